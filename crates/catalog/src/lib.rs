@@ -1,0 +1,1 @@
+//! The catalog of cukiln's device intrinsics.

@@ -1,0 +1,1 @@
+//! Lifts kernels out of rustc's bitcode and lowers them to PTX.

@@ -1,0 +1,1 @@
+//! GPU kernels and their host code in one file, on stable Rust.

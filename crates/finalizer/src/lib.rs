@@ -1,0 +1,1 @@
+//! Links device code with nvJitLink and checks that no kernel was lost.

@@ -1,0 +1,1 @@
+//! The files and sections that cukiln's stages exchange.

@@ -1,0 +1,1 @@
+//! Fetches and verifies the CUDA libraries that cukiln pins.

@@ -1,0 +1,3 @@
+//! The anchor emitter stage of cukiln.
+
+fn main() {}

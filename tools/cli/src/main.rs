@@ -1,0 +1,3 @@
+//! Inspects, verifies and checks binaries built with cukiln.
+
+fn main() {}

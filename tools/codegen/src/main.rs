@@ -1,0 +1,3 @@
+//! The codegen stage of cukiln.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The finalizer stage of cukiln.
+
+fn main() {}

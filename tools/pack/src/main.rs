@@ -1,0 +1,3 @@
+//! The bundle packer stage of cukiln.
+
+fn main() {}

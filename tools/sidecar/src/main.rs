@@ -1,0 +1,3 @@
+//! The sidecar stage of cukiln.
+
+fn main() {}
