@@ -1,0 +1,392 @@
+//! The constants that a program holds for each kernel instance, shared array and device global.
+//!
+//! Codegen reads them from bitcode and `verify` from linked binaries. Each starts with a tag, and
+//! all that they read is inline, so neither has to follow a relocation.
+
+use std::any::TypeId;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::arch::{ComputeCapability, stored_as_text};
+use crate::signature::{Argument, ArgumentKind, Scalar, ValueType};
+use crate::stage::LaunchBounds;
+
+const KERNEL_TAG: [u8; 16] = *b"\x7fcukiln.kernel.1";
+const MEMORY_TAG: [u8; 16] = *b"\x7fcukiln.memory.1";
+
+/// The `TypeId` that tells one kernel instance or device global from every other in a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct InstanceId(pub u128);
+
+impl From<TypeId> for InstanceId {
+    fn from(id: TypeId) -> Self {
+        // SAFETY: the sizes are checked at compile time, and at run time a `TypeId` is 128 bits of
+        // hash with no padding.
+        Self(unsafe { std::mem::transmute::<TypeId, u128>(id) })
+    }
+}
+
+impl fmt::Display for InstanceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+impl FromStr for InstanceId {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        u128::from_str_radix(text, 16).map(Self)
+    }
+}
+
+stored_as_text!(InstanceId);
+
+/// Runs one thread of a kernel. It takes what `cuLaunchKernel` takes: a pointer to each carrier.
+pub type EntryFn = unsafe extern "C-unwind" fn(*const *const u8);
+
+/// What a kernel's attributes declare. Zero means not declared.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Declared {
+    /// The digits of `#[needs_cc]`.
+    pub needs_cc: u32,
+    /// The first number of `#[launch_bounds]`.
+    pub max_threads: u32,
+    /// The second number of `#[launch_bounds]`.
+    pub min_blocks: u32,
+    /// Whether the kernel has type or const parameters.
+    pub generic: u32,
+}
+
+/// The part of a kernel descriptor that has one size for every kernel.
+#[repr(C)]
+pub struct KernelHeader {
+    tag: [u8; 16],
+    /// Tells instances apart.
+    pub id: TypeId,
+    /// The kernel itself.
+    pub entry: EntryFn,
+    /// Never called: its debug info gives codegen the type of each argument.
+    pub type_probe: *const (),
+    /// The kernel's attributes.
+    pub declared: Declared,
+    argument_count: u32,
+    text_len: u32,
+}
+
+/// Where codegen finds [`KernelHeader::entry`].
+pub const ENTRY_OFFSET: usize = std::mem::offset_of!(KernelHeader, entry);
+/// Where codegen finds [`KernelHeader::type_probe`].
+pub const TYPE_PROBE_OFFSET: usize = std::mem::offset_of!(KernelHeader, type_probe);
+
+/// A kernel descriptor as the program holds it.
+#[repr(C)]
+pub struct RawKernel<const ARGUMENTS: usize, const TEXT: usize> {
+    /// What the launcher reads.
+    pub header: KernelHeader,
+    arguments: [[u32; 4]; ARGUMENTS],
+    text: [u8; TEXT],
+}
+
+// SAFETY: the only pointer is to a function, and nothing is mutable.
+unsafe impl Sync for KernelHeader {}
+
+impl<const ARGUMENTS: usize, const TEXT: usize> RawKernel<ARGUMENTS, TEXT> {
+    /// `text` is the kernel's path and then each argument's name, a line each.
+    pub const fn new(
+        id: TypeId,
+        entry: EntryFn,
+        type_probe: *const (),
+        declared: Declared,
+        arguments: [Argument<&'static str>; ARGUMENTS],
+        text: &str,
+    ) -> Self {
+        let mut records = [[0; 4]; ARGUMENTS];
+        let mut index = 0;
+        while index < ARGUMENTS {
+            let Argument { kind, ty, .. } = arguments[index];
+            let scalar = if let Some(scalar) = ty.scalar { scalar as u32 } else { 0 };
+            records[index] = [kind as u32, scalar, ty.size, ty.align];
+            index += 1;
+        }
+        let header = KernelHeader {
+            tag: KERNEL_TAG,
+            id,
+            entry,
+            type_probe,
+            declared,
+            argument_count: ARGUMENTS as u32,
+            text_len: TEXT as u32,
+        };
+        let text = *text.as_bytes().first_chunk().expect("TEXT is the text's length");
+        Self { header, arguments: records, text }
+    }
+}
+
+/// A kernel descriptor, read from bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelDescriptor {
+    /// Tells instances apart.
+    pub id: InstanceId,
+    /// The kernel's path, with no generic arguments.
+    pub path: String,
+    /// Whether the kernel has type or const parameters.
+    pub generic: bool,
+    /// Its arguments, in order.
+    pub arguments: Vec<Argument>,
+    /// The floor that it declares.
+    pub needs_cc: Option<ComputeCapability>,
+    /// The bounds that it declares.
+    pub launch_bounds: Option<LaunchBounds>,
+}
+
+struct Cursor<'a>(&'a [u8]);
+
+impl Cursor<'_> {
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.try_into().ok()
+    }
+
+    fn words<const N: usize>(&mut self) -> Option<[u32; N]> {
+        let mut words = [0; N];
+        for word in &mut words {
+            *word = u32::from_le_bytes(self.take()?);
+        }
+        Some(words)
+    }
+
+    fn id_after(&mut self, tag: [u8; 16]) -> Option<InstanceId> {
+        (self.take()? == tag).then_some(InstanceId(u128::from_le_bytes(self.take()?)))
+    }
+}
+
+impl KernelDescriptor {
+    /// Reads the descriptor that `bytes` starts with, if it starts with one.
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut cursor = Cursor(bytes);
+        let id = cursor.id_after(KERNEL_TAG)?;
+        let _functions: [u8; 16] = cursor.take()?;
+        let [needs_cc, max_threads, min_blocks, generic, count, text_len] = cursor.words()?;
+        let mut records = Cursor(cursor.0.split_off(..count as usize * 16)?);
+        let mut lines = str::from_utf8(cursor.0.get(..text_len as usize)?).ok()?.split('\n');
+        let path = lines.next().filter(|path| !path.is_empty())?.replace("r#", "");
+        let arguments = (0..count).map(|_| {
+            let [kind, scalar, size, align] = records.words()?;
+            let ty = ValueType { scalar: Scalar::from_number(scalar), size, align };
+            Some(Argument::new(lines.next()?.to_owned(), ArgumentKind::from_number(kind)?, ty))
+        });
+        Some(Self {
+            id,
+            path,
+            generic: generic != 0,
+            arguments: arguments.collect::<Option<_>>()?,
+            needs_cc: (needs_cc != 0).then_some(ComputeCapability::from_number(needs_cc)),
+            launch_bounds: (max_threads != 0).then_some(LaunchBounds {
+                max_threads,
+                min_blocks: (min_blocks != 0).then_some(min_blocks),
+            }),
+        })
+    }
+
+    /// Every descriptor in a data section that is aligned to 8 bytes.
+    pub fn scan(section: &[u8]) -> impl Iterator<Item = Self> {
+        (0..section.len()).step_by(8).filter_map(|offset| Self::parse(&section[offset..]))
+    }
+}
+
+/// Where on the GPU a [`MemoryHeader`] places its storage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Space {
+    /// One copy a block.
+    Shared = 1,
+    /// Read and written by kernels and the host.
+    Global,
+    /// Read by kernels and written by the host.
+    Constant,
+}
+
+/// The start of a static that stands for GPU memory.
+///
+/// A global's or constant's first value follows, at the next multiple of `align`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct MemoryHeader {
+    tag: [u8; 16],
+    /// Tells apart storage that has no address of its own, or that the host names.
+    pub id: TypeId,
+    /// Where the storage lies.
+    pub space: Space,
+    /// The storage's size in bytes.
+    pub size: u32,
+    /// The storage's alignment in bytes.
+    pub align: u32,
+    /// 1 where `id` identifies the storage, 0 where the static's address does.
+    pub identified: u32,
+}
+
+impl MemoryHeader {
+    /// A header that its static's address identifies.
+    pub const fn new(space: Space, size: usize, align: usize) -> Self {
+        assert!(size <= u32::MAX as usize, "GPU statics are limited to 4 GiB");
+        let (size, align) = (size as u32, align as u32);
+        Self { tag: MEMORY_TAG, id: TypeId::of::<()>(), space, size, align, identified: 0 }
+    }
+
+    /// The same header, identified by `id`.
+    pub const fn identified_by(self, id: TypeId) -> Self {
+        Self { id, identified: 1, ..self }
+    }
+}
+
+/// A [`MemoryHeader`], read from bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryDescriptor {
+    /// `None` where the static's address identifies the storage.
+    pub id: Option<InstanceId>,
+    /// Where the storage lies.
+    pub space: Space,
+    /// The storage's size in bytes.
+    pub size: u32,
+    /// The storage's alignment in bytes.
+    pub align: u32,
+}
+
+impl MemoryDescriptor {
+    /// Reads the header that `bytes` starts with, if it starts with one.
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut cursor = Cursor(bytes);
+        let id = cursor.id_after(MEMORY_TAG)?;
+        let [space, size, align, identified] = cursor.words()?;
+        let spaces = [Space::Shared, Space::Global, Space::Constant];
+        let space = spaces.into_iter().find(|known| *known as u32 == space)?;
+        let id = (identified != 0).then_some(id);
+        align.is_power_of_two().then_some(Self { id, space, size, align })
+    }
+
+    /// Where a global's or constant's first value starts in its static.
+    pub fn value_offset(&self) -> usize {
+        size_of::<MemoryHeader>().next_multiple_of(self.align as usize)
+    }
+}
+
+/// Writes the entry name of the kernel at `path` to as much of `out` as there is, and returns its
+/// full length.
+///
+/// The name is the path in Itanium's mangling, which keeps all paths apart and which NVIDIA's tools
+/// show as `krate::module::kernel`. PTX is ASCII, so other bytes become `$` and two hex digits.
+pub const fn write_entry_name(path: &str, out: &mut [u8]) -> usize {
+    const fn put(out: &mut [u8], len: &mut usize, byte: u8) {
+        if *len < out.len() {
+            out[*len] = byte;
+        }
+        *len += 1;
+    }
+    const fn put_number(out: &mut [u8], len: &mut usize, number: usize) {
+        if number >= 10 {
+            put_number(out, len, number / 10);
+        }
+        put(out, len, b'0' + (number % 10) as u8);
+    }
+    /// Writes the first segment of `path` and returns the rest.
+    const fn put_segment<'a>(out: &mut [u8], len: &mut usize, mut path: &'a [u8]) -> &'a [u8] {
+        const HEX: &[u8; 16] = b"0123456789abcdef";
+        loop {
+            path = match path {
+                [] => return path,
+                [b':', b':', rest @ ..] => return rest,
+                [b'r', b'#', rest @ ..] => rest,
+                [byte, rest @ ..] => {
+                    if byte.is_ascii_alphanumeric() || *byte == b'_' {
+                        put(out, len, *byte);
+                    } else {
+                        put(out, len, b'$');
+                        put(out, len, HEX[*byte as usize >> 4]);
+                        put(out, len, HEX[*byte as usize & 15]);
+                    }
+                    rest
+                }
+            }
+        }
+    }
+
+    let mut len = 0;
+    put(out, &mut len, b'_');
+    put(out, &mut len, b'Z');
+    put(out, &mut len, b'N');
+    let mut rest = path.as_bytes();
+    while !rest.is_empty() {
+        let mut segment_len = 0;
+        put_segment(&mut [], &mut segment_len, rest);
+        put_number(out, &mut len, segment_len);
+        rest = put_segment(out, &mut len, rest);
+    }
+    put(out, &mut len, b'E');
+    len
+}
+
+/// The PTX symbol of the item at `path`; see [`write_entry_name`].
+pub fn entry_name(path: &str) -> String {
+    let mut name = vec![0; write_entry_name(path, &mut [])];
+    write_entry_name(path, &mut name);
+    name.into_iter().map(char::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    extern "C-unwind" fn entry(_: *const *const u8) {}
+
+    const FLOAT: ValueType = ValueType { scalar: Some(Scalar::F32), size: 4, align: 4 };
+    // The text fills the struct, so that it has no padding to read.
+    static SAMPLE: RawKernel<1, 16> = RawKernel::new(
+        TypeId::of::<u8>(),
+        entry,
+        std::ptr::null(),
+        Declared { needs_cc: 80, max_threads: 256, min_blocks: 0, generic: 0 },
+        [Argument::new("input", ArgumentKind::Slice, FLOAT)],
+        "a::r#match\ninput",
+    );
+
+    fn sample_bytes() -> &'static [u8] {
+        // SAFETY: the static has no padding and never changes.
+        unsafe { std::slice::from_raw_parts((&raw const SAMPLE).cast(), size_of_val(&SAMPLE)) }
+    }
+
+    #[test]
+    fn a_descriptor_reads_back() {
+        let expected = KernelDescriptor {
+            id: TypeId::of::<u8>().into(),
+            path: "a::match".to_owned(),
+            generic: false,
+            arguments: vec![Argument::new("input".to_owned(), ArgumentKind::Slice, FLOAT)],
+            needs_cc: Some(ComputeCapability::from_number(80)),
+            launch_bounds: Some(LaunchBounds { max_threads: 256, min_blocks: None }),
+        };
+        let section = [&[0; 24], sample_bytes()].concat();
+        assert_eq!(KernelDescriptor::scan(&section).collect::<Vec<_>>(), [expected]);
+    }
+
+    #[test]
+    fn a_truncated_or_oversized_descriptor_is_not_read() {
+        let bytes = sample_bytes();
+        assert!((0..bytes.len()).all(|len| KernelDescriptor::parse(&bytes[..len]).is_none()));
+        let mut huge = bytes.to_vec();
+        huge[64..68].fill(0xff);
+        assert_eq!(KernelDescriptor::parse(&huge), None);
+    }
+
+    #[test]
+    fn entry_names_keep_paths_apart() {
+        assert_eq!(entry_name("vecadd::kernels::vecadd"), "_ZN6vecadd7kernels6vecaddE");
+        assert_eq!(entry_name("a::r#fn"), entry_name("a::fn"));
+        assert_eq!(entry_name("a::größe"), "_ZN1a15gr$c3$b6$c3$9feE");
+        assert_ne!(entry_name("a::b_c::d"), entry_name("a::b::c_d"));
+        assert_ne!(entry_name("a::step"), entry_name("a::STEP"));
+    }
+}

@@ -1,0 +1,107 @@
+//! The JSON files that codegen writes for the later stages.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::arch::{Arch, ComputeCapability};
+use crate::descriptor::InstanceId;
+use crate::signature::{Argument, Carrier};
+
+/// The `version` of every file in this module.
+pub const VERSION: u32 = 1;
+
+/// What `#[launch_bounds]` declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaunchBounds {
+    /// The most threads that a block may have.
+    pub max_threads: u32,
+    /// How many blocks should fit on one multiprocessor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_blocks: Option<u32>,
+}
+
+/// One Rust kernel, or one instance of a generic one.
+///
+/// Nothing here depends on a crate hash, a line number or a closure's number.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kernel {
+    /// The symbol in the image.
+    pub entry: String,
+    /// The Rust name, such as `app::kernels::map<f32, app::main::{closure}>`.
+    pub name: String,
+    /// Its arguments, in order.
+    pub arguments: Vec<Argument>,
+    /// The floor that it or its target declares. Lower archs leave it out on purpose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs_cc: Option<ComputeCapability>,
+    /// The bounds that it declares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch_bounds: Option<LaunchBounds>,
+    /// The most dimensions, 1 to 3, that a launch may have and keep its thread indices unique.
+    pub launch_dims: u32,
+}
+
+impl Kernel {
+    /// The entry's parameters, in order.
+    pub fn carriers(&self) -> impl Iterator<Item = Carrier> {
+        self.arguments.iter().flat_map(Argument::carriers)
+    }
+}
+
+/// The kernels of one shard, from `extract`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShardKernels {
+    /// [`VERSION`].
+    pub version: u32,
+    /// Whether the shard keeps its source locations.
+    pub line_info: bool,
+    /// Sorted by entry.
+    pub kernels: Vec<Kernel>,
+}
+
+/// What `lower` made of one shard for one arch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lowered {
+    /// [`VERSION`].
+    pub version: u32,
+    /// The virtual arch of the PTX.
+    pub arch: Arch,
+    /// Whether products and sums may fuse.
+    pub fma: bool,
+    /// Whether the PTX has line tables.
+    pub line_info: bool,
+    /// The kernels that the PTX must define. They come from the front end, not from the PTX.
+    pub kernels: Vec<Kernel>,
+    /// The kernels left out because they declare a floor above `arch`.
+    pub omitted: Vec<Kernel>,
+    /// The BLAKE3 digest of the shard, in hex.
+    pub shard_digest: String,
+    /// The SHA-256 of each tool, in hex, by name: `libLLVM` and `libdevice`.
+    pub tools: BTreeMap<String, String>,
+}
+
+/// A device or constant global that a crate's kernels use.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Global {
+    /// The symbol in the image.
+    pub symbol: String,
+    /// The static's path.
+    pub name: String,
+    /// Whether kernels may write it. Each image has its own copy, so two crates must not share one.
+    pub writable: bool,
+}
+
+/// Ties the ids in the host program to symbols in the images.
+///
+/// Ids change with the crate hash and with closure numbers. They go from `extract` straight to the
+/// anchor emitter so that such a change reruns nothing in between.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Instances {
+    /// [`VERSION`].
+    pub version: u32,
+    /// Each kernel instance's entry.
+    pub kernels: BTreeMap<InstanceId, String>,
+    /// Each global.
+    pub globals: BTreeMap<InstanceId, Global>,
+}
