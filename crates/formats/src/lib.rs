@@ -3,8 +3,16 @@
 //! This crate is an implementation detail of `cukiln` and its tools. The formats are stable; this
 //! API is not.
 
+pub mod anchor;
 pub mod arch;
+pub mod bundle;
 pub mod descriptor;
+pub mod digest;
+pub mod files;
+pub mod json;
+pub mod manifest;
+pub mod report;
+pub mod section;
 pub mod signature;
 pub mod stage;
 

@@ -1,0 +1,75 @@
+//! Reads the payloads of an `.oxart` bundle, checking each against its manifest.
+
+pub use oxide_artifacts::{ArtifactBundle as Blob, ArtifactError};
+use oxide_artifacts::{ArtifactEntryKind, ArtifactPayloadKind, parse_artifact_section};
+
+use crate::digest::blake3_hex;
+use crate::manifest::{Image, ImageKind};
+
+/// A bundle that does not hold what its manifest says.
+#[derive(Debug, thiserror::Error)]
+pub enum BundleError {
+    /// It is no `.oxart`.
+    #[error("the bundle is unreadable: {0}")]
+    Unreadable(#[from] ArtifactError),
+    /// No payload has this name.
+    #[error("the bundle lacks the image {0} that its manifest lists")]
+    Missing(String),
+    /// The payload of this name has another digest.
+    #[error("the image {0} is damaged: its digest is not the one in the manifest")]
+    Digest(String),
+}
+
+/// The blobs that lie back to back in `oxart`.
+pub fn blobs(oxart: &[u8]) -> Result<Vec<Blob<'_>>, BundleError> {
+    Ok(parse_artifact_section(oxart)?)
+}
+
+/// The bytes of an image, once they match its digest.
+pub fn payload<'a>(oxart: &'a [u8], image: &Image) -> Result<&'a [u8], BundleError> {
+    find(&blobs(oxart)?, &image.payload, &image.digest).map(|(_, bytes)| bytes)
+}
+
+/// The payload called `name` and the blob that holds it, once it matches `digest`.
+pub fn find<'a, 'b>(
+    blobs: &'b [Blob<'a>],
+    name: &str,
+    digest: &str,
+) -> Result<(&'b Blob<'a>, &'a [u8]), BundleError> {
+    let (blob, payload) = blobs
+        .iter()
+        .find_map(|blob| Some((blob, blob.payloads.iter().find(|payload| payload.name == name)?)))
+        .ok_or_else(|| BundleError::Missing(name.to_owned()))?;
+    if blake3_hex(payload.bytes) != digest {
+        return Err(BundleError::Digest(name.to_owned()));
+    }
+    Ok((blob, payload.bytes))
+}
+
+/// The entries of a blob that are kernels.
+pub fn kernel_entries<'a>(blob: &Blob<'a>) -> impl Iterator<Item = &'a str> {
+    let kernels = blob.entries.iter().filter(|entry| entry.kind == ArtifactEntryKind::Kernel);
+    kernels.map(|entry| entry.symbol)
+}
+
+impl From<ImageKind> for ArtifactPayloadKind {
+    fn from(kind: ImageKind) -> Self {
+        match kind {
+            ImageKind::Cubin => Self::Cubin,
+            ImageKind::Ptx => Self::Ptx,
+            ImageKind::NvvmIr => Self::NvvmIr,
+            ImageKind::LtoIr => Self::Ltoir,
+        }
+    }
+}
+
+impl From<ArtifactPayloadKind> for ImageKind {
+    fn from(kind: ArtifactPayloadKind) -> Self {
+        match kind {
+            ArtifactPayloadKind::Cubin => Self::Cubin,
+            ArtifactPayloadKind::Ptx => Self::Ptx,
+            ArtifactPayloadKind::NvvmIr => Self::NvvmIr,
+            ArtifactPayloadKind::Ltoir => Self::LtoIr,
+        }
+    }
+}
