@@ -1,1 +1,17 @@
-//! Links device code with nvJitLink and checks that no kernel was lost.
+//! Links device code to a cubin or PTX, and checks that no kernel was lost.
+//!
+//! The build tools call [`finalize`] and programs call [`load`]. This crate is an implementation
+//! detail of `cukiln` and its tools; its API is not stable.
+
+mod cache;
+mod error;
+mod link;
+pub mod load;
+mod nvidia;
+mod plan;
+mod toolkit;
+
+pub use cache::Cache;
+pub use error::Error;
+pub use link::{Finalized, Link, finalize};
+pub use toolkit::{Tool, Toolkit};

@@ -83,6 +83,14 @@ pub fn remove(path: impl AsRef<Path>) -> Result<(), FileError> {
     }
 }
 
+/// The folder for downloads and other caches: `$CUKILN_CACHE`, else `cukiln` under
+/// `$XDG_CACHE_HOME` or `~/.cache`.
+pub fn cache_dir() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    let general = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    variable("CUKILN_CACHE").or_else(|| Some(general()?.join("cukiln")))
+}
+
 /// `bytes` without the byte order mark that Windows editors put first.
 pub fn strip_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)

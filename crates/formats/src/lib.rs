@@ -6,13 +6,19 @@
 pub mod anchor;
 pub mod arch;
 pub mod bundle;
+pub mod cubin;
 pub mod descriptor;
 pub mod digest;
 pub mod files;
+pub mod inventory;
 pub mod json;
 pub mod manifest;
+pub mod module;
+pub mod pack;
+pub mod ptx;
 pub mod report;
 pub mod section;
+pub mod sidecar;
 pub mod signature;
 pub mod stage;
 

@@ -41,6 +41,11 @@ pub enum ImageKind {
 }
 
 impl ImageKind {
+    /// What an image for `arch` is.
+    pub const fn of(arch: Arch) -> Self {
+        if arch.is_virtual { Self::Ptx } else { Self::Cubin }
+    }
+
     /// The extension of a file that holds it.
     pub const fn extension(self) -> &'static str {
         match self {
@@ -80,6 +85,8 @@ pub struct Image {
     pub parameters: BTreeMap<String, Vec<u32>>,
     /// The BLAKE3 digest of its bytes, in hex.
     pub digest: String,
+    /// Whether products and sums were allowed to fuse.
+    pub fma: bool,
     /// Whether it has line tables.
     pub line_info: bool,
     /// How it was made.

@@ -1,1 +1,59 @@
 //! Fetches and verifies the CUDA libraries that cukiln pins.
+//!
+//! This crate is an implementation detail of cukiln's tools; its API is not stable.
+
+mod fetch;
+mod lock;
+
+use std::path::PathBuf;
+
+use cukiln_formats::arch::Arch;
+use cukiln_formats::files::FileError;
+use cukiln_formats::report::{describe, list};
+pub use fetch::{download, unpack};
+pub use lock::{Cuda, Pin, Wheel};
+
+/// Why a pinned toolkit cannot be had.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The lock has no such release.
+    #[error("CUDA {0} is not pinned; choose one of {pinned}", pinned = list(.1))]
+    Version(String, Vec<String>),
+    /// The release has no such arch.
+    #[error("the chosen CUDA toolkit cannot build for {0}; it has {archs}", archs = list(.1))]
+    Arch(Arch, Vec<Arch>),
+    /// There is nowhere to keep it.
+    #[error("there is no folder for downloads; set CUKILN_CACHE or HOME")]
+    NoCache,
+    /// pip or Python failed.
+    #[error(
+        "cannot {0}: {1}\nhelp: CUDA is fetched with `python3 -m pip`, which must be installed"
+    )]
+    Python(String, String),
+    /// A download is not the pinned file.
+    #[error("{name} does not match the lock: its SHA-256 is {found}, not {expected}")]
+    Digest {
+        /// The package and version.
+        name: String,
+        /// The digest in the lock.
+        expected: String,
+        /// The digest of the download.
+        found: String,
+    },
+    /// The system refused.
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+/// The root of a pinned toolkit for a test: the folder in `CUKILN_TEST_CUDA_13_0` and the like,
+/// where the build system provides one, else a fetched one.
+///
+/// # Panics
+/// Where it cannot be had, so that such a test fails.
+pub fn for_test(version: &str) -> PathBuf {
+    let variable = format!("CUKILN_TEST_CUDA_{}", version.replace('.', "_"));
+    std::env::var_os(variable).map(PathBuf::from).unwrap_or_else(|| {
+        let root = Cuda::pinned().pin(Some(version)).and_then(Pin::fetch);
+        root.unwrap_or_else(|error| panic!("{}", describe(&error)))
+    })
+}

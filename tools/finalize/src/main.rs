@@ -1,3 +1,79 @@
-//! The finalizer stage of cukiln.
+//! The finalizer stage.
 
-fn main() {}
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use cukiln_finalizer::{Error, Link, Tool, Toolkit, finalize};
+use cukiln_formats::arch::Arch;
+use cukiln_formats::module::Module;
+use cukiln_formats::{files, report, sidecar};
+
+/// Links device code to a cubin or PTX, and fails unless every expected kernel is in it.
+#[derive(Parser)]
+#[command(name = "cukiln-finalize", version)]
+struct Arguments {
+    /// libnvJitLink
+    #[arg(long, value_name = "FILE")]
+    nvjitlink: PathBuf,
+    /// libnvvm, for .ll inputs
+    #[arg(long, value_name = "FILE")]
+    nvvm: Option<PathBuf>,
+    /// libdevice.10.bc, for .ll inputs
+    #[arg(long, value_name = "FILE")]
+    libdevice: Option<PathBuf>,
+    /// libnvrtc, with libnvrtc-builtins beside it, for .cu inputs
+    #[arg(long, value_name = "FILE")]
+    nvrtc: Option<PathBuf>,
+    /// A header that a .cu input reads; its digest is recorded
+    #[arg(long, value_name = "FILE")]
+    header: Vec<PathBuf>,
+    /// Where #include looks after the source's own folder
+    #[arg(long, value_name = "DIR")]
+    include_dir: Vec<PathBuf>,
+    /// Keep products and sums apart, whatever the .options sidecars allow
+    #[arg(long)]
+    no_fma: bool,
+    /// Keep line tables, whatever the .options sidecars ask for
+    #[arg(long)]
+    line_info: bool,
+    /// sm_NN for a cubin, compute_NN for PTX
+    #[arg(long)]
+    arch: Arch,
+    /// What `cukiln-codegen lower` recorded; each entry's parameters must match its signature
+    #[arg(long, value_name = "FILE")]
+    lowered: Option<PathBuf>,
+    /// Where to write the image
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+    /// Where to write what `cukiln-pack` needs to know of the image
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// .ptx, .ll, .ltoir, .cubin or .cu files, each with its sidecars beside it
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+}
+
+fn run(arguments: Arguments) -> Result<(), Error> {
+    let paths = [Some(arguments.nvjitlink), arguments.nvvm, arguments.libdevice, arguments.nvrtc];
+    let tools = [Tool::NvJitLink, Tool::Nvvm, Tool::Libdevice, Tool::Nvrtc].into_iter().zip(paths);
+    let toolkit = Toolkit::from_paths(tools.filter_map(|(tool, path)| Some((tool, path?))));
+    let link = Link {
+        arch: arguments.arch,
+        modules: arguments.inputs.iter().map(Module::read).collect::<Result<_, _>>()?,
+        options: sidecar::options(!arguments.no_fma, arguments.line_info),
+        headers: arguments.header,
+        include_dirs: arguments.include_dir,
+        lowered: arguments.lowered.map(files::read_json).transpose()?,
+    };
+    let finalized = finalize(&toolkit, None, &link)?;
+    files::write_atomic(arguments.output, &finalized.bytes)?;
+    if let Some(path) = arguments.record {
+        files::write_json(path, &link.record(finalized.image))?;
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    report::exit_on_error(run(Arguments::parse()))
+}

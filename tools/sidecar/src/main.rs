@@ -1,3 +1,33 @@
-//! The sidecar stage of cukiln.
+//! The sidecar stage.
 
-fn main() {}
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use cukiln_formats::arch::Arch;
+use cukiln_formats::{files, report, sidecar};
+
+/// Writes the .options, .kernels and .target files of a PTX module.
+#[derive(Parser)]
+#[command(name = "cukiln-sidecar", version)]
+struct Arguments {
+    /// What `cukiln-codegen lower` recorded; the expected kernels come from here
+    #[arg(long, value_name = "FILE")]
+    lowered: PathBuf,
+    /// The arch that the module will be finalized for, such as sm_86
+    #[arg(long)]
+    arch: Arch,
+    /// The module, whose folder and stem the sidecars share; it is not read
+    #[arg(long, value_name = "FILE")]
+    module: PathBuf,
+}
+
+fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
+    let lowered = files::read_json(arguments.lowered)?;
+    Ok(sidecar::write_for(&arguments.module, &lowered, arguments.arch)?)
+}
+
+fn main() -> ExitCode {
+    report::exit_on_error(run(Arguments::parse()))
+}

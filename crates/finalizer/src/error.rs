@@ -1,0 +1,97 @@
+//! Why a link failed.
+
+use std::path::PathBuf;
+
+use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::bundle::BundleError;
+use cukiln_formats::files::FileError;
+use cukiln_formats::inventory::InventoryError;
+use cukiln_formats::module::ModuleError;
+use cukiln_formats::report::list;
+
+use crate::Tool;
+
+/// Why a link failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The output fails its check.
+    #[error(transparent)]
+    Inventory(#[from] InventoryError),
+    /// An input fails its check.
+    #[error("{0}: {1}")]
+    Input(PathBuf, #[source] InventoryError),
+    /// An input or its sidecars cannot be read.
+    #[error(transparent)]
+    Module(#[from] ModuleError),
+    /// A header or tool cannot be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// An embedded module is damaged.
+    #[error(transparent)]
+    Bundle(#[from] BundleError),
+    /// The link has no input.
+    #[error("there is nothing to link")]
+    NoInput,
+    /// A module records another arch than the one asked for.
+    #[error(
+        "{path} was built for {recorded}, not for {requested}; rebuild it, or ask for {recorded}"
+    )]
+    RecordedArch {
+        /// The module.
+        path: PathBuf,
+        /// The arch in its `.target`.
+        recorded: Arch,
+        /// The arch that was asked for.
+        requested: Arch,
+    },
+    /// A module is for other GPUs than the one in use.
+    #[error("{path} was built for {recorded}, which this GPU cannot run; rebuild it for {}", Arch::real(*gpu))]
+    WrongGpu {
+        /// The module.
+        path: PathBuf,
+        /// Its arch.
+        recorded: Arch,
+        /// The GPU.
+        gpu: ComputeCapability,
+    },
+    /// The toolkit does not know the arch.
+    #[error("this CUDA toolkit cannot build for {0}; it has {archs}", archs = list(.1))]
+    UnsupportedArch(Arch, Vec<Arch>),
+    /// A cubin that is already linked is one of several inputs.
+    #[error(
+        "{0} is already linked, and nvJitLink would drop its code; \
+         give it alone, or build it as relocatable device code (nvcc -rdc=true -cubin)"
+    )]
+    LinkedCubin(PathBuf),
+    /// PTX output was asked of a cubin.
+    #[error("{0} is machine code and cannot become PTX; ask for an sm_ arch, not {1}")]
+    CubinToPtx(PathBuf, Arch),
+    /// Several PTX modules cannot become one.
+    #[error("cannot join the inputs into one PTX module: {0}\nhelp: ask for sm_ archs alone")]
+    Merge(String),
+    /// A tool is not where it was looked for.
+    #[error("this needs {tool}, and {reason}")]
+    ToolMissing {
+        /// The tool.
+        tool: Tool,
+        /// Where it was looked for, and what to do.
+        reason: String,
+    },
+    /// A tool's file is not the library that it should be.
+    #[error("cannot load {0} from {1}: {2}")]
+    ToolUnusable(Tool, PathBuf, String),
+    /// A tool refused its input.
+    #[error("{tool} failed with code {code}:\n{log}")]
+    ToolFailed {
+        /// The tool.
+        tool: Tool,
+        /// What it returned.
+        code: i32,
+        /// What it said.
+        log: String,
+    },
+    /// A source file or path holds a NUL, which a C library would take for its end.
+    #[error("{0} has a NUL byte; save it as UTF-8")]
+    Nul(PathBuf),
+}

@@ -1,0 +1,68 @@
+//! Finalizes device code for the GPU that a running program has found.
+
+use std::path::Path;
+
+use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::bundle;
+use cukiln_formats::inventory::Inventory;
+use cukiln_formats::manifest::{ImageKind, Manifest};
+use cukiln_formats::module::{Language, Module};
+use cukiln_formats::sidecar::Sidecars;
+
+use crate::{Cache, Error, Finalized, Link, Toolkit, finalize};
+
+/// Links the deferred modules of an embedded bundle. Its kernel entries are what is expected.
+pub fn deferred(
+    toolkit: &Toolkit,
+    cache: Option<&Cache>,
+    oxart: &[u8],
+    manifest: &Manifest,
+    gpu: ComputeCapability,
+) -> Result<Finalized, Error> {
+    let blobs = bundle::blobs(oxart)?;
+    let mut modules = Vec::new();
+    for module in &manifest.deferred {
+        let (blob, bytes) = bundle::find(&blobs, &module.payload, &module.digest)?;
+        let kernels = bundle::kernel_entries(blob).map(String::from).collect();
+        let options = Some(blob.compile_options);
+        modules.push(Module {
+            path: format!("{} of {}", module.payload, manifest.name).into(),
+            language: Language::Compiled(module.kind),
+            bytes: bytes.to_vec(),
+            sidecars: Sidecars { arch: module.arch, options, kernels: Some(kernels) },
+        });
+    }
+    finalize(toolkit, cache, &Link::new(arch_for(&modules, gpu)?, modules))
+}
+
+/// Links loose files. Their `.kernels` sidecars are what is expected.
+pub fn files(
+    toolkit: &Toolkit,
+    cache: Option<&Cache>,
+    paths: &[impl AsRef<Path>],
+    gpu: ComputeCapability,
+) -> Result<Finalized, Error> {
+    let modules: Vec<_> = paths.iter().map(Module::read).collect::<Result<_, _>>()?;
+    finalize(toolkit, cache, &Link::new(arch_for(&modules, gpu)?, modules))
+}
+
+/// The GPU's own arch, unless a module names one. Then it is a cubin for that arch where the GPU
+/// runs such cubins, else PTX for the driver to carry forward.
+fn arch_for(modules: &[Module], gpu: ComputeCapability) -> Result<Arch, Error> {
+    let named = modules.iter().find_map(|module| Some((module, named_arch(module)?)));
+    let Some((module, recorded)) = named else { return Ok(Arch::real(gpu)) };
+    let has_cubin = modules.iter().any(|it| it.language == Language::Compiled(ImageKind::Cubin));
+    [recorded.to_real(), recorded.to_virtual()]
+        .into_iter()
+        .find(|arch| arch.runs_on(gpu) && !(arch.is_virtual && has_cubin))
+        .ok_or_else(|| Error::WrongGpu { path: module.path.clone(), recorded, gpu })
+}
+
+/// A portable `.target` in PTX is only a floor, so it names nothing.
+fn named_arch(module: &Module) -> Option<Arch> {
+    module.sidecars.arch.or_else(|| {
+        let Language::Compiled(kind) = module.language else { return None };
+        let arch = Inventory::read(kind, &module.bytes).ok()?.arch;
+        (arch != Arch::real(arch.cc).to_virtual()).then_some(arch)
+    })
+}

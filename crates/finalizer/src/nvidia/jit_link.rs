@@ -1,0 +1,102 @@
+//! nvJitLink: PTX, LTO IR and relocatable cubins to one cubin, or LTO IR to PTX.
+
+use std::ffi::{c_char, c_int};
+use std::path::Path;
+
+use cukiln_formats::arch::Arch;
+use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::ptx;
+
+use super::{Arguments, Handle, Library, Session, Status, c_string};
+use crate::{Error, Tool};
+
+type Version = unsafe extern "C" fn(*mut u32, *mut u32) -> Status;
+type Create = unsafe extern "C" fn(*mut Handle, u32, *const *const c_char) -> Status;
+type AddData = unsafe extern "C" fn(Handle, c_int, *const u8, usize, *const c_char) -> Status;
+type Complete = unsafe extern "C" fn(Handle) -> Status;
+
+/// One input of a link.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    /// What messages call it. It does not reach the output.
+    pub name: &'a Path,
+    /// Anything but NVVM IR.
+    pub kind: ImageKind,
+    /// Its content.
+    pub bytes: &'a [u8],
+}
+
+/// The loaded library.
+pub struct JitLink(Library);
+
+impl JitLink {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        Library::open(Tool::NvJitLink, path).map(Self)
+    }
+
+    pub fn version(&self) -> Result<String, Error> {
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: the type is that of nvJitLink.h, and both pointers are to live numbers.
+        unsafe { self.0.function::<Version>("nvJitLinkVersion")?(&mut major, &mut minor) };
+        Ok(format!("{major}.{minor}"))
+    }
+
+    /// Whether a module with nothing in it links for `arch`.
+    pub fn supports(&self, arch: Arch) -> bool {
+        let bytes = b".version 6.0\n.target sm_50\n.address_size 64\n";
+        let empty = Input { name: Path::new("empty"), kind: ImageKind::Ptx, bytes };
+        self.link(&[format!("-arch={}", arch.to_real())], &[empty]).is_ok()
+    }
+
+    /// A cubin, or PTX where the options have `-ptx`.
+    pub fn link(&self, options: &[String], inputs: &[Input<'_>]) -> Result<Vec<u8>, Error> {
+        // The output can record its inputs' names, so it is given none that depends on a path.
+        let alias = |index| format!("<input {index}>");
+        self.link_as(options, inputs, alias).map_err(|mut error| {
+            if let Error::ToolFailed { log, .. } = &mut error {
+                for (index, input) in inputs.iter().enumerate() {
+                    *log = log.replace(&alias(index), &input.name.to_string_lossy());
+                }
+            }
+            error
+        })
+    }
+
+    fn link_as(
+        &self,
+        options: &[String],
+        inputs: &[Input<'_>],
+        alias: impl Fn(usize) -> String,
+    ) -> Result<Vec<u8>, Error> {
+        let library = &self.0;
+        // Without `-no-cache` it keeps a cache of its own, which no input or key of ours covers.
+        let arguments = Arguments::new(options.iter().map(String::as_str).chain(["-no-cache"]))?;
+        let Arguments { pointers, .. } = &arguments;
+        let terminated: Vec<_> = inputs.iter().map(|input| [input.bytes, b"\0"].concat()).collect();
+        // SAFETY: the types are those of nvJitLink.h. The options and inputs outlive the session,
+        // and each length is within its buffer.
+        unsafe {
+            let mut link = Session::new(library, "nvJitLinkDestroy", "nvJitLinkGetErrorLog")?;
+            let create: Create = library.function("nvJitLinkCreate")?;
+            let add: AddData = library.function("nvJitLinkAddData")?;
+            let created = create(&mut link.handle, pointers.len() as u32, pointers.as_ptr());
+            link.check(created)?;
+            for (index, (input, bytes)) in inputs.iter().zip(&terminated).enumerate() {
+                let (kind, len) = match input.kind {
+                    ImageKind::Cubin => (1, input.bytes.len()),
+                    ImageKind::Ptx => (2, bytes.len()),
+                    ImageKind::LtoIr | ImageKind::NvvmIr => (3, input.bytes.len()),
+                };
+                let name = c_string(alias(index))?;
+                link.check(add(link.handle, kind, bytes.as_ptr(), len, name.as_ptr()))?;
+            }
+            // After a failure there is still a cubin to fetch, so only this code tells.
+            link.check(library.function::<Complete>("nvJitLinkComplete")?(link.handle))?;
+            if options.iter().any(|option| option == "-ptx") {
+                Ok(ptx::trim(&link.output("nvJitLinkGetLinkedPtx")?).to_vec())
+            } else {
+                link.output("nvJitLinkGetLinkedCubin")
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads a cubin's arch, kernels, parameters and resources.
+//!
+//! NVIDIA does not document the `.nv.*` sections. The numbers here are checked against the real
+//! assembler of each pinned toolkit by the finalizer's tests.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+
+use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
+use object::{LittleEndian as LE, elf};
+
+use crate::arch::{Arch, ComputeCapability, Variant};
+use crate::inventory::{Entry, Inventory, Resources};
+
+type Header = elf::FileHeader64<LE>;
+type Failure = Box<dyn Error>;
+
+const EM_CUDA: u16 = 190;
+const STO_CUDA_ENTRY: u8 = 0x10;
+const SHT_CUDA_INFO: u32 = 0x7000_0000;
+
+// Attributes of `.nv.info` and `.nv.info.KERNEL`.
+const FRAME_SIZE: u8 = 0x11;
+const PARAMETER: u8 = 0x17;
+const REGISTER_COUNT: u8 = 0x2f;
+const LARGE_PARAMETER: u8 = 0x45;
+const ANNOTATIONS: u8 = 0x55;
+const SPILL_ANNOTATION: u32 = 1;
+// An attribute of `.nv.compat`.
+const ARCH_SPECIFIC: u8 = 0x09;
+
+/// Whether `bytes` start like a cubin.
+pub fn is_cubin(bytes: &[u8]) -> bool {
+    Header::parse(bytes).is_ok_and(|header| header.e_machine(LE) == EM_CUDA)
+}
+
+pub(crate) fn inventory(bytes: &[u8]) -> Result<Inventory, String> {
+    if !is_cubin(bytes) {
+        return Err("it is not a 64-bit CUDA ELF file".to_owned());
+    }
+    read(bytes).map_err(|error| error.to_string())
+}
+
+fn read(bytes: &[u8]) -> Result<Inventory, Failure> {
+    // `e_version` goes unchecked: CUDA 12 stores its release there.
+    let header = Header::parse(bytes)?;
+    header.program_headers(LE, bytes)?;
+    let sections = header.sections(LE, bytes)?;
+    let symbols = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?;
+    if symbols.is_empty() {
+        return Err("it has no symbol table".into());
+    }
+    // Tables may point many times at the same bytes. This keeps what is read, and so what is
+    // allocated, within the size of the file.
+    let mut unread = bytes.len();
+    let mut spend = |len| {
+        unread = unread.checked_sub(len).ok_or("its tables overlap")?;
+        Ok::<_, Failure>(())
+    };
+
+    // By the index of the symbol, and of the code's section.
+    let mut sizes = BTreeMap::new();
+    let mut kernel_info = BTreeMap::new();
+    let mut shared_bytes = BTreeMap::new();
+    for section in sections.iter() {
+        let name = sections.section_name(LE, section)?;
+        let owner = section.sh_info(LE) as usize;
+        if name.starts_with(b".nv.shared.") {
+            shared_bytes.insert(owner, section.sh_size(LE));
+        } else if section.sh_type(LE) == SHT_CUDA_INFO && name.starts_with(b".nv.info.") {
+            kernel_info.insert(owner, section.data(LE, bytes)?);
+        } else if name == b".nv.info" {
+            let data = section.data(LE, bytes)?;
+            spend(data.len())?;
+            for (attribute, value) in attributes(data)? {
+                if let (Some(symbol), Some(number)) = (word(value, 0), word(value, 1)) {
+                    sizes.insert((symbol as usize, attribute), number);
+                }
+            }
+        }
+    }
+
+    let mut entries = BTreeMap::new();
+    for (index, symbol) in symbols.enumerate() {
+        if symbol.st_type() != elf::STT_FUNC || symbol.st_other() & STO_CUDA_ENTRY == 0 {
+            continue;
+        }
+        let Some(code_index) = symbols.symbol_section(LE, symbol, index)? else { continue };
+        let name = str::from_utf8(symbols.symbol_name(LE, symbol)?)?;
+        let info = kernel_info.get(&code_index.0).copied().unwrap_or_default();
+        spend(name.len() + info.len())?;
+        let info = attributes(info)?;
+        let code = sections.section(code_index)?;
+        let (start, len) = (code.sh_offset(LE) as usize, code.data(LE, bytes)?.len());
+        let size = |attribute| sizes.get(&(index.0, attribute)).copied().unwrap_or(0);
+        let resources = Resources {
+            registers: size(REGISTER_COUNT),
+            shared_bytes: shared_bytes.get(&code_index.0).copied().unwrap_or(0),
+            stack_bytes: size(FRAME_SIZE),
+            spills: spills(&info),
+        };
+        let code = if len == 0 { 0..0 } else { start..start + len };
+        let entry = Entry { parameters: parameters(&info)?, code, resources: Some(resources) };
+        entries.insert(name.to_owned(), entry);
+    }
+    let relocatable = header.e_type(LE) == elf::ET_REL;
+    Ok(Inventory { arch: arch(header, &sections, bytes)?, relocatable, entries })
+}
+
+fn arch(header: &Header, sections: &SectionTable<Header>, bytes: &[u8]) -> Result<Arch, Failure> {
+    let flags = header.e_flags(LE);
+    // CUDA 12 writes ABI 7 below sm_100. CUDA 13 moved the `a` suffix to `.nv.compat`.
+    let (number, mut specific) = match header.e_ident.abi_version {
+        7 => (flags & 0xff, flags & 0x800 != 0),
+        8 => (flags >> 8 & 0xff, flags & 0x8 != 0),
+        other => return Err(format!("it has the unknown CUDA ELF ABI {other}").into()),
+    };
+    if let Some((_, compat)) = sections.section_by_name(LE, b".nv.compat") {
+        specific |= attributes(compat.data(LE, bytes)?)?.contains(&(ARCH_SPECIFIC, &[1, 0]));
+    }
+    let variant = if specific { Variant::Specific } else { Variant::Portable };
+    Ok(Arch { variant, ..Arch::real(ComputeCapability::from_number(number)) })
+}
+
+/// Each attribute's number and value. Format 4 has a length where the others have their value.
+fn attributes(mut data: &[u8]) -> Result<Vec<(u8, &[u8])>, Failure> {
+    const CUT: &str = "an attribute is cut short";
+    let mut attributes = Vec::new();
+    while !data.is_empty() {
+        let head = data.split_off(..4).ok_or(CUT)?;
+        let value = match head[0] {
+            4 => data.split_off(..u16::from_le_bytes([head[2], head[3]]).into()).ok_or(CUT)?,
+            _ => &head[2..],
+        };
+        attributes.push((head[1], value));
+    }
+    Ok(attributes)
+}
+
+fn word(value: &[u8], index: usize) -> Option<u32> {
+    value.as_chunks().0.get(index).copied().map(u32::from_le_bytes)
+}
+
+fn parameters(info: &[(u8, &[u8])]) -> Result<Vec<u32>, Failure> {
+    let mut by_ordinal = BTreeMap::new();
+    for &(attribute, value) in info {
+        if let PARAMETER | LARGE_PARAMETER = attribute {
+            let (place, packed) = word(value, 1).zip(word(value, 2)).ok_or("a parameter is cut")?;
+            let size = if attribute == PARAMETER { packed >> 18 } else { packed & 0xffff };
+            by_ordinal.insert(place & 0xffff, size);
+        }
+    }
+    Ok(by_ordinal.into_values().collect())
+}
+
+fn spills(info: &[(u8, &[u8])]) -> u32 {
+    let annotations = info.iter().filter(|(attribute, _)| *attribute == ANNOTATIONS);
+    let pairs = annotations.flat_map(|(_, value)| value.chunks_exact(8));
+    pairs.filter(|pair| word(pair, 0) == Some(SPILL_ANNOTATION)).count() as u32
+}

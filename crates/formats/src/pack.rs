@@ -1,0 +1,152 @@
+//! Packs finished images and deferred modules into an `.oxart` bundle and its manifest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use oxide_artifacts::{
+    ArtifactBundleSpec, ArtifactEntryKind, ArtifactEntrySpec, ArtifactError, ArtifactPayloadSpec,
+    build_artifact_blob,
+};
+
+use crate::arch::Arch;
+use crate::digest::blake3_hex;
+use crate::inventory::InventoryError;
+use crate::manifest::{Deferred, Image, ImageKind, ImageRecord, Manifest};
+use crate::module::{Language, Module};
+use crate::sidecar::{self, Options};
+use crate::stage::VERSION;
+
+/// `.oxart` needs a target, and a hand-written module may name none.
+const NO_TARGET: &str = "any";
+
+/// Inputs that make no sound bundle.
+#[derive(Debug, thiserror::Error)]
+pub enum PackError {
+    /// The crate id is empty.
+    #[error("a bundle needs a name")]
+    NoName,
+    /// An image and a record do not belong together.
+    #[error("image {0} ({1}) is not the one that its record describes")]
+    Digest(usize, Arch),
+    /// A loader could not tell which image to take.
+    #[error("two images for {1} define the kernel {0}")]
+    Duplicate(String, Arch),
+    /// The module is C++ or a cubin.
+    #[error("{0} cannot be finalized at load; only .ptx, .ll and .ltoir can")]
+    NotDeferrable(PathBuf),
+    /// The module is not PTX.
+    #[error("{0}: {1}")]
+    Unreadable(PathBuf, #[source] InventoryError),
+    /// The modules of one link name two archs.
+    #[error("modules that are linked together must record one arch, not {0} and {1}")]
+    MixedArchs(Arch, Arch),
+    /// A limit of `.oxart` is passed.
+    #[error("cannot write the bundle: {0}")]
+    Oxart(#[from] ArtifactError),
+}
+
+/// The `.oxart` bytes and the manifest of the crate `name`.
+///
+/// There is one blob an arch and one a deferred module. Images with no kernel are left out, so the
+/// bytes may be none.
+pub fn pack(
+    name: &str,
+    images: Vec<(Vec<u8>, ImageRecord)>,
+    deferred: &[Module],
+) -> Result<(Vec<u8>, Manifest), PackError> {
+    if name.is_empty() {
+        return Err(PackError::NoName);
+    }
+    let mut kernels = BTreeMap::new();
+    let mut by_arch = BTreeMap::<_, Vec<_>>::new();
+    for (index, (bytes, record)) in images.into_iter().enumerate() {
+        let ImageRecord { mut image, kernels: shard, .. } = record;
+        if blake3_hex(&bytes) != image.digest {
+            return Err(PackError::Digest(index + 1, image.arch));
+        }
+        kernels.extend(shard.into_iter().map(|kernel| (kernel.entry.clone(), kernel)));
+        let shards = by_arch.entry(image.arch).or_default();
+        if !image.entries.is_empty() {
+            image.payload = format!("{}.{}.{}", image.arch, shards.len(), image.kind.extension());
+            shards.push((bytes, image));
+        }
+    }
+
+    let mut oxart = Vec::new();
+    for (&arch, shards) in by_arch.iter().filter(|(_, shards)| !shards.is_empty()) {
+        oxart.extend(arch_blob(name, arch, shards)?);
+    }
+    let mut recorded = deferred.iter().filter_map(|module| module.sidecars.arch.map(Arch::to_real));
+    if let Some(first) = recorded.next()
+        && let Some(other) = recorded.find(|arch| *arch != first)
+    {
+        return Err(PackError::MixedArchs(first, other));
+    }
+    let mut manifest = Manifest {
+        version: VERSION,
+        name: name.to_owned(),
+        archs: by_arch.keys().copied().collect(),
+        kernels: kernels.into_values().collect(),
+        images: by_arch.into_values().flatten().map(|(_, image)| image).collect(),
+        deferred: Vec::new(),
+    };
+    for (index, module) in deferred.iter().enumerate() {
+        let described = describe(index, module)?;
+        let target = described.arch.map_or(NO_TARGET.to_owned(), |arch| arch.to_string());
+        let payload =
+            ArtifactPayloadSpec::new(described.kind.into(), &described.payload, &module.bytes);
+        let options = module.sidecars.options.unwrap_or_default();
+        oxart.extend(blob(name, &target, options, vec![payload], &described.entries)?);
+        manifest.deferred.push(described);
+    }
+    Ok((oxart, manifest))
+}
+
+fn arch_blob(name: &str, arch: Arch, shards: &[(Vec<u8>, Image)]) -> Result<Vec<u8>, PackError> {
+    let mut entries = BTreeSet::new();
+    let mut options = Options::new();
+    let mut payloads = Vec::new();
+    for (bytes, image) in shards {
+        if let Some(entry) = image.entries.iter().find(|entry| !entries.insert(*entry)) {
+            return Err(PackError::Duplicate(entry.clone(), arch));
+        }
+        options = sidecar::strictest(options, sidecar::options(image.fma, image.line_info));
+        payloads.push(ArtifactPayloadSpec::new(image.kind.into(), &image.payload, bytes));
+    }
+    // cuda-oxide writes `sm_` for PTX too.
+    blob(name, &arch.to_real().to_string(), options, payloads, entries)
+}
+
+fn blob<'a>(
+    name: &'a str,
+    target: &'a str,
+    compile_options: Options,
+    payloads: Vec<ArtifactPayloadSpec<'a>>,
+    kernels: impl IntoIterator<Item = &'a String>,
+) -> Result<Vec<u8>, PackError> {
+    let entry = |symbol: &'a String| ArtifactEntrySpec::new(symbol, ArtifactEntryKind::Kernel);
+    let entries = kernels.into_iter().map(entry).collect();
+    Ok(build_artifact_blob(&ArtifactBundleSpec {
+        name,
+        target,
+        compile_options,
+        payloads,
+        entries,
+    })?)
+}
+
+fn describe(index: usize, module: &Module) -> Result<Deferred, PackError> {
+    let kind = match module.language {
+        Language::Compiled(kind) if kind != ImageKind::Cubin => kind,
+        _ => return Err(PackError::NotDeferrable(module.path.clone())),
+    };
+    let entries = module.expected_kernels();
+    let entries = entries.map_err(|error| PackError::Unreadable(module.path.clone(), error))?;
+    Ok(Deferred {
+        arch: module.sidecars.arch,
+        kind,
+        payload: format!("deferred.{index}.{}", kind.extension()),
+        entries: entries.into_iter().collect(),
+        digest: blake3_hex(&module.bytes),
+    })
+}

@@ -1,0 +1,144 @@
+//! Downloads wheels with pip, so that the user's mirror settings apply, and unpacks them.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cukiln_formats::digest::{blake3_hex, sha256_file};
+use cukiln_formats::files::{self, FileError};
+use cukiln_formats::json;
+use tempfile::TempDir;
+
+use crate::{Error, Pin, Wheel};
+
+impl Pin {
+    /// Where [`Self::fetch`] puts this release. The folder exists once it is whole.
+    pub fn root(&self) -> Result<PathBuf, Error> {
+        Ok(self.root_in(&files::cache_dir().ok_or(Error::NoCache)?))
+    }
+
+    /// The folder that holds this release's `files`, fetched with progress on standard error the
+    /// first time.
+    pub fn fetch(&self) -> Result<PathBuf, Error> {
+        self.fetch_into(&files::cache_dir().ok_or(Error::NoCache)?)
+    }
+
+    fn root_in(&self, cache: &Path) -> PathBuf {
+        cache
+            .join("toolkits")
+            .join(&blake3_hex(&json::to_bytes(&(&self.wheels, &self.files)))[..16])
+    }
+
+    fn fetch_into(&self, cache: &Path) -> Result<PathBuf, Error> {
+        let root = self.root_in(cache);
+        if root.is_dir() {
+            return Ok(root);
+        }
+        files::create_dir(cache.join("toolkits"))?;
+        // Only so that two processes do not both download. The rename is what keeps it sound.
+        let lock = root.with_extension("lock");
+        let _lock = File::create(&lock).and_then(|it| it.lock().map(|()| it)).map_err(at(&lock))?;
+        if root.is_dir() {
+            return Ok(root);
+        }
+        let scratch = scratch_dir(cache)?;
+        let (all, kept) = (scratch.path().join("all"), scratch.path().join("kept"));
+        for wheel in &self.wheels {
+            let file = wheel.fetch(cache)?;
+            eprintln!("{:>12} {} {}", "Unpacking", wheel.name, wheel.version);
+            unpack(&file, &all)?;
+        }
+        for file in self.files.values() {
+            let (from, to) = (all.join(file), kept.join(file));
+            files::create_dir(to.parent().unwrap_or(&kept))?;
+            fs::rename(&from, to).map_err(|error| FileError::Read(from, error))?;
+        }
+        fs::rename(kept, &root).map_err(at(&root))?;
+        Ok(root)
+    }
+}
+
+impl Wheel {
+    /// Its file among the downloads that Bazel, Nix and Cargo share.
+    fn fetch(&self, cache: &Path) -> Result<PathBuf, Error> {
+        let path = cache.join("downloads").join(&self.sha256);
+        if sha256_file(&path).is_ok_and(|digest| digest == self.sha256) {
+            return Ok(path);
+        }
+        let scratch = scratch_dir(cache)?;
+        let name = format!("{}=={}", self.name, self.version);
+        let file = download(&name, scratch.path())?;
+        self.admit(&file, &path)?;
+        Ok(path)
+    }
+
+    fn admit(&self, file: &Path, path: &Path) -> Result<(), Error> {
+        let found = sha256_file(file)?;
+        if found != self.sha256 {
+            let name = format!("{} {}", self.name, self.version);
+            return Err(Error::Digest { name, expected: self.sha256.clone(), found });
+        }
+        files::create_dir(path.parent().unwrap_or(path))?;
+        Ok(fs::rename(file, path).map_err(at(path))?)
+    }
+}
+
+/// Downloads the wheel that meets a pip requirement into the empty folder `dir`.
+pub fn download(requirement: &str, dir: &Path) -> Result<PathBuf, Error> {
+    eprintln!("{:>12} {requirement}", "Downloading");
+    let task = format!("download {requirement}");
+    let options = ["--no-deps", "--only-binary=:all:", "--disable-pip-version-check"];
+    let mut pip = python("pip");
+    run(pip.arg("download").args(options).arg("--dest").arg(dir).args(["--", requirement]), &task)?;
+    let file = fs::read_dir(dir).ok().and_then(|mut files| files.next()?.ok());
+    Ok(file.ok_or_else(|| Error::Python(task, "pip saved no file".to_owned()))?.path())
+}
+
+/// Unpacks a wheel into `dir`.
+pub fn unpack(wheel: &Path, dir: &Path) -> Result<(), Error> {
+    let task = format!("unpack {}", wheel.display());
+    run(python("zipfile").arg("--extract").arg(wheel).arg(dir), &task)
+}
+
+fn python(module: &str) -> Command {
+    let mut command = Command::new("python3");
+    command.args(["-m", module]).stdout(io::stderr());
+    command
+}
+
+fn run(command: &mut Command, task: &str) -> Result<(), Error> {
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(Error::Python(task.to_owned(), format!("python3 ended with {status}"))),
+        Err(error) => Err(Error::Python(task.to_owned(), format!("cannot run python3: {error}"))),
+    }
+}
+
+fn scratch_dir(cache: &Path) -> Result<TempDir, FileError> {
+    TempDir::new_in(cache).map_err(at(cache))
+}
+
+fn at(path: &Path) -> impl Fn(io::Error) -> FileError {
+    |error| FileError::Write(path.to_owned(), error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_download_that_is_not_the_pinned_file_is_refused_by_name() {
+        let dir = TempDir::new().unwrap();
+        let (file, kept) = (dir.path().join("some.whl"), dir.path().join("downloads/kept"));
+        fs::write(&file, "tampered").unwrap();
+        let mut wheel = crate::Cuda::pinned().pin(None).unwrap().wheels[0].clone();
+        let error = wheel.admit(&file, &kept).unwrap_err().to_string();
+        assert!(error.starts_with(&wheel.name) && error.contains(&wheel.sha256), "{error}");
+        assert!(!kept.exists());
+
+        wheel.sha256 = sha256_file(&file).unwrap();
+        wheel.admit(&file, &kept).unwrap();
+        assert_eq!(fs::read(kept).unwrap(), b"tampered");
+    }
+}
