@@ -54,8 +54,8 @@ impl Link {
     /// What the packer needs to know of this link's image.
     pub fn record(&self, image: Image) -> ImageRecord {
         let omitted = self.lowered.iter().flat_map(|lowered| &lowered.omitted);
-        let kernels = self.rust_kernels().chain(omitted).cloned().collect();
-        ImageRecord { version: VERSION, image, kernels }
+        let kernels = self.rust_kernels().cloned().collect();
+        ImageRecord { version: VERSION, image, kernels, omitted: omitted.cloned().collect() }
     }
 
     fn rust_kernels(&self) -> impl Iterator<Item = &Kernel> {

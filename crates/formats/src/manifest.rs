@@ -1,6 +1,6 @@
 //! What `.oxart` has no room for: signatures, each image's arch, digests and provenance.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,9 @@ pub struct Manifest {
     pub archs: Vec<Arch>,
     /// The Rust kernels, sorted by entry, those that some or all archs omit included.
     pub kernels: Vec<Kernel>,
+    /// The entries that each arch leaves out on purpose, because they declare a higher floor.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub omitted: BTreeMap<Arch, BTreeSet<String>>,
     /// What the driver can load as it is: one image for each arch and shard.
     pub images: Vec<Image>,
     /// What is linked, all together, into one more image when the program loads it.
@@ -129,6 +132,8 @@ pub struct ImageRecord {
     pub version: u32,
     /// The image.
     pub image: Image,
-    /// The Rust kernels of its shard, the omitted ones included.
+    /// The Rust kernels in it.
     pub kernels: Vec<Kernel>,
+    /// The Rust kernels of its shard that declare a floor above its arch.
+    pub omitted: Vec<Kernel>,
 }

@@ -58,13 +58,18 @@ pub fn pack(
         return Err(PackError::NoName);
     }
     let mut kernels = BTreeMap::new();
+    let mut omitted = BTreeMap::<_, BTreeSet<_>>::new();
     let mut by_arch = BTreeMap::<_, Vec<_>>::new();
     for (index, (bytes, record)) in images.into_iter().enumerate() {
-        let ImageRecord { mut image, kernels: shard, .. } = record;
+        let ImageRecord { mut image, kernels: present, omitted: absent, .. } = record;
         if blake3_hex(&bytes) != image.digest {
             return Err(PackError::Digest(index + 1, image.arch));
         }
-        kernels.extend(shard.into_iter().map(|kernel| (kernel.entry.clone(), kernel)));
+        for kernel in &absent {
+            omitted.entry(image.arch).or_default().insert(kernel.entry.clone());
+        }
+        kernels
+            .extend(present.into_iter().chain(absent).map(|kernel| (kernel.entry.clone(), kernel)));
         let shards = by_arch.entry(image.arch).or_default();
         if !image.entries.is_empty() {
             image.payload = format!("{}.{}.{}", image.arch, shards.len(), image.kind.extension());
@@ -87,6 +92,7 @@ pub fn pack(
         name: name.to_owned(),
         archs: by_arch.keys().copied().collect(),
         kernels: kernels.into_values().collect(),
+        omitted,
         images: by_arch.into_values().flatten().map(|(_, image)| image).collect(),
         deferred: Vec::new(),
     };

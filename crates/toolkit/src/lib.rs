@@ -1,9 +1,10 @@
-//! Fetches and verifies the CUDA libraries that cukiln pins.
+//! Fetches and verifies the CUDA libraries that cukiln pins, and finds the parts of rustc it uses.
 //!
 //! This crate is an implementation detail of cukiln's tools; its API is not stable.
 
 mod fetch;
 mod lock;
+mod rust;
 
 use std::path::PathBuf;
 
@@ -12,6 +13,7 @@ use cukiln_formats::files::FileError;
 use cukiln_formats::report::{describe, list};
 pub use fetch::{download, unpack};
 pub use lock::{Cuda, Pin, Wheel};
+pub use rust::Rust;
 
 /// Why a pinned toolkit cannot be had.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +42,12 @@ pub enum Error {
         /// The digest of the download.
         found: String,
     },
+    /// rustc did not answer.
+    #[error("cannot run {0}: {1}")]
+    Rustc(PathBuf, String),
+    /// rustc's LLVM is not in this folder.
+    #[error("there is no libLLVM in {0}; set CUKILN_LLVM to the one that rustc uses")]
+    NoLlvm(PathBuf),
     /// The system refused.
     #[error(transparent)]
     File(#[from] FileError),

@@ -1,3 +1,17 @@
-//! Inspects, verifies and checks binaries built with cukiln.
+//! The `cukiln` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Looks inside, verifies and compares GPU code built with cukiln.
+#[derive(Parser)]
+#[command(name = "cukiln", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: cukiln_cli::Command,
+}
+
+fn main() -> ExitCode {
+    cukiln_formats::report::exit_on_error(Arguments::parse().command.run())
+}
