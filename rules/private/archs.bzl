@@ -1,0 +1,77 @@
+"""Parses lists of GPU archs in rules_cuda's syntax."""
+
+visibility(["//rules/...", "//tests/rules"])
+
+DEFAULT_ARCHS = "compute_80:sm_80;compute_90:sm_90,compute_90"
+
+def parse_arch(name):
+    """Parses a name such as `sm_90a` or `compute_80`.
+
+    Args:
+        name: The text.
+
+    Returns:
+        Its `name`, `number`, `suffix`, `real` (`sm_`) name and whether it is `virtual`; or None.
+    """
+    kind, _, rest = name.partition("_")
+    suffix = rest[-1] if rest.endswith(("a", "f")) else ""
+    digits = rest.removesuffix(suffix)
+    if kind not in ["sm", "compute"] or not digits.isdigit() or digits.startswith("0") or len(digits) < 2:
+        return None
+    return struct(name = name, number = int(digits), suffix = suffix, real = "sm_" + rest, virtual = kind == "compute")
+
+def runs_on(arch, number):
+    """Whether an image for `arch` serves a GPU, by NVIDIA's compatibility rules.
+
+    Args:
+        arch: A parsed arch.
+        number: The GPU's compute capability, as in `sm_<number>`.
+
+    Returns:
+        A bool.
+    """
+    if arch.suffix == "a":
+        return number == arch.number
+    portable_ptx = arch.virtual and not arch.suffix
+    return number >= arch.number and (portable_ptx or number // 10 == arch.number // 10)
+
+def _parse(name, group):
+    return parse_arch(name.strip()) or fail(
+        "{} in the archs {} is not an arch such as sm_80, sm_90a or compute_90".format(repr(name.strip()), repr(group)),
+    )
+
+def _can_become(source, output):
+    if output.virtual:
+        return source.name == output.name
+    return runs_on(source, output.number) and (not source.suffix or output.suffix in ["a", source.suffix] or source.suffix == "f")
+
+def parse_archs(groups):
+    """Parses groups such as `compute_80:sm_80,sm_86`; a group may hold several, joined by `;`.
+
+    Args:
+        groups: A list of strings.
+
+    Returns:
+        One struct for each image, in arch order: its `output` arch and the `source` PTX's arch.
+    """
+    images = {}
+    for group in [group.strip() for group in ";".join(groups).split(";") if group.strip()]:
+        source_name, colon, output_names = group.rpartition(":")
+        outputs = [_parse(name, group) for name in output_names.split(",")]
+        if colon:
+            source = _parse(source_name, group)
+            if not source.virtual:
+                fail("The archs {} must start with a virtual arch, such as compute_{}".format(repr(group), source.number))
+        else:
+            lowest = sorted(outputs, key = lambda arch: (arch.number, arch.suffix))[0]
+            source = parse_arch(lowest.real.replace("sm_", "compute_"))
+        for output in outputs:
+            # Without a colon, PTX that is asked for is written for its own arch.
+            image = struct(source = output if output.virtual and not colon else source, output = output)
+            if not _can_become(image.source, output):
+                fail("In the archs {}, PTX for {} cannot become {}".format(repr(group), source.name, output.name))
+            if images.setdefault(output.name, image) != image:
+                fail("The archs ask for {} from both {} and {}".format(output.name, images[output.name].source.name, image.source.name))
+    if not images:
+        fail("The list of archs is empty; give at least one, such as sm_80")
+    return sorted(images.values(), key = lambda image: (image.output.virtual, image.output.number, image.output.suffix))

@@ -1,0 +1,92 @@
+"""The macros that compile a crate for the host and for GPUs."""
+
+load("@rules_rust//rust:defs.bzl", "rust_binary", "rust_library", "rust_test")
+load(":check.bzl", "check")
+load(":cuda_crate.bzl", "cuda_binary", "cuda_library")
+load(":device_code.bzl", "device_code")
+load(":program_test.bzl", "TEST_ATTRIBUTES", "cuda_program_test")
+load(":providers.bzl", "ANCHOR_VARIABLE", "crate_id")
+
+visibility("//rules/...")
+
+_DEVICE_ATTRIBUTES = ["archs", "device_deps", "needs_cc", "shards"]
+_SHARED_ATTRIBUTES = ["compatible_with", "exec_compatible_with", "tags", "target_compatible_with", "testonly"]
+_PRIVATE = ["//visibility:private"]
+
+def _take(kwargs, names):
+    return {name: kwargs.pop(name) for name in names if name in kwargs}
+
+def _tagged(attributes, *tags):
+    return attributes | {"tags": depset(attributes.get("tags", []) + list(tags)).to_list()}
+
+def _offered(attributes):
+    """The linters' aspects are to see the crate once, on the target that has its attributes."""
+    return _tagged(attributes, "no-clippy", "no-rustfmt")
+
+def _declare_device_code(name, kwargs):
+    """Declares the stages for the crate `NAME.crate`.
+
+    Returns:
+        The attributes for rules_rust, and those that every target of the macro shares.
+    """
+    if "platform" in kwargs:
+        fail("`platform` would change the host pass alone; use --platforms, or a transition on " + name)
+    shared = _take(kwargs, _SHARED_ATTRIBUTES)
+    helper = _tagged(shared, "manual") | {"visibility": kwargs.get("visibility")}
+    device_code(name = name + ".device", crate = name + ".crate", crate_id = crate_id(name), **(_take(kwargs, _DEVICE_ATTRIBUTES) | helper))
+    check(name = name + ".check", device_code = name + ".device", **helper)
+
+    rust = kwargs | shared | {"visibility": _PRIVATE}
+    rust["rustc_env"] = {"CARGO_PKG_NAME": name} | rust.get("rustc_env", {}) | {ANCHOR_VARIABLE: crate_id(name).replace("$", "$$")}
+    rust.setdefault("crate_name", name.replace("-", "_").replace("/", "_"))
+
+    # Through an alias, so that a user may list the crate too.
+    rust["deps"] = rust.get("deps", []) + [Label("//rules/private:runtime")]
+    return rust, shared | {"visibility": kwargs.get("visibility")}
+
+def _declare_program(rule, name, rust):
+    """The anchor comes from the crate's device pass, so an unlinked twin breaks the cycle."""
+    rule(name = name + ".crate", **_tagged(rust, "manual"))
+    rule(name = name + ".linked", **(rust | {"deps": rust["deps"] + [name + ".device"]}))
+    return {"crate": name + ".crate", "device_code": name + ".device", "linked": name + ".linked"}
+
+def cuda_rust_library(name, **kwargs):
+    """A `rust_library` whose kernels are finalized once and linked into whatever uses it.
+
+    Args:
+        name: The target's name.
+        **kwargs: The attributes of `rust_library`, and these:
+
+            - `archs`: groups such as `compute_80:sm_80,sm_86`, in place of the `archs` flag.
+            - `device_deps`: `cuda_device_library` targets whose functions the kernels call.
+            - `needs_cc`: the lowest compute capability that the kernels claim, such as `8.0`.
+            - `shards`: how many parts the kernels are split into, so that an edit rebuilds one.
+    """
+    rust, shared = _declare_device_code(name, kwargs)
+    rust_library(name = name + ".crate", **rust)
+    cuda_library(name = name, crate = name + ".crate", device_code = name + ".device", **_offered(shared))
+
+def cuda_rust_binary(name, **kwargs):
+    """A `rust_binary` with kernels, verified after it is linked.
+
+    Args:
+        name: The target's name.
+        **kwargs: The attributes of `rust_binary`, and those that `cuda_rust_library` adds.
+    """
+    own = _take(kwargs, ["args", "binary_name"]) | {"data": kwargs.get("data")}
+    rust, shared = _declare_device_code(name, kwargs)
+    cuda_binary(name = name, **(_declare_program(rust_binary, name, rust) | own | _offered(shared)))
+
+def cuda_rust_test(name, **kwargs):
+    """A `rust_test` with kernels: one binary, run on the CPU executor and on each arch.
+
+    Args:
+        name: The name of the suite of those tests.
+        **kwargs: The attributes of `rust_test`, those that `cuda_rust_library` adds, and `cpu`
+            as in `cuda_program_test`.
+    """
+    test = _take(kwargs, TEST_ATTRIBUTES + ["cpu"]) | {key: kwargs[key] for key in ["archs", "data", "needs_cc"] if key in kwargs}
+    rust, shared = _declare_device_code(name, kwargs | {"testonly": True})
+    program = _declare_program(rust_test, name, _tagged(rust, "manual"))
+    cuda_binary(name = name + ".binary", **(program | _offered(_tagged(shared, "manual"))))
+    cuda_program_test(name = name, binary = name + ".binary", **(test | shared))

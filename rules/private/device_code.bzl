@@ -1,0 +1,87 @@
+"""From a crate's device pass to its bundle: one action for each stage, shard and arch."""
+
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load(":device_pass.bzl", "DevicePassInfo", "device_pass", "rust_compiler_files")
+load(":device_sources.bzl", "merge_sources")
+load(":providers.bzl", "DeviceSourcesInfo", "ShardsInfo")
+load(":stages.bzl", "SIDECAR_EXTENSIONS", "STAGE_ATTRS", "finalize", "output", "pack_and_anchor", "requested_images", "run_stage", "setting", "tool_attr")
+load(":toolchain.bzl", "TOOLCHAIN_TYPE")
+
+visibility("//rules/...")
+
+_MAX_SHARDS = 256
+
+def _extract(ctx, rust, instances):
+    crate = ctx.attr.crate[DevicePassInfo]
+    shards = [
+        struct(name = name, bitcode = output(ctx, name + ".bc"), kernels = output(ctx, name + ".kernels.json"))
+        for name in ["shard{}".format(index) for index in range(ctx.attr.shards)]
+    ]
+    args = ctx.actions.args().add("extract").add("--llvm", rust.llvm).add("--crate-bitcode", crate.bitcode)
+    args.add_all(crate.dependencies, before_each = "--dep").add_all(rust.std, before_each = "--std")
+    if setting(ctx.attr._line_info):
+        args.add("--line-info")
+    if ctx.attr.needs_cc:
+        args.add(ctx.attr.needs_cc, format = "--needs-cc=%s")
+    args.add("--instances", instances)
+    for shard in shards:
+        args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels)
+    inputs = [crate.bitcode] + crate.dependencies + rust.std + rust.llvm_files
+    outputs = [instances] + [shard.bitcode for shard in shards] + [shard.kernels for shard in shards]
+    run_stage(ctx, ctx.executable._codegen, "CukilnExtract", "Extracting the kernels of {}", args, inputs, outputs)
+    return shards
+
+def _lower(ctx, rust, shard, arch):
+    libdevice = ctx.toolchains[TOOLCHAIN_TYPE].libdevice
+    ptx, description = [output(ctx, "lowered/{}.{}.{}".format(shard.name, arch, extension)) for extension in ["ptx", "json"]]
+    args = ctx.actions.args().add("lower").add("--llvm", rust.llvm).add("--libdevice", libdevice).add("--arch", arch)
+    if not setting(ctx.attr._fma):
+        args.add("--no-fma")
+    args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels).add("--ptx", ptx).add("--lowered", description)
+    inputs = [shard.bitcode, shard.kernels, libdevice] + rust.llvm_files
+    run_stage(ctx, ctx.executable._codegen, "CukilnLower", "Lowering {} to " + arch, args, inputs, [ptx, description])
+    return struct(ptx = ptx, description = description)
+
+def _module_with_sidecars(ctx, shard, lowered, arch):
+    """Sidecars record one arch and share the module's stem, so each arch gets a link to the PTX."""
+    stem = "{}/{}.".format(arch, shard.name)
+    module = output(ctx, stem + "ptx")
+    ctx.actions.symlink(output = module, target_file = lowered.ptx)
+    sidecars = [output(ctx, stem + extension) for extension in SIDECAR_EXTENSIONS]
+    args = ctx.actions.args().add("--lowered", lowered.description).add("--arch", arch).add("--module", module)
+    run_stage(ctx, ctx.executable._sidecar, "CukilnSidecar", "Writing the sidecars of {} for " + arch, args, [lowered.description], sidecars)
+    return [module] + sidecars
+
+def _device_code_impl(ctx):
+    if ctx.attr.shards < 1 or ctx.attr.shards > _MAX_SHARDS:
+        fail("shards must be from 1 to {}, not {}".format(_MAX_SHARDS, ctx.attr.shards))
+    requested = requested_images(ctx)
+    rust = rust_compiler_files(ctx)
+    sources = merge_sources(ctx.attr.device_deps)
+    instances = output(ctx, "instances.json")
+    shards = _extract(ctx, rust, instances)
+
+    images = []
+    ptx = []
+    for shard in shards:
+        by_source = {arch: _lower(ctx, rust, shard, arch) for arch in {image.source.name: None for image in requested}}
+        ptx.extend([lowered.ptx for lowered in by_source.values()])
+        for image in requested:
+            lowered = by_source[image.source.name]
+            files = _module_with_sidecars(ctx, shard, lowered, image.output.name)
+            images.append(finalize(ctx, image.output, shard.name, files, sources, lowered.description))
+    return pack_and_anchor(ctx, images, instances = instances, ptx = ptx) + [ShardsInfo(shards = shards)]
+
+device_code = rule(
+    implementation = _device_code_impl,
+    attrs = STAGE_ATTRS | {
+        "crate": attr.label(aspects = [device_pass], mandatory = True),
+        "device_deps": attr.label_list(providers = [DeviceSourcesInfo]),
+        "needs_cc": attr.string(),
+        "shards": attr.int(default = 1),
+        "_codegen": tool_attr("//tools/codegen:cukiln-codegen"),
+        "_sidecar": tool_attr("//tools/sidecar:cukiln-sidecar"),
+    },
+    provides = [CcInfo, ShardsInfo],
+    toolchains = [TOOLCHAIN_TYPE, "@rules_rust//rust:toolchain_type"],
+)

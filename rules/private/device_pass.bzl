@@ -1,0 +1,210 @@
+"""Compiles crates a second time, to unoptimised bitcode, by replaying rules_rust's own actions.
+
+The two passes must agree on crate identity, environment and cfgs, which a transition would not
+keep. This is the only file that depends on the shape of the `Rustc` action.
+"""
+
+load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
+load("@rules_rust//rust:defs.bzl", "rust_common")
+load(":providers.bzl", "ANCHOR_VARIABLE", "CudaCrateInfo")
+
+visibility("//rules/...")
+
+DevicePassInfo = provider(
+    "The device pass of a crate and of all that it depends on.",
+    fields = {
+        "bitcode": "File: the crate's own bitcode, or None for a target that is not a crate.",
+        "closure": "depset: the `host` output, device `metadata` and `bitcode` of each crate reached.",
+        "dependencies": "list[File]: the bitcode of the crates that it links.",
+    },
+)
+
+# Above opt-level 0, rustc's MIR passes copy barriers into branches.
+_CODEGEN_OPTIONS = [
+    "opt-level=0",
+    "no-prepopulate-passes",
+    "codegen-units=1",
+    "symbol-mangling-version=v0",
+    "debug-assertions=off",
+    "overflow-checks=off",
+]
+
+_HOST_CODEGEN_OPTIONS = [option.partition("=")[0] for option in _CODEGEN_OPTIONS] + [
+    "debuginfo",
+    "embed-bitcode",
+    "incremental",
+    "instrument-coverage",
+    "link-arg",
+    "link-args",
+    "linker",
+    "linker-plugin-lto",
+    "lto",
+    "profile-generate",
+    "profile-use",
+    "split-debuginfo",
+    "strip",
+]
+
+_HOST_FLAGS = ["--cap-lints", "--emit", "--error-format", "--json", "--out-dir", "-O", "-g", "-l", "-o"]
+
+_FLAGS_WITH_VALUE = ["--cap-lints", "--codegen", "--emit", "--error-format", "--extern", "--json", "--out-dir", "-C", "-L", "-l", "-o"]
+
+# The process wrapper's own ways to reach files and formats that this pass does not have.
+_HOST_WRAPPER_FLAGS = ["--output-file", "--rustc-output-format"]
+
+def _surprise(target, what):
+    fail("cukiln cannot compile {} for the GPU: {}. See docs/versions.md for the versions of rules_rust that it knows.".format(target.label, what))
+
+def _split_flags(arguments):
+    """Returns (flag, value) pairs, however each was spelt. Other arguments have no value."""
+    pairs = []
+    pending = None
+    for argument in arguments:
+        flag, equals, value = argument.partition("=")
+        if pending:
+            pairs.append((pending, argument))
+            pending = None
+        elif argument in _FLAGS_WITH_VALUE:
+            pending = argument
+        elif equals and flag in _FLAGS_WITH_VALUE and flag.startswith("--"):
+            pairs.append((flag, value))
+        elif argument[:2] in _FLAGS_WITH_VALUE:
+            pairs.append((argument[:2], argument[2:]))
+        else:
+            pairs.append((argument, None))
+    return [("-C" if flag == "--codegen" else flag, value) for flag, value in pairs]
+
+def _has_debug_assertions(pairs):
+    optimised = False
+    stated = None
+    for flag, value in pairs:
+        if flag == "-O":
+            optimised = True
+        elif flag == "-C":
+            option, _, setting = value.partition("=")
+            option = option.replace("_", "-")
+            if option == "opt-level":
+                optimised = setting != "0"
+            elif option == "debug-assertions":
+                stated = setting not in ["n", "no", "off", "false"]
+    return not optimised if stated == None else stated
+
+def _is_for_host_only(flag, value):
+    if flag == "-C":
+        return value.partition("=")[0].replace("_", "-") in _HOST_CODEGEN_OPTIONS
+    return flag in _HOST_FLAGS or flag.startswith("--color") or (flag == "-L" and value.startswith("native="))
+
+def _rustc_flags(ctx, host_flags, metadata_by_host_path):
+    pairs = _split_flags(host_flags)
+    flags = ctx.actions.args().set_param_file_format("multiline").use_param_file("@%s")
+    for flag, value in pairs:
+        if flag == "--extern":
+            name, _, path = value.partition("=")
+            flags.add(flag, name + "=" + metadata_by_host_path[path].path if path in metadata_by_host_path else value)
+        elif not _is_for_host_only(flag, value):
+            flags.add_all([flag] if value == None else [flag, value])
+    flags.add_all(_CODEGEN_OPTIONS, format_each = "-C%s")
+    flags.add("--cap-lints=allow")
+
+    # Closures are numbered after cfgs are applied, so the passes must see the same ones.
+    if _has_debug_assertions(pairs):
+        flags.add("--cfg=debug_assertions")
+    flags.add_all([file.dirname for file in metadata_by_host_path.values()], format_each = "-Ldependency=%s", uniquify = True)
+    return flags
+
+def _linked_crates(target, closure):
+    """Returns each crate that `target` links, with its device pass."""
+    passes = {entry.host: entry for entry in closure.to_list()}
+    return [
+        (crate, passes.get(crate.output) or _surprise(target, "its dependency {} is not built by a rust_library".format(crate.owner)))
+        for crate in target[rust_common.dep_info].transitive_crates.to_list()
+        if crate.type != "proc-macro"
+    ]
+
+def _replay(target, ctx, closure):
+    crate = target[rust_common.crate_info]
+    actions = [action for action in target.actions if action.mnemonic == "Rustc"]
+    if len(actions) != 1 or "--" not in (actions[0].argv or []):
+        _surprise(target, "it has no single Rustc action behind the process wrapper")
+    action = actions[0]
+    argv = action.argv
+    separator = argv.index("--")
+    wrapper_flags = argv[1:separator]
+
+    linked = _linked_crates(target, closure)
+    replaced = {file: entry.metadata for dep, entry in linked for file in [dep.output, dep.metadata] if file}
+    native_libraries = {
+        file: None
+        for linker_input in target[rust_common.dep_info].transitive_noncrates.to_list()
+        for library in linker_input.libraries
+        for file in [library.static_library, library.pic_static_library, library.dynamic_library]
+    }
+    inputs = [replaced.get(file, file) for file in action.inputs.to_list() if file not in native_libraries]
+
+    stem = crate.output.basename.removesuffix(".rlib") if crate.type in ["lib", "rlib"] else crate.name
+    metadata, bitcode = [
+        ctx.actions.declare_file("_device/{}/{}.{}".format(target.label.name, stem, extension))
+        for extension in ["rmeta", "bc"]
+    ]
+    flags = _rustc_flags(ctx, argv[separator + 2:], {host.path: device for host, device in replaced.items()})
+    flags.add("--out-dir", bitcode.dirname)
+    flags.add("--emit=metadata={},llvm-bc={}".format(metadata.path, bitcode.path))
+
+    # Codegen reads a kernel's argument types from its debug info.
+    flags.add(2 if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value), format = "-Cdebuginfo=%s")
+
+    ctx.actions.run(
+        executable = [file for file in inputs if file.path == argv[0]][0],
+        arguments = [
+            argument
+            for index, argument in enumerate(wrapper_flags)
+            if argument not in _HOST_WRAPPER_FLAGS and (index == 0 or wrapper_flags[index - 1] not in _HOST_WRAPPER_FLAGS)
+        ] + ["--", argv[separator + 1], flags],
+        env = action.env,
+        inputs = inputs,
+        outputs = [metadata, bitcode],
+        mnemonic = "CukilnRustc",
+        progress_message = "Compiling %{label} to bitcode",
+        toolchain = "@rules_rust//rust:toolchain_type",
+    )
+    return DevicePassInfo(
+        bitcode = bitcode,
+        closure = depset([struct(host = crate.output, metadata = metadata, bitcode = bitcode)], transitive = [closure]),
+        dependencies = [entry.bitcode for _, entry in linked],
+    )
+
+def _device_pass_impl(target, ctx):
+    deps = getattr(ctx.rule.attr, "deps", []) + [getattr(ctx.rule.attr, "crate", None)]
+    closure = depset(transitive = [dep[DevicePassInfo].closure for dep in deps if type(dep) == "Target" and DevicePassInfo in dep])
+    if rust_common.crate_info in target and CudaCrateInfo not in target and target[rust_common.crate_info].type != "proc-macro":
+        return [_replay(target, ctx, closure)]
+    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [])]
+
+device_pass = aspect(
+    implementation = _device_pass_impl,
+    attr_aspects = ["crate", "deps"],
+    attrs = {"_line_info": attr.label(default = "//rules:line_info")},
+    toolchains = ["@rules_rust//rust:toolchain_type"],
+)
+
+def rust_compiler_files(ctx):
+    """Returns what codegen needs of the Rust toolchain.
+
+    Args:
+        ctx: The context of a rule that uses that toolchain.
+
+    Returns:
+        `llvm`, the library; `llvm_files`, it and those that it loads; and `std`, the rlibs.
+    """
+    toolchain = ctx.toolchains["@rules_rust//rust:toolchain_type"]
+    libraries = toolchain.rustc_lib.to_list()
+
+    # The file that ends in `.so` is a linker script.
+    found = sorted([file for file in libraries if file.basename.startswith("libLLVM") and ".so." in file.basename], key = lambda file: len(file.path))
+    if not found:
+        fail("The Rust toolchain's `rustc_lib` holds no libLLVM.so.*, which cukiln needs to read rustc's bitcode")
+    return struct(
+        llvm = found[0],
+        llvm_files = [file for file in libraries if file.dirname == found[0].dirname and not file.basename.startswith("librustc")],
+        std = [file for file in toolchain.rust_std.to_list() if file.extension == "rlib"],
+    )

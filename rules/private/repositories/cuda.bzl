@@ -1,0 +1,64 @@
+"""Repositories that each hold one CUDA toolkit's libraries."""
+
+load(":fetch.bzl", "call", "fetched_folder", "load_line", "read_lock", "run_script")
+
+visibility("//rules/...")
+
+# Where an installed toolkit keeps each file: its folders, and how its name starts.
+_LOCAL_FILES = {
+    "libdevice": (["nvvm/libdevice"], "libdevice."),
+    "nvjitlink": (["lib64", "lib"], "libnvJitLink.so."),
+    "nvrtc": (["lib64", "lib"], "libnvrtc.so."),
+    "nvrtc_builtins": (["lib64", "lib"], "libnvrtc-builtins.so."),
+    "nvvm": (["nvvm/lib64", "lib"], "libnvvm.so"),
+}
+
+def cuda_repository_name(version):
+    """Returns the name of a toolkit's repository."""
+    return "cukiln_cuda_" + version.replace(".", "_")
+
+def _declare(repository_ctx, root, version, archs, files):
+    for file in files.values():
+        repository_ctx.symlink(root.get_child(file), file)
+    repository_ctx.file("BUILD.bazel", "\n".join([
+        load_line("//rules:defs.bzl", "cuda_toolchain"),
+        call("package", default_visibility = ["//visibility:public"]),
+        call("cuda_toolchain", name = "toolchain", version = version, archs = archs, **files),
+        call("filegroup", name = "files", srcs = files.values()),
+    ]))
+
+def _pinned_cuda_repository_impl(repository_ctx):
+    version = repository_ctx.attr.version
+    toolkit = read_lock(repository_ctx)["cuda"]["toolkits"][version]
+    repository_ctx.report_progress("Fetching CUDA " + version)
+    root = fetched_folder(repository_ctx, "cuda.py", version)
+    _declare(repository_ctx, root, version, toolkit["archs"], toolkit["files"])
+
+pinned_cuda_repository = repository_rule(
+    implementation = _pinned_cuda_repository_impl,
+    attrs = {"version": attr.string(mandatory = True)},
+)
+
+def _find(root, folders, start):
+    for folder in folders:
+        if root.get_child(folder).exists:
+            names = [path.basename for path in root.get_child(folder).readdir() if path.basename.startswith(start)]
+            if names:
+                # The shortest is the name by which the other libraries ask for it.
+                return folder + "/" + sorted(names, key = len)[0]
+    fail("{} has no {}* in {}. Set CUDA_HOME to a CUDA toolkit, or choose a pinned one with --cuda_version.".format(
+        root,
+        start,
+        " or ".join(folders),
+    ))
+
+def _local_cuda_repository_impl(repository_ctx):
+    root = repository_ctx.path(repository_ctx.getenv("CUDA_HOME") or "/usr/local/cuda")
+    files = {role: _find(root, folders, start) for role, (folders, start) in _LOCAL_FILES.items()}
+    archs = run_script(repository_ctx, "archs.py", root.get_child(files["nvjitlink"]), quiet = True)
+    _declare(repository_ctx, root, files["nvrtc_builtins"].rpartition(".so.")[2], json.decode(archs), files)
+
+local_cuda_repository = repository_rule(
+    implementation = _local_cuda_repository_impl,
+    local = True,
+)

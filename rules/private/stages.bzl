@@ -1,0 +1,173 @@
+"""The stages that Rust kernels and `cuda_bundle` share: finalize, pack and anchor."""
+
+load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load(":archs.bzl", "parse_archs")
+load(":toolchain.bzl", "TOOLCHAIN_TYPE")
+
+visibility("//rules/...")
+
+SIDECAR_EXTENSIONS = ["kernels", "options", "target"]
+MODULE_EXTENSIONS = ["cu", "cubin", "ll", "ltoir", "ptx"]
+
+def tool_attr(label):
+    """Returns the attribute for one stage's program."""
+    return attr.label(default = label, cfg = "exec", executable = True)
+
+STAGE_ATTRS = {
+    "archs": attr.string_list(doc = "Groups such as `compute_80:sm_80,sm_86`, in place of the `archs` flag."),
+    "crate_id": attr.string(mandatory = True),
+    "_anchor": tool_attr("//tools/anchor:cukiln-anchor"),
+    "_archs": attr.label(default = "//rules:archs"),
+    "_finalize": tool_attr("//tools/finalize:cukiln-finalize"),
+    "_fma": attr.label(default = "//rules:fma"),
+    "_line_info": attr.label(default = "//rules:line_info"),
+    "_pack": tool_attr("//tools/pack:cukiln-pack"),
+}
+
+def setting(target):
+    """Returns a build setting's value."""
+    return target[BuildSettingInfo].value
+
+def output(ctx, path):
+    """Declares a file in the target's own folder."""
+    return ctx.actions.declare_file("{}/{}".format(ctx.label.name, path))
+
+def run_stage(ctx, tool, mnemonic, message, args, inputs, outputs):
+    """Runs one stage, with no environment."""
+    ctx.actions.run(
+        executable = tool,
+        arguments = [args],
+        inputs = inputs,
+        outputs = outputs,
+        mnemonic = mnemonic,
+        progress_message = message.format(ctx.attr.crate_id),
+        toolchain = None,
+    )
+
+def requested_images(ctx):
+    """Returns the images to build, failing on an arch that the toolkit lacks.
+
+    Args:
+        ctx: The rule's context.
+
+    Returns:
+        What `parse_archs` returns.
+    """
+    cuda = ctx.toolchains[TOOLCHAIN_TYPE]
+    images = parse_archs(ctx.attr.archs or [setting(ctx.attr._archs)])
+    for image in images:
+        for arch in [image.output, image.source]:
+            if arch.real not in cuda.archs:
+                fail("CUDA {} cannot build for {}. It has {}. Choose another toolkit with --{}.".format(
+                    cuda.version,
+                    arch.name,
+                    ", ".join(cuda.archs),
+                    "@cukiln//rules:cuda_version",
+                ))
+    return images
+
+def finalize(ctx, arch, stem, files, sources, lowered = None):
+    """Links modules into one image.
+
+    Args:
+        ctx: The rule's context.
+        arch: The parsed arch of the image.
+        stem: The image's name, without an extension.
+        files: The target's own modules and sidecars.
+        sources: The DeviceSourcesInfo to link in.
+        lowered: Codegen's description of the kernels, to check the image against.
+
+    Returns:
+        The `arch`, the `image` and its `record`.
+    """
+    cuda = ctx.toolchains[TOOLCHAIN_TYPE]
+    image = output(ctx, "{}.{}.{}".format(stem, arch.name, "ptx" if arch.virtual else "cubin"))
+    record = output(ctx, "{}.{}.json".format(stem, arch.name))
+    files = files + sources.files.to_list()
+    modules = [file for file in files if file.extension in MODULE_EXTENSIONS]
+    extensions = [file.extension for file in modules]
+
+    # Only the libraries in use are inputs, as each is a hundred megabytes to stage and digest.
+    libraries = {"--nvjitlink": cuda.nvjitlink}
+    if "ll" in extensions:
+        libraries |= {"--nvvm": cuda.nvvm, "--libdevice": cuda.libdevice}
+    if "cu" in extensions:
+        libraries["--nvrtc"] = cuda.nvrtc
+        files.append(cuda.nvrtc_builtins)
+
+    args = ctx.actions.args()
+    for flag, library in libraries.items():
+        args.add(flag, library)
+    args.add_all(sources.headers, before_each = "--header")
+    args.add_all(sources.includes, before_each = "--include-dir")
+    if not setting(ctx.attr._fma):
+        args.add("--no-fma")
+    if setting(ctx.attr._line_info):
+        args.add("--line-info")
+    if lowered:
+        args.add("--lowered", lowered)
+        files.append(lowered)
+    args.add("--arch", arch.name).add("--output", image).add("--record", record).add("--").add_all(modules)
+    inputs = depset(files + libraries.values(), transitive = [sources.headers])
+    run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record])
+    return struct(arch = arch, image = image, record = record)
+
+_ASCII = "".join([" !\"#$%&'()*+,-./0123456789:;<=>?@", "ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`", "abcdefghijklmnopqrstuvwxyz{|}~"])
+
+def _anchor_symbol(crate_id):
+    """The same name as `cukiln_formats::anchor_symbol` gives."""
+    if [character for character in crate_id.elems() if character not in _ASCII]:
+        fail("The label of a target with device code must be ASCII: " + crate_id)
+    return "__cukiln_anchor_" + "".join(["%x" % (32 + _ASCII.index(character)) for character in crate_id.elems()])
+
+def _link_info(ctx, archive):
+    # `alwayslink` would be lost in a rust_static_library, so the linker is asked for the anchor by
+    # name: a crate that only instantiates another's kernel never refers to its own.
+    linker_input = cc_common.create_linker_input(
+        owner = ctx.label,
+        libraries = depset([cc_common.create_library_to_link(actions = ctx.actions, pic_static_library = archive)]),
+        user_link_flags = depset(["-Wl,--undefined=" + _anchor_symbol(ctx.attr.crate_id)]),
+    )
+    return CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = depset([linker_input])))
+
+def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = []):
+    """Packs images into a bundle, and that into an archive to link.
+
+    Args:
+        ctx: The rule's context.
+        images: What `finalize` returned.
+        deferred: Modules to finalize at load, and their sidecars.
+        instances: Codegen's list of generic instances.
+        ptx: PTX files for the `ptx` output group, besides the images.
+
+    Returns:
+        The target's providers.
+    """
+    bundle, manifest = output(ctx, "bundle.oxart"), output(ctx, "manifest.json")
+    args = ctx.actions.args().add(ctx.attr.crate_id, format = "--name=%s")
+    for image in images:
+        args.add("--image", image.image).add("--record", image.record)
+    args.add_all([file for file in deferred if file.extension in MODULE_EXTENSIONS], before_each = "--deferred")
+    args.add("--bundle", bundle).add("--manifest", manifest)
+    inputs = [image.image for image in images] + [image.record for image in images] + deferred
+    run_stage(ctx, ctx.executable._pack, "CukilnPack", "Packing {}", args, inputs, [bundle, manifest])
+
+    # rustc finds a native library by its name alone.
+    archive = output(ctx, "libcukiln_%x.a" % (hash(ctx.attr.crate_id) & 0xffffffff))
+    args = ctx.actions.args().add("--bundle", bundle).add("--manifest", manifest).add("--archive", archive)
+    if instances:
+        args.add("--instances", instances)
+    inputs = [bundle, manifest] + ([instances] if instances else [])
+    run_stage(ctx, ctx.executable._anchor, "CukilnAnchor", "Anchoring {}", args, inputs, [archive])
+
+    return [
+        DefaultInfo(files = depset([bundle, manifest])),
+        OutputGroupInfo(
+            bundle = depset([bundle, manifest]),
+            cubin = depset([image.image for image in images if not image.arch.virtual]),
+            ptx = depset(ptx or [image.image for image in images if image.arch.virtual]),
+        ),
+        _link_info(ctx, archive),
+    ]

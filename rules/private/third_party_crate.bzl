@@ -1,0 +1,45 @@
+"""The targets of one vendored crate."""
+
+load("@rules_rust//cargo:defs.bzl", "cargo_build_script")
+load("@rules_rust//rust:defs.bzl", "rust_library", "rust_proc_macro")
+load(":cargo_attributes.bzl", "dependency_attributes", "package_attributes")
+
+# As under Cargo: code that runs briefly in the build takes longer to optimise than to run.
+_UNOPTIMISED = ["-Copt-level=0"]
+
+def third_party_crate(name, package):
+    """Declares a crate's library and its build script.
+
+    Args:
+        name: The library's target name.
+        package: What `cargo metadata` says of the crate.
+    """
+    files = native.glob(["**"], exclude = ["BUILD.bazel", "**/* *", ".*", "benches/**", "tests/**"])
+    common = package_attributes(package) | {
+        "compile_data": [file for file in files if not file.endswith(".rs")],
+        "srcs": [file for file in files if file.endswith(".rs")],
+        "tags": ["manual"],
+    }
+    dependencies = dependency_attributes(package["deps"]["normal"])
+    for script in package["build_scripts"]:
+        cargo_build_script(
+            name = "build_script",
+            crate_name = "build_script_build",
+            crate_root = script["root"],
+            data = files,
+            links = package["links"],
+            pkg_name = name,
+            rustc_flags = ["--cap-lints=allow"] + _UNOPTIMISED,
+            **(common | dependency_attributes(package["deps"]["build"]))
+        )
+        dependencies["deps"].append(":build_script")
+
+    library = package["libraries"][0]
+    (rust_proc_macro if package["proc_macro"] else rust_library)(
+        name = name,
+        crate_name = library["name"],
+        crate_root = library["root"],
+        rustc_flags = ["--cap-lints=allow"] + (_UNOPTIMISED if package["proc_macro"] else []),
+        visibility = ["//visibility:public"],
+        **(common | dependencies)
+    )
