@@ -1,0 +1,66 @@
+"""Digests of all that a build writes, and where two builds first differ."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import store
+from harness import CheckError, Workspace, require
+
+# In the order in which a difference spreads.
+STAGES = [
+    "tools",
+    "CukilnRustc",
+    "CukilnExtract",
+    "CukilnLower",
+    "CukilnSidecar",
+    "CukilnFinalize",
+    "CukilnPack",
+    "CukilnAnchor",
+    "CppCompile",
+    "Rustc",
+    "CppLink",
+    "CukilnVerify",
+]
+
+
+@dataclass(frozen=True, order=True)
+class Output:
+    stage: int
+    path: str
+
+
+def digests(workspace: Workspace, targets: Sequence[str], *flags: str) -> dict[Output, str]:
+    """The digest of each stage's outputs that building `targets` has left in the workspace."""
+    query = f"mnemonic('{'|'.join(STAGES)}', deps({' + '.join(targets)}))"
+    graph = json.loads(workspace.bazel("aquery", "--output=jsonproto", "--noinclude_commandline", *flags, query))
+    fragments = {fragment["id"]: fragment for fragment in graph["pathFragments"]}
+
+    def path_of(fragment_id: int) -> str:
+        fragment = fragments[fragment_id]
+        parent = fragment.get("parentId")
+        return f"{path_of(parent)}/{fragment['label']}" if parent else str(fragment["label"])
+
+    paths = {artifact["id"]: path_of(artifact["pathFragmentId"]) for artifact in graph["artifacts"]}
+    found = {}
+    for action in graph["actions"]:
+        for path in (paths[output] for output in action["outputIds"]):
+            # The graph also has actions that nothing asks for, such as a twin's host pass.
+            if (workspace.path / path).is_file():
+                stage = "tools" if "-exec" in path.split("/")[1] else action["mnemonic"]
+                found[Output(STAGES.index(stage), path)] = store.sha256(workspace.path / path)
+    return found
+
+
+def require_same(expected: Mapping[Output, str], fresh: Mapping[Output, str]) -> None:
+    """Requires each output of a fresh clone's build to be in `expected`, which may hold more."""
+    absent = {STAGES[stage] for stage in range(len(STAGES))} - {STAGES[output.stage] for output in fresh}
+    require(not absent, f"no output of {sorted(absent)} was compared")
+    different = sorted(output for output in fresh if expected.get(output) != fresh[output])
+    if different:
+        stage = different[0].stage
+        paths = "\n  ".join(output.path for output in different if output.stage == stage)
+        raise CheckError(
+            f"{len(different)} of {len(fresh)} outputs differ; the first stage that does is {STAGES[stage]}:\n  {paths}"
+        )
+    print(f"{len(fresh)} outputs are the same", flush=True)
