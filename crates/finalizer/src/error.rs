@@ -68,8 +68,11 @@ pub enum Error {
     #[error("{0} is machine code and cannot become PTX; ask for an sm_ arch, not {1}")]
     CubinToPtx(PathBuf, Arch),
     /// Several PTX modules cannot become one.
-    #[error("cannot join the inputs into one PTX module: {0}\nhelp: ask for sm_ archs alone")]
+    #[error("cannot join the inputs into one PTX module: {0}")]
     Merge(String),
+    /// Two inputs define one kernel.
+    #[error("the kernel {0} is defined in both {1} and {2}")]
+    Duplicate(String, PathBuf, PathBuf),
     /// A tool is not where it was looked for.
     #[error("this needs {tool}, and {reason}")]
     ToolMissing {

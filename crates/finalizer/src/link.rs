@@ -94,6 +94,7 @@ fn finalize_supported(
     for module in &modules {
         expected.extend(module.expected_kernels().map_err(in_module(module))?);
     }
+    check_duplicates(&modules)?;
     let check = |bytes: &[u8]| check_output(link, &expected, bytes);
 
     let plan =
@@ -169,6 +170,26 @@ fn check_inputs(link: &Link) -> Result<(), Error> {
         if let Language::Compiled(kind @ (ImageKind::Cubin | ImageKind::Ptx)) = module.language {
             let inventory = Inventory::read(kind, &module.bytes);
             inventory.and_then(|it| it.require_arch(requested)).map_err(in_module(module))?;
+        }
+    }
+    Ok(())
+}
+
+/// nvJitLink would keep the first, and report success.
+fn check_duplicates(modules: &[Cow<'_, Module>]) -> Result<(), Error> {
+    let mut homes = BTreeMap::new();
+    for module in modules.iter().filter(|_| modules.len() > 1) {
+        let strong = match input(module).kind {
+            ImageKind::NvvmIr | ImageKind::LtoIr => module.expected_kernels()?,
+            kind => {
+                let entries = Inventory::read(kind, &module.bytes)?.entries.into_iter();
+                entries.filter(|(_, entry)| !entry.weak).map(|(name, _)| name).collect()
+            }
+        };
+        for kernel in strong {
+            if let Some(first) = homes.insert(kernel.clone(), &module.path) {
+                return Err(Error::Duplicate(kernel, first.clone(), module.path.clone()));
+            }
         }
     }
     Ok(())

@@ -11,6 +11,8 @@ use cukiln_formats::{files, ptx};
 use crate::nvidia::{self, Input, JitLink};
 use crate::{Error, Tool, Toolkit};
 
+const JOINED: &str = "the joined PTX";
+
 /// One link of modules that are no longer C++.
 pub struct Plan<'a> {
     pub arch: Arch,
@@ -42,6 +44,18 @@ fn is_ir(input: &Input<'_>) -> bool {
     matches!(input.kind, ImageKind::NvvmIr | ImageKind::LtoIr)
 }
 
+fn is_ptx(input: &Input<'_>) -> bool {
+    input.kind == ImageKind::Ptx
+}
+
+fn generated<'a>(name: &'a str, bytes: &'a [u8]) -> Input<'a> {
+    Input { name: Path::new(name), kind: ImageKind::Ptx, bytes }
+}
+
+fn join(texts: &[Input<'_>]) -> Result<Vec<u8>, Error> {
+    ptx::merge(&texts.iter().map(|input| input.bytes).collect::<Vec<_>>()).map_err(Error::Merge)
+}
+
 impl Plan<'_> {
     /// Each tool that [`Self::run`] calls, and its options.
     pub fn steps(&self) -> BTreeMap<Tool, Vec<String>> {
@@ -65,8 +79,23 @@ impl Plan<'_> {
         if self.arch.is_virtual {
             self.link_to_ptx(&linker, &inputs)
         } else {
-            linker.link(&self.link_options(&inputs), &inputs)
+            self.link_to_cubin(&linker, &inputs)
         }
+    }
+
+    /// Between modules, nvJitLink reports success even where a symbol is defined twice or a call
+    /// does not match its callee. Within one module the assembler refuses both, so PTX is joined.
+    fn link_to_cubin(&self, linker: &JitLink, inputs: &[Input<'_>]) -> Result<Vec<u8>, Error> {
+        let options = self.link_options(inputs);
+        let (texts, others): (Vec<_>, Vec<_>) = inputs.iter().copied().partition(is_ptx);
+        let has_dwarf = self.options.debug_policy() == DebugInfo::Full;
+        if texts.len() < 2 || has_dwarf {
+            return linker.link(&options, inputs);
+        }
+        let joined = join(&texts)?;
+        let all = [&[generated(JOINED, &joined)], &others[..]].concat();
+        // Where the modules fail apart too, that message names the user's files and lines.
+        linker.link(&options, &all).or_else(|error| linker.link(&options, inputs).and(Err(error)))
     }
 
     fn compile_ir(&self, toolkit: &Toolkit, input: &Input<'_>) -> Result<Option<Vec<u8>>, Error> {
@@ -85,18 +114,10 @@ impl Plan<'_> {
         let is_mixed = !ir.is_empty() && !texts.is_empty();
         let options = [self.link_options(&ir), vec!["-ptx".to_owned()]].concat();
         let linked = (!ir.is_empty()).then(|| linker.link(&options, &ir)).transpose()?;
-        let generated = |name, bytes| Input { name: Path::new(name), kind: ImageKind::Ptx, bytes };
         texts.extend(linked.as_deref().map(|bytes| generated("the PTX of the IR", bytes)));
 
-        let merged;
-        let module = match texts[..] {
-            [only] => only,
-            _ => {
-                let texts: Vec<_> = texts.iter().map(|input| input.bytes).collect();
-                merged = ptx::merge(&texts).map_err(Error::Merge)?;
-                generated("the joined PTX", &merged)
-            }
-        };
+        let joined = (texts.len() > 1).then(|| join(&texts)).transpose()?;
+        let module = joined.as_deref().map_or(texts[0], |bytes| generated(JOINED, bytes));
         // The driver would otherwise be the first to assemble it, on a user's machine.
         linker.link(&self.link_options(&[module]), &[module]).map_err(|error| {
             let help = "help: for PTX output, IR loses the device functions that only PTX or C++ \
@@ -126,8 +147,7 @@ impl Plan<'_> {
             list.extend(["-lto".to_owned(), self.fma_option()]);
         }
         // `-fma=0` does not reach PTX input, whose plain `mul` and `add` the assembler would fuse.
-        let has_ptx = inputs.iter().any(|input| input.kind == ImageKind::Ptx);
-        if has_ptx && !self.options.fma_contraction_enabled() {
+        if inputs.iter().any(is_ptx) && !self.options.fma_contraction_enabled() {
             list.push("-Xptxas=--fmad=false".to_owned());
         }
         list.extend(debug_option(self.options, "-g"));

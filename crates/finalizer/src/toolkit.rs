@@ -132,7 +132,9 @@ impl Toolkit {
     /// The `sm_` archs that it builds for. nvJitLink has no list, so this tries each.
     pub fn archs(&self) -> Result<Vec<Arch>, Error> {
         let linker = JitLink::open(&self.locate(Tool::NvJitLink)?)?;
-        let numbers = (50..200).map(|number| Arch::real(ComputeCapability::from_number(number)));
+        // CUDA 12 prints an internal error for each number past its last.
+        let last = if linker.version()?.starts_with("12.") { 121 } else { 199 };
+        let numbers = (50..=last).map(|number| Arch::real(ComputeCapability::from_number(number)));
         let variants = [Variant::Portable, Variant::Specific, Variant::Family];
         let archs = numbers
             .filter(|arch| linker.supports(*arch))

@@ -100,7 +100,9 @@ fn read(bytes: &[u8]) -> Result<Inventory, Failure> {
             spills: spills(&info),
         };
         let code = if len == 0 { 0..0 } else { start..start + len };
-        let entry = Entry { parameters: parameters(&info)?, code, resources: Some(resources) };
+        let weak = symbol.st_bind() == elf::STB_WEAK;
+        let entry =
+            Entry { parameters: parameters(&info)?, weak, code, resources: Some(resources) };
         entries.insert(name.to_owned(), entry);
     }
     let relocatable = header.e_type(LE) == elf::ET_REL;

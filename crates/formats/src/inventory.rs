@@ -28,6 +28,8 @@ pub struct Inventory {
 pub struct Entry {
     /// The size of each parameter in bytes.
     pub parameters: Vec<u32>,
+    /// Whether other modules may define it too, as with a C++ template.
+    pub weak: bool,
     /// Where its own code lies in the image.
     pub code: Range<usize>,
     /// What it takes from a multiprocessor. Only a cubin tells.

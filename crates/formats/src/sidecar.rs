@@ -161,5 +161,10 @@ fn lines(bytes: &[u8]) -> Result<Vec<String>, String> {
         _ => String::from_utf8(files::strip_bom(bytes).to_vec()).ok(),
     };
     let text: String = text.ok_or("it is not UTF-8 text")?;
-    Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect())
+    Ok(text
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .map(String::from)
+        .collect())
 }

@@ -85,7 +85,7 @@ impl Wheel {
 }
 
 /// Downloads the wheel that meets a pip requirement into the empty folder `dir`.
-pub fn download(requirement: &str, dir: &Path) -> Result<PathBuf, Error> {
+fn download(requirement: &str, dir: &Path) -> Result<PathBuf, Error> {
     eprintln!("{:>12} {requirement}", "Downloading");
     let task = format!("download {requirement}");
     let options = ["--no-deps", "--only-binary=:all:", "--disable-pip-version-check"];
@@ -96,7 +96,7 @@ pub fn download(requirement: &str, dir: &Path) -> Result<PathBuf, Error> {
 }
 
 /// Unpacks a wheel into `dir`.
-pub fn unpack(wheel: &Path, dir: &Path) -> Result<(), Error> {
+fn unpack(wheel: &Path, dir: &Path) -> Result<(), Error> {
     let task = format!("unpack {}", wheel.display());
     run(python("zipfile").arg("--extract").arg(wheel).arg(dir), &task)
 }

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use cukiln_formats::arch::Arch;
 use cukiln_formats::files::FileError;
 use cukiln_formats::report::{describe, list};
-pub use fetch::{download, unpack};
 pub use lock::{Cuda, Pin, Wheel};
 pub use rust::Rust;
 

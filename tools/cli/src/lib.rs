@@ -6,7 +6,6 @@ pub mod doctor;
 mod driver;
 pub mod fetch;
 pub mod inspect;
-pub mod lock;
 mod output;
 pub mod verify;
 
@@ -26,8 +25,6 @@ pub enum Command {
     Doctor(doctor::Arguments),
     /// Download a pinned CUDA toolkit, once, and print its folder
     Fetch(fetch::Arguments),
-    /// Refresh the CUDA pins in a lock file
-    Lock(lock::Arguments),
 }
 
 impl Command {
@@ -39,7 +36,6 @@ impl Command {
             Self::Diff(arguments) => diff::run(&arguments),
             Self::Doctor(arguments) => doctor::run(&arguments),
             Self::Fetch(arguments) => fetch::run(&arguments),
-            Self::Lock(arguments) => lock::run(&arguments),
         }
     }
 }

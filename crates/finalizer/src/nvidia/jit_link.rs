@@ -73,21 +73,21 @@ impl JitLink {
         let arguments = Arguments::new(options.iter().map(String::as_str).chain(["-no-cache"]))?;
         let Arguments { pointers, .. } = &arguments;
         let terminated: Vec<_> = inputs.iter().map(|input| [input.bytes, b"\0"].concat()).collect();
-        // SAFETY: the types are those of nvJitLink.h. The options and inputs outlive the session,
-        // and each length is within its buffer.
+        let names: Vec<_> = (0..inputs.len()).map(alias).map(c_string).collect::<Result<_, _>>()?;
+        // SAFETY: the types are those of nvJitLink.h. It keeps pointers to the options, inputs and
+        // names, which all outlive the session. Each length is within its buffer.
         unsafe {
             let mut link = Session::new(library, "nvJitLinkDestroy", "nvJitLinkGetErrorLog")?;
             let create: Create = library.function("nvJitLinkCreate")?;
             let add: AddData = library.function("nvJitLinkAddData")?;
             let created = create(&mut link.handle, pointers.len() as u32, pointers.as_ptr());
             link.check(created)?;
-            for (index, (input, bytes)) in inputs.iter().zip(&terminated).enumerate() {
+            for ((input, bytes), name) in inputs.iter().zip(&terminated).zip(&names) {
                 let (kind, len) = match input.kind {
                     ImageKind::Cubin => (1, input.bytes.len()),
                     ImageKind::Ptx => (2, bytes.len()),
                     ImageKind::LtoIr | ImageKind::NvvmIr => (3, input.bytes.len()),
                 };
-                let name = c_string(alias(index))?;
                 link.check(add(link.handle, kind, bytes.as_ptr(), len, name.as_ptr()))?;
             }
             // After a failure there is still a cubin to fetch, so only this code tells.

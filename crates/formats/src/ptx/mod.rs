@@ -64,7 +64,8 @@ pub(crate) fn inventory(bytes: &[u8]) -> Result<Inventory, String> {
             .filter(|_| !name.is_empty())
             .ok_or_else(|| format!("the declaration of the kernel {name:?} is malformed"))?;
         let code = item.span.start + skipped..item.span.end + skipped;
-        entries.insert(name, Entry { parameters, code, resources: None });
+        let weak = item.linkage.is_some_and(|linkage| linkage.text == b".weak");
+        entries.insert(name, Entry { parameters, weak, code, resources: None });
     }
     Ok(Inventory { arch: outline.arch, relocatable: false, entries })
 }
