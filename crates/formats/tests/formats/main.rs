@@ -1,0 +1,6 @@
+//! The formats, through their public API.
+
+mod pack;
+mod ptx;
+mod sidecars;
+mod stored;
