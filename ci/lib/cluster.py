@@ -129,7 +129,7 @@ class Cluster:
             runner = home / "runner"
             runner.write_text(
                 "#!/bin/sh\n"
-                f'case "$*" in *--action=*) printf . >>{shlex.quote(str(home / "jobs"))} ;; esac\n'
+                f'case "$*" in *--validate-parameters*) ;; *--action=*) printf . >>{shlex.quote(str(home / "jobs"))} ;; esac\n'
                 f'exec {shlex.join(buildbox("run-hosttools"))} --staging-mode=copy-or-link "$@"\n'
             )
             runner.chmod(0o755)

@@ -3,6 +3,7 @@
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("@rules_rust//rust:defs.bzl", "rust_common")
 load(":archs.bzl", "parse_archs")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
@@ -145,7 +146,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = []):
     Returns:
         The target's providers.
     """
-    bundle, manifest = output(ctx, "bundle.oxart"), output(ctx, "manifest.json")
+    bundle, manifest = output(ctx, "bundle.oxart"), output(ctx, "bundle.manifest.json")
     args = ctx.actions.args().add(ctx.attr.crate_id, format = "--name=%s")
     for image in images:
         args.add("--image", image.image).add("--record", image.record)
@@ -162,6 +163,9 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = []):
     inputs = [bundle, manifest] + ([instances] if instances else [])
     run_stage(ctx, ctx.executable._anchor, "CukilnAnchor", "Anchoring {}", args, inputs, [archive])
 
+    # As a crate group it may stand in a Rust target's `deps`, where C libraries are deprecated.
+    link_info = _link_info(ctx, archive)
+    variant = rust_common.dep_variant_info(build_info = None, cc_info = link_info, crate_group_info = None, crate_info = None, dep_info = None)
     return [
         DefaultInfo(files = depset([bundle, manifest])),
         OutputGroupInfo(
@@ -169,5 +173,6 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = []):
             cubin = depset([image.image for image in images if not image.arch.virtual]),
             ptx = depset(ptx or [image.image for image in images if image.arch.virtual]),
         ),
-        _link_info(ctx, archive),
+        link_info,
+        rust_common.crate_group_info(dep_variant_infos = depset([variant])),
     ]

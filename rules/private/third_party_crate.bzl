@@ -7,6 +7,9 @@ load(":cargo_attributes.bzl", "dependency_attributes", "package_attributes")
 # As under Cargo: code that runs briefly in the build takes longer to optimise than to run.
 _UNOPTIMISED = ["-Copt-level=0"]
 
+# As in Cargo.toml's profile: these digest NVIDIA's libraries, which takes minutes unoptimised.
+_FLAGS_BY_CRATE = {"blake3": ["-Copt-level=3"], "sha2": ["-Copt-level=3"]}
+
 def third_party_crate(name, package):
     """Declares a crate's library and its build script.
 
@@ -39,7 +42,7 @@ def third_party_crate(name, package):
         name = name,
         crate_name = library["name"],
         crate_root = library["root"],
-        rustc_flags = ["--cap-lints=allow"] + (_UNOPTIMISED if package["proc_macro"] else []),
+        rustc_flags = ["--cap-lints=allow"] + (_UNOPTIMISED if package["proc_macro"] else _FLAGS_BY_CRATE.get(name, [])),
         visibility = ["//visibility:public"],
         **(common | dependencies)
     )

@@ -1,1 +1,3 @@
-extern "C" __global__ void fill(float *out, float value) { out[threadIdx.x] = value; }
+extern "C" __global__ void fill(float *out, float slope, float offset) {
+  out[threadIdx.x] = slope * threadIdx.x + offset;
+}
