@@ -76,11 +76,15 @@ impl Plan<'_> {
             None => input,
         });
         let inputs: Vec<_> = inputs.collect();
-        if self.arch.is_virtual {
+        let image = if self.arch.is_virtual {
             self.link_to_ptx(&linker, &inputs)
         } else {
             self.link_to_cubin(&linker, &inputs)
-        }
+        };
+        let is_mixed = inputs.iter().any(is_ir) && !inputs.iter().all(is_ir);
+        let note = "note: IR loses a function that only PTX, C++ or a cubin calls, \
+                    unless `@llvm.used` lists it";
+        image.map_err(|error| if is_mixed { with_note(error, note) } else { error })
     }
 
     /// Between modules, nvJitLink reports success even where a symbol is defined twice or a call
@@ -111,7 +115,6 @@ impl Plan<'_> {
     /// nvJitLink gives PTX only for LTO IR, so that is linked first and then joined with the PTX.
     fn link_to_ptx(&self, linker: &JitLink, inputs: &[Input<'_>]) -> Result<Vec<u8>, Error> {
         let (ir, mut texts): (Vec<_>, Vec<_>) = inputs.iter().copied().partition(is_ir);
-        let is_mixed = !ir.is_empty() && !texts.is_empty();
         let options = [self.link_options(&ir), vec!["-ptx".to_owned()]].concat();
         let linked = (!ir.is_empty()).then(|| linker.link(&options, &ir)).transpose()?;
         texts.extend(linked.as_deref().map(|bytes| generated("the PTX of the IR", bytes)));
@@ -119,11 +122,7 @@ impl Plan<'_> {
         let joined = (texts.len() > 1).then(|| join(&texts)).transpose()?;
         let module = joined.as_deref().map_or(texts[0], |bytes| generated(JOINED, bytes));
         // The driver would otherwise be the first to assemble it, on a user's machine.
-        linker.link(&self.link_options(&[module]), &[module]).map_err(|error| {
-            let help = "help: for PTX output, IR loses the device functions that only PTX or C++ \
-                        calls, unless `@llvm.used` lists them";
-            if is_mixed { with_note(error, help) } else { error }
-        })?;
+        linker.link(&self.link_options(&[module]), &[module])?;
         Ok(module.bytes.to_vec())
     }
 

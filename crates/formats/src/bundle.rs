@@ -22,7 +22,15 @@ pub enum BundleError {
 
 /// The blobs that lie back to back in `oxart`.
 pub fn blobs(oxart: &[u8]) -> Result<Vec<Blob<'_>>, BundleError> {
-    Ok(parse_artifact_section(oxart)?)
+    let blobs = parse_artifact_section(oxart)?;
+    // Records may all point at the same bytes, and a reader that copied each would take gigabytes.
+    let payloads = blobs.iter().flat_map(|blob| &blob.payloads);
+    let entries = blobs.iter().flat_map(|blob| &blob.entries);
+    let named = payloads.map(|payload| payload.name.len() + payload.bytes.len());
+    if named.chain(entries.map(|entry| entry.symbol.len())).sum::<usize>() > oxart.len() {
+        return Err(ArtifactError::Malformed("its records overlap".to_owned()).into());
+    }
+    Ok(blobs)
 }
 
 /// The bytes of an image, once they match its digest.

@@ -1,6 +1,6 @@
 //! Finds the device code in a binary, library, object, bundle, cubin or PTX file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use cukiln_formats::bundle::{self, Blob};
@@ -133,10 +133,6 @@ impl<'a> Contents<'a> {
     /// Adds blobs that come with no manifest, such as cuda-oxide's.
     fn add_foreign(&mut self, blobs: &[Blob<'a>]) -> Result {
         for blob in blobs {
-            // Records may share their bytes. This keeps what is copied within the blob's size.
-            if blob.payloads.len() > 1 && overlap(blob) {
-                return Err(format!("the payloads of {} overlap", blob.name).into());
-            }
             if self.bundles.last().is_none_or(|it| it.has_manifest || it.manifest.name != blob.name)
             {
                 self.bundles.push(Bundle::undescribed(blob.name));
@@ -146,12 +142,6 @@ impl<'a> Contents<'a> {
         }
         Ok(())
     }
-}
-
-fn overlap(blob: &Blob<'_>) -> bool {
-    let mut ranges: Vec<_> = blob.payloads.iter().map(|it| it.bytes.as_ptr_range()).collect();
-    ranges.sort_by_key(|range| range.start);
-    ranges.windows(2).any(|pair| pair[0].end > pair[1].start)
 }
 
 fn loose_kind(bytes: &[u8]) -> Option<ImageKind> {
@@ -208,26 +198,27 @@ impl<'a> Bundle<'a> {
     }
 
     fn add_blob(&mut self, blob: &Blob<'a>) -> Result {
-        let entries: BTreeSet<_> = bundle::kernel_entries(blob).map(String::from).collect();
+        let mut counts = HashMap::<_, usize>::new();
+        blob.payloads.iter().for_each(|payload| *counts.entry(payload.kind).or_default() += 1);
         for payload in &blob.payloads {
             let kind = ImageKind::from(payload.kind);
             let mut name = payload.name.to_owned();
             if self.payloads.contains_key(&name) {
                 name = format!("{}.{name}", self.payloads.len());
             }
+            // Shards divide a blob's entries among them, in a way that only a manifest tells.
+            let is_whole = counts[&payload.kind] == 1;
+            let entries: Option<BTreeSet<_>> =
+                is_whole.then(|| bundle::kernel_entries(blob).map(String::from).collect());
             if let ImageKind::Cubin | ImageKind::Ptx = kind {
-                // Shards divide a blob's entries among them, in a way that only a manifest tells.
-                let shards =
-                    blob.payloads.iter().filter(|other| other.kind == payload.kind).count();
-                let expected = (shards == 1).then(|| entries.clone());
-                self.add_image(&name, kind, payload.bytes, expected, blob.compile_options)?;
+                self.add_image(&name, kind, payload.bytes, entries, blob.compile_options)?;
             } else {
                 self.payloads.insert(name.clone(), payload.bytes);
                 self.manifest.deferred.push(Deferred {
                     arch: blob.target.parse().ok(),
                     kind,
                     payload: name,
-                    entries: entries.iter().cloned().collect(),
+                    entries: entries.into_iter().flatten().collect(),
                     digest: blake3_hex(payload.bytes),
                 });
             }

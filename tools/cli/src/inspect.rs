@@ -21,13 +21,13 @@ use crate::output::{self, table};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A binary, library, object, bundle, cubin or PTX file
-    pub file: PathBuf,
+    file: PathBuf,
     /// Also write every image to DIR/BUNDLE/IMAGE
     #[arg(long, value_name = "DIR")]
-    pub extract: Option<PathBuf>,
+    extract: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
-    pub json: bool,
+    json: bool,
 }
 
 /// All that `inspect` shows.
@@ -77,13 +77,25 @@ struct Code {
 
 /// Runs the subcommand.
 pub fn run(arguments: &Arguments) -> Result {
-    let bytes = files::read(&arguments.file)?;
-    let contents = Contents::read(&arguments.file, &bytes)?;
+    show(std::slice::from_ref(&arguments.file), arguments.extract.as_deref(), arguments.json)
+}
+
+/// Prints the bundles of `paths`, once each however many of the files hold them.
+pub fn show(paths: &[PathBuf], extract_to: Option<&Path>, json: bool) -> Result {
+    let files = paths.iter().map(files::read).collect::<std::result::Result<Vec<_>, _>>()?;
+    let mut contents = Contents::default();
+    for (path, bytes) in paths.iter().zip(&files) {
+        for bundle in Contents::read(path, bytes)?.bundles {
+            if contents.bundles.iter().all(|seen| seen.manifest != bundle.manifest) {
+                contents.bundles.push(bundle);
+            }
+        }
+    }
     // First, so that an image too damaged to list can still be written out.
-    if let Some(dir) = &arguments.extract {
+    if let Some(dir) = extract_to {
         extract(&contents, dir)?;
     }
-    output::print(&Report::of(&contents)?, arguments.json)
+    output::print(&Report::of(&contents)?, json)
 }
 
 fn extract(contents: &Contents<'_>, dir: &Path) -> Result {

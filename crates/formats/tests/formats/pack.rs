@@ -104,6 +104,18 @@ fn a_damaged_image_is_not_handed_out() {
 }
 
 #[test]
+fn records_that_share_their_bytes_are_refused() {
+    let (oxart, _) = pack("d", vec![image(|it| it.image.entries.push("x".into()))], &[]).unwrap();
+    bundle::blobs(&oxart).unwrap();
+    // Has the last entry's symbol be the PTX. It follows the header, the names and two records.
+    let (mut shared, entry) = (oxart.clone(), 32 + "dsm_80".len() + 2 * 24);
+    let start = oxart.windows(PTX.len()).position(|bytes| bytes == PTX).unwrap() as u32;
+    shared[entry + 12..][..4].copy_from_slice(&start.to_le_bytes());
+    shared[entry + 16..][..2].copy_from_slice(&(PTX.len() as u16).to_le_bytes());
+    assert!(bundle::blobs(&shared).unwrap_err().to_string().contains("overlap"));
+}
+
+#[test]
 fn an_archives_index_leads_to_its_member() {
     // Lengths of both parities, as members are padded to even offsets.
     for (crate_id, member) in [("a-b", &b"odd"[..]), ("a_bc", b"even")] {
