@@ -1,1 +1,87 @@
 //! GPU kernels and their host code in one file, on stable Rust.
+//!
+//! ```
+//! use cukiln::prelude::*;
+//!
+//! #[cuda_module]
+//! mod kernels {
+//!     use super::*;
+//!
+//!     #[kernel]
+//!     pub fn double(input: &[f32], mut output: DisjointSlice<f32>) {
+//!         let index = thread::index_1d();
+//!         let i = index.get();
+//!         if let Some(out) = output.get_mut(index) {
+//!             *out = 2.0 * input[i];
+//!         }
+//!     }
+//! }
+//!
+//! fn main() -> Result<(), cukiln::Error> {
+//!     let device = Device::from_env()?;
+//!     let input = device.upload(&[1.0f32, 2.0])?;
+//!     let mut output = device.zeros::<f32>(2)?;
+//!     kernels::load(&device)?.double(LaunchConfig::for_num_elems(2), &input, &mut output)?;
+//!     assert_eq!(output.to_vec()?, [2.0, 4.0]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! Built with cukiln's Bazel rules, Nix library or `cargo cukiln`, the program holds its kernels as
+//! machine code for each GPU that you name. Built with plain Cargo, it runs them on the CPU.
+
+mod argument;
+mod buffer;
+mod config;
+mod cpu;
+mod device;
+mod dynamic;
+mod embedded;
+mod error;
+mod gpu;
+mod launcher;
+mod library;
+mod plain;
+mod signature;
+
+pub use argument::{SliceArg, SliceArgMut};
+pub use buffer::DeviceBuffer;
+pub use config::LaunchConfig;
+pub use cukiln_formats::signature::{ArgumentKind, Carrier, Scalar, ValueType};
+pub use cukiln_macros::{constant, cuda_module, device, gpu_printf, kernel, ptx_asm};
+pub use device::Device;
+pub use dynamic::{Arg, Kernel, Module};
+pub use error::{Error, ErrorKind};
+pub use library::disjoint::DisjointSlice;
+pub use library::globals::{ConstantMemory, DeviceGlobal, Global};
+pub use library::shared::{DynamicSharedArray, SharedArray, SharedRef};
+pub use library::{
+    arch, async_copy, atomic, bf16x2, f16x2, fence, float, hint, thread, vector, warp, wmma,
+};
+pub use plain::{Atomic, HostValue, Zeroable};
+pub use signature::{Argument, Signature};
+pub use {cudarc, half};
+
+/// What most files with kernels need.
+pub mod prelude {
+    pub use crate::{
+        ConstantMemory, Device, DeviceBuffer, DeviceGlobal, DisjointSlice, DynamicSharedArray,
+        LaunchConfig, SharedArray, arch, constant, cuda_module, device, gpu_printf, kernel,
+        ptx_asm, shared_array, thread, warp,
+    };
+}
+
+/// For the macros' expansions. Any release may change it.
+#[doc(hidden)]
+pub mod __private {
+    pub use cukiln_formats::descriptor::{Declared, KernelHeader, RawKernel, write_entry_name};
+
+    pub use crate::argument::{KernelValue, ParameterReader, ParameterWriter};
+    pub use crate::launcher::{Launcher, id_of};
+    pub use crate::library::foreign::{
+        Operand, extern_call, from_register, inline_ptx, to_register,
+    };
+    pub use crate::library::panic::report as report_panic;
+    pub use crate::library::printf::{Printable, c_format, vprintf};
+    pub use crate::signature::{Probe, Unresolved, carrier_count, carriers, entry_name, signature};
+}

@@ -1,1 +1,91 @@
-//! The attribute macros of the cukiln crate.
+//! The macros of the `cukiln` crate. Use them through it.
+
+mod attributes;
+mod foreign;
+mod globals;
+mod kernel;
+mod launcher;
+mod module;
+mod printf;
+mod ptx;
+
+use proc_macro::TokenStream;
+use proc_macro2::Span;
+use syn::parse_macro_input;
+
+fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes an inline module's `#[kernel]` functions launchable.
+///
+/// The module, and each module inside it that has kernels, gains `load(&device)`. That returns a
+/// `LoadedModule` with one method a kernel, of the same name and visibility. A kernel `step` with no
+/// type or const parameter also gains the constant `step_CUDA_SIGNATURE`.
+#[proc_macro_attribute]
+pub fn cuda_module(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    module::expand(arguments.into(), item.into()).into()
+}
+
+/// Marks a function in a `#[cuda_module]` as a kernel.
+///
+/// Its arguments are `&[T]`, `DisjointSlice<T>`, `Copy` values, and `#[grid_constant] &T`. It may
+/// also carry `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]` and
+/// `#[needs_cc(8.0)]`, and its loops may carry `#[unroll]` or `#[unroll(4)]`.
+#[proc_macro_attribute]
+pub fn kernel(_arguments: TokenStream, item: TokenStream) -> TokenStream {
+    // `#[cuda_module]` removes the attribute wherever it is valid.
+    let message = "a #[kernel] must be a function directly inside a #[cuda_module] module";
+    let mut output = finish(Err(syn::Error::new(Span::call_site(), message)));
+    output.extend(item);
+    output
+}
+
+/// Marks a `ConstantMemory` static, so that the host can name it.
+#[proc_macro_attribute]
+pub fn constant(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
+    finish(globals::expand(parse_macro_input!(item)))
+}
+
+/// Marks a `DeviceGlobal` static, so that the host can name it; or an `unsafe extern "C"` block of
+/// device functions that CUDA C++, PTX or NVVM IR defines.
+#[proc_macro_attribute]
+pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
+    finish(match parse_macro_input!(item) {
+        syn::Item::Static(item) => globals::expand(item),
+        syn::Item::ForeignMod(block) => foreign::expand(block),
+        // Any function may run on the device, so the mark that cuda-oxide needs changes nothing.
+        syn::Item::Fn(function) => Ok(quote::quote!(#function)),
+        _ => Err(syn::Error::new(
+            Span::call_site(),
+            "#[device] goes on a static, a function or an extern block",
+        )),
+    })
+}
+
+/// Prints from a kernel: `gpu_printf!("{i} is {:.2}\n", x)`.
+///
+/// It takes integers and floats, as `{}`, `{:x}` or `{:.N}`. The GPU prints a float in `{}` with
+/// six significant digits.
+#[proc_macro]
+pub fn gpu_printf(input: TokenStream) -> TokenStream {
+    finish(printf::expand(parse_macro_input!(input)))
+}
+
+/// Inline PTX, in the syntax of CUDA's `asm`. It is `unsafe`, and the CPU executor cannot run it.
+///
+/// ```text
+/// ptx_asm!("redux.sync.add.u32 %0, %1, 0xffffffff;", out("=r") sum, in("r") x, needs_cc = 8.0)
+/// ```
+///
+/// - Operands are `out("=r") place`, `inout("+r") place` and `in("r") value`, outputs first. The
+///   letters are `h`, `r` and `l` for 16, 32 and 64 bits, `f` for `f32` and `d` for `f64`.
+/// - `needs_cc` is the lowest compute capability that has the instructions. It is required.
+/// - `ptx_version = 8.0` raises the PTX version above what that arch needs.
+/// - `options(register_only)` promises that it only computes its outputs from its inputs.
+#[proc_macro]
+pub fn ptx_asm(input: TokenStream) -> TokenStream {
+    finish(ptx::expand(parse_macro_input!(input)))
+}

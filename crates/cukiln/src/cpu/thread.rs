@@ -1,0 +1,188 @@
+//! The running thread, as the intrinsics see it.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::panic::Location;
+use std::rc::Rc;
+
+use corosensei::Yielder;
+use cukiln_formats::descriptor::{MemoryHeader, Space};
+
+use super::block::Block;
+use super::copies::AsyncCopies;
+use crate::{Error, ErrorKind};
+
+/// What one lane gives to a warp operation. Eight is a row of `ldmatrix`.
+pub(super) type Values = [u64; 8];
+
+/// Why a thread has stopped.
+pub(super) enum Wait {
+    Barrier(&'static Location<'static>),
+    Warp {
+        operation: &'static str,
+        mask: u32,
+        values: Values,
+    },
+    /// It is never resumed.
+    Failed(Error),
+}
+
+/// What the lanes of a warp gave to one operation.
+#[derive(Clone)]
+pub(crate) struct Lanes(pub(super) Rc<[Option<Values>; 32]>);
+
+impl Lanes {
+    pub(crate) fn of(&self, lane: u32) -> Option<&Values> {
+        self.0[lane as usize].as_ref()
+    }
+
+    pub(crate) fn of_whole_warp(&self, lane: u32) -> &Values {
+        self.of(lane).expect("all 32 lanes of a warp must take part in a matrix operation")
+    }
+
+    pub(crate) fn first_values(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().flatten().map(|values| values[0])
+    }
+
+    /// The mask of the lanes whose first value is `value`.
+    pub(crate) fn holding(&self, value: u64) -> u32 {
+        let holds = |lane: &u32| self.of(*lane).is_some_and(|values| values[0] == value);
+        (0..32).filter(holds).map(|lane| 1 << lane).sum()
+    }
+}
+
+pub(crate) struct Thread<'a> {
+    block: &'a Block<'a>,
+    rank: u32,
+    yielder: &'a Yielder<Option<Lanes>, Wait>,
+    copies: RefCell<AsyncCopies>,
+}
+
+thread_local! {
+    /// The `Thread` whose coroutine is running, or null.
+    static CURRENT: Cell<*const ()> = const { Cell::new(std::ptr::null()) };
+}
+
+/// Makes a thread the current one until it returns, unwinds or waits.
+struct Running;
+
+impl Running {
+    fn new(thread: &Thread<'_>) -> Self {
+        CURRENT.set(std::ptr::from_ref(thread).cast());
+        Self
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        CURRENT.set(std::ptr::null());
+    }
+}
+
+impl<'a> Thread<'a> {
+    /// Runs `kernel` as thread number `rank` of the block.
+    pub(super) fn run(
+        block: &'a Block<'a>,
+        rank: u32,
+        yielder: &'a Yielder<Option<Lanes>, Wait>,
+        kernel: impl FnOnce(),
+    ) {
+        let thread = Self { block, rank, yielder, copies: RefCell::default() };
+        let _running = Running::new(&thread);
+        kernel();
+    }
+
+    fn wait(&self, reason: Wait) -> Option<Lanes> {
+        let this = CURRENT.replace(std::ptr::null());
+        let lanes = self.yielder.suspend(reason);
+        CURRENT.set(this);
+        lanes
+    }
+
+    fn fail(&self, error: Error) -> ! {
+        self.wait(Wait::Failed(error));
+        unreachable!("a thread that failed is not resumed")
+    }
+
+    /// Its number in the block, x first.
+    pub(crate) fn rank(&self) -> u32 {
+        self.rank
+    }
+
+    pub(crate) fn index(&self) -> [u32; 3] {
+        self.block.thread_index(self.rank)
+    }
+
+    pub(crate) fn block_index(&self) -> [u32; 3] {
+        self.block.index
+    }
+
+    pub(crate) fn block_dim(&self) -> [u32; 3] {
+        self.block.launch.config.block_dim.into()
+    }
+
+    pub(crate) fn grid_dim(&self) -> [u32; 3] {
+        self.block.launch.config.grid_dim.into()
+    }
+
+    pub(crate) fn dynamic_shared(&self) -> *mut u8 {
+        self.block.dynamic_shared.as_ptr()
+    }
+
+    pub(crate) fn copies(&self) -> RefMut<'_, AsyncCopies> {
+        self.copies.borrow_mut()
+    }
+}
+
+pub(super) fn is_in_kernel() -> bool {
+    !CURRENT.get().is_null()
+}
+
+pub(crate) fn with_thread<R>(action: impl FnOnce(&Thread<'_>) -> R) -> R {
+    // SAFETY: a pointer that is not null is to the `Thread` on the stack of the running coroutine.
+    let thread = unsafe { CURRENT.get().cast::<Thread<'_>>().as_ref() };
+    action(thread.expect("this works only inside a kernel; start one through its module's `load`"))
+}
+
+pub(crate) fn block_barrier(location: &'static Location<'static>) {
+    with_thread(|thread| thread.wait(Wait::Barrier(location)));
+}
+
+/// Waits for the lanes in `mask`, and returns what each of them gave.
+pub(crate) fn warp_exchange(operation: &'static str, mask: u32, given: &[u64]) -> Lanes {
+    let mut values = Values::default();
+    values[..given.len()].copy_from_slice(given);
+    with_thread(|thread| {
+        let lane = thread.rank % 32;
+        assert!(
+            mask >> lane & 1 == 1,
+            "lane {lane} called {operation} with mask {mask:#x}, which lacks it"
+        );
+        thread.wait(Wait::Warp { operation, mask, values }).expect("a warp operation has a result")
+    })
+}
+
+pub(crate) fn require_launch_dims(dims: u32) {
+    with_thread(|thread| {
+        let launch = thread.block.launch;
+        launch.config.check(launch.name, None, dims).unwrap_or_else(|error| thread.fail(error));
+    });
+}
+
+pub(crate) fn unsupported(what: &str) -> ! {
+    with_thread(|thread| {
+        let name = thread.block.launch.name;
+        let message = format!("the CPU executor cannot run kernel `{name}`: it reaches {what}");
+        thread.fail(Error::new(ErrorKind::Unsupported, message))
+    })
+}
+
+/// # Safety
+///
+/// `header` must point to a whole static or constant that starts with the header.
+pub(crate) unsafe fn storage(header: *const MemoryHeader) -> *mut u8 {
+    // SAFETY: the same contract.
+    with_thread(|Thread { block, .. }| unsafe {
+        let is_shared = (*header).space == Space::Shared;
+        if is_shared { &block.shared } else { block.launch.globals }.storage(header)
+    })
+}

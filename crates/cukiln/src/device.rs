@@ -1,0 +1,219 @@
+//! Where kernels run.
+
+use std::fmt;
+use std::sync::Arc;
+
+use cudarc::driver::CudaStream;
+use cukiln_formats::arch::Arch;
+
+use crate::cpu::Cpu;
+use crate::gpu::Gpu;
+use crate::{DeviceBuffer, Error, ErrorKind, Global, HostValue, Zeroable, embedded};
+
+#[derive(Clone)]
+pub(crate) enum Backend {
+    Cpu(Arc<Cpu>),
+    Gpu(Gpu),
+}
+
+/// A GPU with one of its streams, or the CPU executor. Clones are cheap and share everything.
+#[derive(Clone)]
+pub struct Device(pub(crate) Backend);
+
+impl Device {
+    /// The GPU with this ordinal. Each launch waits for its kernel, and returns its error.
+    ///
+    /// It never falls back to the CPU.
+    pub fn gpu(ordinal: usize) -> Result<Self, Error> {
+        Gpu::open(ordinal).map(|gpu| Self(Backend::Gpu(gpu)))
+    }
+
+    /// The GPU behind a cudarc stream. Each launch is queued on the stream and returns at once, so
+    /// it can be captured in a graph. A kernel's failure comes from [`Self::synchronize`] or the
+    /// next copy to the host.
+    pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
+        Gpu::on_stream(stream).map(|gpu| Self(Backend::Gpu(gpu)))
+    }
+
+    /// The CPU executor, which runs the same kernels on the calling thread. Each call makes a
+    /// device with its own globals.
+    pub fn cpu() -> Self {
+        Self(Backend::Cpu(Arc::default()))
+    }
+
+    /// The device that `CUKILN_DEVICE` names: `gpu`, `gpu:N` or `cpu`.
+    ///
+    /// Unset, it is the first GPU if there is one and the program holds device code, and otherwise
+    /// the CPU executor; a line on standard error says which. With `CUKILN_EXPECT_ARCH=sm_90`,
+    /// anything but a GPU of that arch is an error.
+    pub fn from_env() -> Result<Self, Error> {
+        let expected = setting("CUKILN_EXPECT_ARCH");
+        let device = match setting("CUKILN_DEVICE").as_deref() {
+            Some("cpu") => Self::cpu(),
+            Some("gpu") => Self::gpu(0)?,
+            Some(other) => match other.strip_prefix("gpu:").map(str::parse) {
+                Some(Ok(ordinal)) => Self::gpu(ordinal)?,
+                _ => {
+                    return Err(invalid(format!(
+                        "CUKILN_DEVICE is {other:?}; use gpu, gpu:N or cpu"
+                    )));
+                }
+            },
+            None if expected.is_some() => Self::gpu(0)?,
+            None => Self::best_available()?,
+        };
+        if let Some(expected) = expected {
+            let arch: Arch = expected
+                .parse()
+                .map_err(|error| invalid(format!("CUKILN_EXPECT_ARCH: {error}")))?;
+            if device.as_gpu().is_none_or(|gpu| gpu.cc() != arch.cc) {
+                let message = format!("CUKILN_EXPECT_ARCH asks for {arch}, but this is {device}");
+                return Err(Error::new(ErrorKind::NoGpu, message));
+            }
+        }
+        Ok(device)
+    }
+
+    fn best_available() -> Result<Self, Error> {
+        let why_not = if embedded::bundles()?.is_empty() {
+            "this program was built with no device code".to_owned()
+        } else {
+            match Self::gpu(0) {
+                Err(error) if error.kind() == ErrorKind::NoGpu => error.to_string(),
+                result => return result.inspect(|gpu| eprintln!("cukiln: running on {gpu}")),
+            }
+        };
+        eprintln!("cukiln: running on the CPU executor: {why_not}");
+        Ok(Self::cpu())
+    }
+
+    /// Whether this is a GPU.
+    #[inline]
+    pub fn is_gpu(&self) -> bool {
+        self.as_gpu().is_some()
+    }
+
+    /// The GPU's compute capability, such as `(9, 0)`.
+    pub fn compute_capability(&self) -> Option<(u32, u32)> {
+        self.as_gpu().map(|gpu| (gpu.cc().major(), gpu.cc().minor()))
+    }
+
+    /// The GPU's cudarc stream, to allocate `CudaSlice`s or make further streams.
+    #[inline]
+    pub fn stream(&self) -> Option<&Arc<CudaStream>> {
+        self.as_gpu().map(Gpu::stream)
+    }
+
+    /// A buffer that holds a copy of `values`.
+    pub fn upload<T: Copy>(&self, values: &[T]) -> Result<DeviceBuffer<T>, Error> {
+        // SAFETY: every element is written before the buffer is returned.
+        let mut buffer = unsafe { DeviceBuffer::zeroed(self, values.len()) }?;
+        buffer.copy_from(values)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` zeros.
+    pub fn zeros<T: Zeroable + Copy>(&self, len: usize) -> Result<DeviceBuffer<T>, Error> {
+        // SAFETY: `T` is `Zeroable`.
+        unsafe { DeviceBuffer::zeroed(self, len) }
+    }
+
+    /// Waits for all that was launched on this device's stream.
+    pub fn synchronize(&self) -> Result<(), Error> {
+        self.as_gpu().map_or(Ok(()), |gpu| gpu.synchronize(None))
+    }
+
+    /// Sets a `#[constant]` or `#[device]` static on this device, once its running kernels are done.
+    pub fn set_global<G, V: Copy>(&self, global: &'static G, value: V) -> Result<(), Error>
+    where
+        G: Global<Value: HostValue<V>>,
+    {
+        self.with_global(global, |address| {
+            // SAFETY: the storage holds the global's type, which is laid out as `V`.
+            unsafe { self.write(address, std::slice::from_ref(&value)) }
+        })
+        .map(drop)
+    }
+
+    /// Reads a `#[constant]` or `#[device]` static on this device, once its running kernels are done.
+    pub fn get_global<G, V: Copy>(&self, global: &'static G) -> Result<V, Error>
+    where
+        G: Global<Value: HostValue<V>>,
+    {
+        // SAFETY: as in `set_global`.
+        Ok(self.with_global(global, |address| unsafe { self.read(address, 1) })?[0])
+    }
+
+    /// Calls `access` on each copy of a global while no kernel runs, and gives the last result.
+    fn with_global<R>(
+        &self,
+        global: &'static impl Global,
+        access: impl Fn(usize) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        match &self.0 {
+            // SAFETY: the pointer is to a whole static.
+            Backend::Cpu(cpu) => unsafe { cpu.with_global(global.header(), access) },
+            // SAFETY: as above.
+            Backend::Gpu(gpu) => gpu.with_global(unsafe { &*global.header() }, access),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn as_gpu(&self) -> Option<&Gpu> {
+        match &self.0 {
+            Backend::Gpu(gpu) => Some(gpu),
+            Backend::Cpu(_) => None,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `address` must have room for `values` on this device, and nothing else may be using it.
+    pub(crate) unsafe fn write<T: Copy>(&self, address: usize, values: &[T]) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the address.
+        unsafe {
+            match self.as_gpu() {
+                Some(gpu) => gpu.write(address, values)?,
+                None => (address as *mut T).copy_from_nonoverlapping(values.as_ptr(), values.len()),
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// `address` must hold `len` valid values on this device.
+    pub(crate) unsafe fn read<T: Copy>(&self, address: usize, len: usize) -> Result<Vec<T>, Error> {
+        // SAFETY: the caller vouches for the address.
+        unsafe {
+            match self.as_gpu() {
+                Some(gpu) => gpu.read(address, len),
+                None => Ok(std::slice::from_raw_parts(address as *const T, len).to_vec()),
+            }
+        }
+    }
+}
+
+fn setting(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?;
+    Some(value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.as_gpu() {
+            Some(gpu) => f.write_str(gpu.description()),
+            None => f.write_str("the CPU executor"),
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

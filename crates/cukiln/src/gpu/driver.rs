@@ -1,0 +1,77 @@
+//! Makes sure that the driver is usable before cudarc, which panics if it is not, calls it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use cudarc::driver::CudaContext;
+use cudarc::driver::sys::{self, CUresult};
+
+use crate::{Error, ErrorKind};
+
+/// CUDA 12.0, as `cuDriverGetVersion` gives it.
+const OLDEST_VERSION: i32 = 12_000;
+
+/// Every driver function that cukiln calls, itself or through cudarc.
+const FUNCTIONS: &str = "cuDriverGetVersion cuInit cuGetErrorString cuDeviceGet cuDeviceGetCount \
+    cuDeviceGetName cuDeviceGetAttribute cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease_v2 \
+    cuCtxGetCurrent cuCtxSetCurrent cuCtxSynchronize cuStreamSynchronize cuStreamWaitEvent \
+    cuEventCreate cuEventRecord cuEventDestroy_v2 cuMemAlloc_v2 cuMemAllocAsync cuMemFree_v2 \
+    cuMemFreeAsync cuMemsetD8Async cuMemcpyHtoD_v2 cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 \
+    cuMemHostAlloc cuModuleLoadData cuModuleUnload cuModuleGetFunction cuModuleGetGlobal_v2 \
+    cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel";
+
+/// The CUDA version of a usable driver, such as `13.0`.
+pub(super) fn version() -> Result<&'static str, Error> {
+    static VERSION: LazyLock<Result<String, Error>> = LazyLock::new(inspect);
+    VERSION.as_deref().map_err(Error::clone)
+}
+
+fn inspect() -> Result<String, Error> {
+    // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
+    let library = unsafe { sys::is_culib_present().then(|| sys::culib()) };
+    let library = library
+        .ok_or_else(|| Error::new(ErrorKind::NoGpu, "there is no NVIDIA driver (libcuda.so.1)"))?;
+    // SAFETY: the symbol is only looked up.
+    let has = |name: &str| unsafe { library.get::<*const ()>(name.as_bytes()) }.is_ok();
+    let unusable = |problem: String| {
+        let message =
+            format!("the NVIDIA driver {problem}; cukiln needs one for CUDA 12.0 or later");
+        Error::new(ErrorKind::UnusableDriver, message)
+    };
+
+    let mut number = 0;
+    // SAFETY: the function is there, and writes one int.
+    let answered = has("cuDriverGetVersion")
+        && unsafe { sys::cuDriverGetVersion(&mut number) }.result().is_ok();
+    let version = format!("{}.{}", number / 1000, number % 1000 / 10);
+    if answered && number < OLDEST_VERSION {
+        return Err(unusable(format!("is for CUDA {version}")));
+    }
+    if let Some(missing) = FUNCTIONS.split_whitespace().find(|name| !has(name)) {
+        return Err(unusable(format!("is a stub or too old: it lacks {missing}")));
+    }
+    // SAFETY: the function is there, and takes only flags.
+    match unsafe { sys::cuInit(0) } {
+        CUresult::CUDA_SUCCESS => Ok(version),
+        CUresult::CUDA_ERROR_NO_DEVICE => {
+            Err(Error::new(ErrorKind::NoGpu, "the NVIDIA driver finds no GPU"))
+        }
+        code => Err(unusable(format!("did not start ({code:?})"))),
+    }
+}
+
+/// One `CudaContext` a GPU, so that buffers pass between all the devices that name it.
+pub(super) fn primary_context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
+    static CONTEXTS: Mutex<BTreeMap<usize, Arc<CudaContext>>> = Mutex::new(BTreeMap::new());
+    version()?;
+    let mut contexts = CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(context) = contexts.get(&ordinal) {
+        return Ok(context.clone());
+    }
+    let count = CudaContext::device_count()?;
+    if ordinal >= count as usize {
+        let message = format!("there is no GPU {ordinal}: the NVIDIA driver finds {count}");
+        return Err(Error::new(ErrorKind::NoGpu, message));
+    }
+    Ok(contexts.entry(ordinal).or_insert(CudaContext::new(ordinal)?).clone())
+}

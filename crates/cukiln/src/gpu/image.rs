@@ -1,0 +1,176 @@
+//! An image that the driver has loaded, and its kernels.
+
+use std::ffi::{CStr, CString};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
+
+use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::{DriverError, result};
+use cukiln_formats::manifest::Image;
+use cukiln_formats::stage::Kernel;
+
+use super::context::Context;
+use super::driver;
+use crate::library::panic::MAILBOX_SYMBOL;
+use crate::{Error, ErrorKind, LaunchConfig};
+
+pub(crate) struct LoadedImage {
+    context: &'static Context,
+    module: sys::CUmodule,
+}
+
+// SAFETY: the driver's handles may be used from any thread that has their context bound.
+unsafe impl Send for LoadedImage {}
+// SAFETY: as above.
+unsafe impl Sync for LoadedImage {}
+
+fn symbol(name: &str) -> Result<CString, Error> {
+    CString::new(name).map_err(Error::bad_device_code)
+}
+
+impl LoadedImage {
+    pub(super) fn new(
+        context: &'static Context,
+        bytes: &[u8],
+        image: &Image,
+    ) -> Result<Arc<Self>, Error> {
+        // PTX must end in a NUL, and a cubin must be aligned.
+        let mut words = vec![0u64; bytes.len() / 8 + 1];
+        context.cuda.bind_to_thread()?;
+        // SAFETY: `words` has room for the bytes and more; the finalizer has checked the image.
+        let module = unsafe {
+            words.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            result::module::load_data(words.as_ptr().cast())
+        };
+        let loaded =
+            Self { context, module: module.map_err(|error| refused(context, image, error))? };
+        if let Some(mailbox) = loaded.address_of(MAILBOX_SYMBOL)? {
+            // SAFETY: a mailbox starts with the report's address, and no kernel uses it yet.
+            unsafe { result::memcpy_htod_sync(mailbox as u64, &[context.report_address()?]) }?;
+            context.cuda.default_stream().synchronize()?;
+        }
+        Ok(Arc::new(loaded))
+    }
+
+    /// `kernel` is its Rust description, if it has one.
+    pub(crate) fn function(
+        self: &Arc<Self>,
+        entry: &str,
+        kernel: Option<&Kernel>,
+    ) -> Result<Function, Error> {
+        self.context.cuda.bind_to_thread()?;
+        Ok(Function {
+            // SAFETY: the module is loaded.
+            handle: unsafe { result::module::get_function(self.module, symbol(entry)?) }?,
+            name: kernel.map_or(entry, |kernel| &kernel.name).to_owned(),
+            max_threads: kernel.and_then(|kernel| Some(kernel.launch_bounds?.max_threads)),
+            max_dims: kernel.map_or(3, |kernel| kernel.launch_dims),
+            shared_memory_allowed: AtomicU32::new(0),
+            _image: self.clone(),
+        })
+    }
+
+    /// The device address of a global, if this image has it.
+    pub(super) fn global(&self, name: &str) -> Result<Option<usize>, Error> {
+        self.address_of(&symbol(name)?)
+    }
+
+    fn address_of(&self, name: &CStr) -> Result<Option<usize>, Error> {
+        let (mut address, mut size) = (0, 0);
+        self.context.cuda.bind_to_thread()?;
+        // SAFETY: the module is loaded, and the driver writes one value to each local.
+        match unsafe {
+            sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.module, name.as_ptr())
+        } {
+            CUresult::CUDA_ERROR_NOT_FOUND => Ok(None),
+            status => Ok(status.result().map(|()| Some(address as usize))?),
+        }
+    }
+}
+
+impl Drop for LoadedImage {
+    fn drop(&mut self) {
+        // If the context has failed, the image goes with it.
+        if self.context.cuda.synchronize().is_ok() {
+            // SAFETY: no `Function` refers to the module, and none of its kernels is running.
+            self.context.cuda.record_err(unsafe { result::module::unload(self.module) });
+        }
+    }
+}
+
+fn refused(context: &Context, image: &Image, error: DriverError) -> Error {
+    let (code, gpu) = (error.0, &context.description);
+    let refusal = format!("{gpu} refused the {} for {} ({code:?})", image.kind, image.arch);
+    match code {
+        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION
+        | CUresult::CUDA_ERROR_INVALID_IMAGE
+        | CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU => {
+            let version = driver::version().unwrap_or_default();
+            let advice = "update it, or build with a toolkit that is no newer";
+            let message = format!("{refusal}. The driver is for CUDA {version}: {advice}");
+            Error::new(ErrorKind::UnusableDriver, message)
+        }
+        _ => Error::new(ErrorKind::Driver, refusal),
+    }
+}
+
+/// A kernel that is ready to launch.
+pub(crate) struct Function {
+    handle: sys::CUfunction,
+    name: String,
+    max_threads: Option<u32>,
+    max_dims: u32,
+    shared_memory_allowed: AtomicU32,
+    _image: Arc<LoadedImage>,
+}
+
+// SAFETY: as for `LoadedImage`.
+unsafe impl Send for Function {}
+// SAFETY: as for `LoadedImage`.
+unsafe impl Sync for Function {}
+
+impl Function {
+    #[inline]
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    #[inline]
+    pub(super) fn check(&self, config: &LaunchConfig) -> Result<(), Error> {
+        config.check(&self.name, self.max_threads, self.max_dims)
+    }
+
+    /// The handle, allowed that much dynamic shared memory. Past 48 KiB a kernel has to opt in.
+    #[inline]
+    pub(super) fn with_shared_memory(&self, bytes: u32) -> Result<sys::CUfunction, Error> {
+        if bytes > self.shared_memory_allowed.load(Ordering::Acquire) {
+            self.allow_shared_memory(bytes)?;
+        }
+        Ok(self.handle)
+    }
+
+    #[cold]
+    fn allow_shared_memory(&self, bytes: u32) -> Result<(), Error> {
+        use sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as LIMIT;
+        // Several `Function`s can share a handle, and none may lower another's limit.
+        static RAISING: Mutex<()> = Mutex::new(());
+        let _raising = RAISING.lock();
+        let wanted = bytes.try_into().unwrap_or(i32::MAX);
+        // SAFETY: the handle is valid, and its context is bound.
+        let raised = unsafe {
+            result::function::get_function_attribute(self.handle, LIMIT).and_then(|limit| {
+                result::function::set_function_attribute(self.handle, LIMIT, limit.max(wanted))
+            })
+        };
+        raised.map_err(|error| {
+            let Self { name, .. } = self;
+            let message = format!(
+                "`{name}` cannot have {bytes} bytes of dynamic shared memory on this GPU ({:?})",
+                error.0
+            );
+            Error::new(ErrorKind::InvalidInput, message)
+        })?;
+        self.shared_memory_allowed.fetch_max(bytes, Ordering::Release);
+        Ok(())
+    }
+}

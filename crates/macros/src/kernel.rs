@@ -1,0 +1,225 @@
+//! Reads a `#[kernel]` function, and refuses what cannot be launched.
+
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
+use syn::{Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PatType, Token, Type};
+
+use crate::attributes;
+
+/// How a kernel takes an argument. The syntax decides, and the generated entry has the compiler
+/// confirm it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Value,
+    GridConstant,
+    Slice,
+    Disjoint,
+}
+
+pub(crate) struct Parameter {
+    pub(crate) name: Ident,
+    pub(crate) kind: Kind,
+    /// The value's type, or the slice's element type.
+    pub(crate) ty: Type,
+}
+
+pub(crate) struct Kernel {
+    pub(crate) name: Ident,
+    pub(crate) visibility: syn::Visibility,
+    pub(crate) cfgs: Vec<Attribute>,
+    pub(crate) docs: Vec<Attribute>,
+    pub(crate) is_unsafe: bool,
+    pub(crate) generics: syn::Generics,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) needs_cc: u32,
+    /// The most threads and then, if given, the fewest blocks.
+    pub(crate) launch_bounds: Vec<Expr>,
+}
+
+fn error<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
+    Err(syn::Error::new_spanned(place, message))
+}
+
+impl Kernel {
+    /// The kernel that `function` is, if it is one. Removes the helper attributes either way.
+    pub(crate) fn take_from(function: &mut ItemFn) -> syn::Result<Option<Self>> {
+        let [mark, bounds, needs_cc] = ["kernel", "launch_bounds", "needs_cc"]
+            .map(|name| attributes::take(&mut function.attrs, name));
+        let parameters: Vec<_> = function
+            .sig
+            .inputs
+            .iter_mut()
+            .enumerate()
+            .map(|(index, input)| match input {
+                FnArg::Typed(input) => (attributes::take(&mut input.attrs, "grid_constant"), index),
+                FnArg::Receiver(_) => (Ok(None), index),
+            })
+            .collect();
+        let (bounds, needs_cc) = (bounds?, needs_cc?);
+        let Some(mark) = mark? else {
+            let in_place = parameters.into_iter().find_map(|(mark, _)| mark.ok().flatten());
+            return match bounds.or(needs_cc).or(in_place) {
+                Some(stray) => error(stray, "this attribute needs #[kernel] on its function"),
+                None => Ok(None),
+            };
+        };
+        if mark.meta.require_path_only().is_err() {
+            return error(mark, "#[kernel] takes no arguments");
+        }
+        let signature = &function.sig;
+        check_signature(signature)?;
+        let parameters =
+            parameters.into_iter().map(|(in_place, index)| match &signature.inputs[index] {
+                FnArg::Typed(input) => Parameter::new(index, input, in_place?.is_some()),
+                receiver => error(receiver, "a kernel has no `self`"),
+            });
+        let kernel = Self {
+            name: signature.ident.clone(),
+            visibility: function.vis.clone(),
+            cfgs: attributes::cfgs(&function.attrs),
+            docs: function
+                .attrs
+                .iter()
+                .filter(|attribute| attribute.path().is_ident("doc"))
+                .cloned()
+                .collect(),
+            is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
+            generics: signature.generics.clone(),
+            parameters: parameters.collect::<syn::Result<_>>()?,
+            needs_cc: needs_cc.map_or(Ok(0), |claim| claim.parse_args_with(attributes::version))?,
+            launch_bounds: bounds.as_ref().map_or(Ok(Vec::new()), launch_bounds)?,
+        };
+        // However large the kernel is, it must end up inside its entry: only there does the
+        // optimiser know which memory each argument is in.
+        if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
+            function.attrs.push(syn::parse_quote!(#[inline(always)]));
+        }
+        Ok(Some(kernel))
+    }
+
+    /// Whether it has type or const parameters.
+    pub(crate) fn is_generic(&self) -> bool {
+        self.generics.params.len() > self.generics.lifetimes().count()
+    }
+}
+
+fn check_signature(signature: &syn::Signature) -> syn::Result<()> {
+    if signature.ident.unraw() == "load" {
+        return error(
+            &signature.ident,
+            "#[cuda_module] defines `load`; give this kernel another name",
+        );
+    }
+    if let Some(token) = signature.asyncness {
+        return error(token, "a kernel cannot be async");
+    }
+    if let Some(abi) = &signature.abi {
+        return error(abi, "a kernel has no calling convention to choose; remove this");
+    }
+    match &signature.output {
+        syn::ReturnType::Type(_, ty) if !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty()) => {
+            error(ty, "a kernel returns nothing; write its results to a DisjointSlice")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn launch_bounds(attribute: &Attribute) -> syn::Result<Vec<Expr>> {
+    match attribute.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
+        Ok(numbers) if (1..=2).contains(&numbers.len()) => Ok(numbers.into_iter().collect()),
+        _ => error(
+            attribute,
+            "write #[launch_bounds(max_threads)] or #[launch_bounds(max_threads, min_blocks)]",
+        ),
+    }
+}
+
+/// A type without the groups and parentheses that macros put around it.
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        _ => ty,
+    }
+}
+
+fn disjoint_element(ty: &Type) -> Option<&Type> {
+    let Type::Path(path) = ty else { return None };
+    let segment = path.path.segments.last().filter(|last| last.ident == "DisjointSlice")?;
+    let syn::PathArguments::AngleBracketed(arguments) = &segment.arguments else { return None };
+    arguments.args.iter().find_map(|argument| match argument {
+        GenericArgument::Type(element) => Some(element),
+        _ => None,
+    })
+}
+
+impl Parameter {
+    fn new(index: usize, input: &PatType, in_place: bool) -> syn::Result<Self> {
+        if let Some(cfg) = attributes::cfgs(&input.attrs).first() {
+            return error(
+                cfg,
+                "a kernel's argument cannot be conditional; put the cfg on the kernel",
+            );
+        }
+        let name = match &*input.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => quote::format_ident!("_{index}"),
+        };
+        let (kind, ty) = match bare(&input.ty) {
+            Type::Reference(reference) if reference.mutability.is_some() => {
+                return error(
+                    reference,
+                    "every thread would hold this `&mut`; take a DisjointSlice<T>, or a slice of atomics",
+                );
+            }
+            Type::Reference(reference) => match (bare(&reference.elem), in_place) {
+                (Type::Slice(slice), false) => (Kind::Slice, &*slice.elem),
+                (Type::Slice(_), true) => {
+                    return error(
+                        reference,
+                        "#[grid_constant] is for `&T`; a slice is read in place already",
+                    );
+                }
+                (target, true) => (Kind::GridConstant, target),
+                (_, false) => {
+                    return error(
+                        reference,
+                        "this would point into host memory; take it by value, or mark it #[grid_constant]",
+                    );
+                }
+            },
+            ty if in_place => {
+                return error(ty, "a #[grid_constant] argument is taken by reference: `&T`");
+            }
+            ty => {
+                disjoint_element(ty).map_or((Kind::Value, ty), |element| (Kind::Disjoint, element))
+            }
+        };
+        let mut finder = HostTypeFinder(Ok(()));
+        finder.visit_type(ty);
+        finder.0.map(|()| Self { name, kind, ty: ty.clone() })
+    }
+}
+
+/// Finds what is wrong in a type by its syntax alone. Codegen checks the resolved type in full.
+struct HostTypeFinder(syn::Result<()>);
+
+impl Visit<'_> for HostTypeFinder {
+    fn visit_type(&mut self, ty: &Type) {
+        let problem = match ty {
+            Type::Reference(_) => {
+                "a reference inside a kernel's argument would point into host memory"
+            }
+            Type::FnPtr(_) => {
+                "a function pointer would point into host code; take a closure as a type parameter"
+            }
+            Type::ImplTrait(_) => "a kernel cannot take `impl Trait`; name a type parameter",
+            // Neither holds what it names. Nor need any other generic type, such as PhantomData.
+            Type::Ptr(_) | Type::Path(_) => return,
+            _ => return visit::visit_type(self, ty),
+        };
+        self.0 = error(ty, problem);
+    }
+}

@@ -1,0 +1,224 @@
+//! Generates a kernel's launcher, entry, descriptor and signature.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{GenericParam, Generics, Ident, Lifetime, Type, WherePredicate, parse_quote};
+
+use crate::kernel::{Kernel, Kind, Parameter};
+
+/// Replaces a kernel's own lifetimes with `'static`. They change no layout and no generated code.
+struct EraseLifetimes<'a>(&'a Generics);
+
+impl VisitMut for EraseLifetimes<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if self.0.lifetimes().any(|declared| declared.lifetime == *lifetime) {
+            *lifetime = Lifetime::new("'static", lifetime.span());
+        }
+    }
+}
+
+fn erased_type(kernel: &Kernel, parameter: &Parameter) -> Type {
+    let mut ty = parameter.ty.clone();
+    EraseLifetimes(&kernel.generics).visit_type_mut(&mut ty);
+    ty
+}
+
+/// The kernel's generics with `'static` on each type. An instance needs that for its id, and it
+/// stops a closure from borrowing the host's variables.
+fn launcher_generics(kernel: &Kernel) -> Generics {
+    let mut generics = kernel.generics.clone();
+    for parameter in &kernel.generics.params {
+        if let GenericParam::Type(parameter) = parameter {
+            let name = &parameter.ident;
+            generics.make_where_clause().predicates.push(parse_quote!(#name: 'static));
+        }
+    }
+    generics
+}
+
+/// The generics of the items inside a launcher: types and consts only.
+fn instance_generics(kernel: &Kernel) -> Generics {
+    let mut generics = launcher_generics(kernel);
+    generics.params = generics
+        .params
+        .into_iter()
+        .filter(|param| !matches!(param, GenericParam::Lifetime(_)))
+        .collect();
+    if let Some(clause) = &mut generics.where_clause {
+        let predicates = std::mem::take(&mut clause.predicates).into_iter();
+        clause.predicates = predicates
+            .filter(|predicate| !matches!(predicate, WherePredicate::Lifetime(_)))
+            .collect();
+    }
+    EraseLifetimes(&kernel.generics).visit_generics_mut(&mut generics);
+    generics
+}
+
+fn path(kernel: &Kernel) -> TokenStream {
+    let name = kernel.name.unraw().to_string();
+    quote!(::core::concat!(::core::module_path!(), "::", #name))
+}
+
+/// An array of `Argument`s, whose types the compiler resolves.
+fn arguments(kernel: &Kernel) -> TokenStream {
+    let arguments = kernel.parameters.iter().map(|parameter| {
+        let (name, ty) = (parameter.name.unraw().to_string(), erased_type(kernel, parameter));
+        let probe = quote!(<::cukiln::__private::Probe<#ty>>);
+        let kind = match parameter.kind {
+            Kind::Value => quote!(::cukiln::ArgumentKind::Value),
+            Kind::GridConstant => quote!(::cukiln::ArgumentKind::GridConstant),
+            Kind::Slice => quote!(#probe::SLICE),
+            Kind::Disjoint => quote!(::cukiln::ArgumentKind::DisjointSlice),
+        };
+        quote!(::cukiln::Argument::new(#name, #kind, #probe::value_type(#probe::SCALAR)))
+    });
+    quote!({
+        #[allow(unused_imports)]
+        use ::cukiln::__private::Unresolved as _;
+        [#(#arguments),*]
+    })
+}
+
+pub(crate) fn signature(kernel: &Kernel) -> TokenStream {
+    if kernel.is_generic() {
+        return TokenStream::new();
+    }
+    let Kernel { visibility, cfgs, name, .. } = kernel;
+    let constant = format_ident!("{}_CUDA_SIGNATURE", name.unraw(), span = name.span());
+    let doc = format!("The entry name, arguments and carriers of the kernel `{}`.", name.unraw());
+    let (path, arguments) = (path(kernel), arguments(kernel));
+    quote! {
+        #(#cfgs)*
+        #[doc = #doc]
+        #[allow(dead_code, non_upper_case_globals)]
+        #visibility const #constant: ::cukiln::Signature = {
+            const __CUKILN_ARGUMENTS: &[::cukiln::Argument] = &#arguments;
+            ::cukiln::__private::signature(
+                &::cukiln::__private::entry_name::<{ ::cukiln::__private::write_entry_name(#path, &mut []) }>(#path),
+                __CUKILN_ARGUMENTS,
+                &::cukiln::__private::carriers::<{ ::cukiln::__private::carrier_count(__CUKILN_ARGUMENTS) }>(__CUKILN_ARGUMENTS),
+            )
+        };
+    }
+}
+
+/// The items that describe the kernel, and an expression for its descriptor's header.
+fn descriptor(kernel: &Kernel) -> (TokenStream, TokenStream) {
+    let Kernel { name, needs_cc, parameters, .. } = kernel;
+    let generics = instance_generics(kernel);
+    let (declare, apply, where_clause) = generics.split_for_impl();
+    let turbofish = apply.as_turbofish();
+    let reader = Ident::new("parameters", Span::mixed_site());
+    let types: Vec<_> = parameters.iter().map(|parameter| erased_type(kernel, parameter)).collect();
+    let reads = parameters.iter().zip(&types).map(|(parameter, ty)| match parameter.kind {
+        Kind::Value => quote_spanned!(ty.span()=> #reader.value::<#ty>()),
+        Kind::GridConstant => quote_spanned!(ty.span()=> #reader.in_place::<#ty>()),
+        Kind::Slice => quote_spanned!(ty.span()=> #reader.slice::<#ty>()),
+        Kind::Disjoint => quote_spanned!(ty.span()=> #reader.disjoint::<#ty, _>()),
+    });
+    let names = parameters.iter().map(|parameter| format!("\n{}", parameter.name.unraw()));
+    let (path, arguments, count) = (path(kernel), arguments(kernel), parameters.len());
+    let bound = |index: usize, most: u32, message: &str| {
+        kernel.launch_bounds.get(index).map_or(quote!(0), |bound| {
+            quote_spanned!(bound.span()=> {
+                let bound = (#bound) as ::core::primitive::u64;
+                ::core::assert!(bound > 0 && bound <= #most as ::core::primitive::u64, #message);
+                bound as ::core::primitive::u32
+            })
+        })
+    };
+    let max_threads = bound(0, 1024, "a block has 1 to 1024 threads");
+    let min_blocks = bound(1, 32, "a multiprocessor holds 1 to 32 blocks");
+    let generic = u32::from(kernel.is_generic());
+
+    let ty = quote!(::cukiln::__private::RawKernel<#count, { __CUKILN_TEXT.len() }>);
+    let value = quote! {
+        <#ty>::new(
+            ::cukiln::__private::id_of(&__cukiln_entry #turbofish),
+            __cukiln_entry #turbofish,
+            __cukiln_types #turbofish as *const (),
+            ::cukiln::__private::Declared {
+                needs_cc: #needs_cc,
+                max_threads: #max_threads,
+                min_blocks: #min_blocks,
+                generic: #generic,
+            },
+            #arguments,
+            __CUKILN_TEXT,
+        )
+    };
+    let (holder, header) = if kernel.is_generic() {
+        // Not inlined, so the constant lands in the crate that instantiates the entry and no other.
+        let holder = quote! {
+            #[inline(never)]
+            fn __cukiln_descriptor #declare() -> &'static ::cukiln::__private::KernelHeader #where_clause {
+                &const { &#value }.header
+            }
+        };
+        (holder, quote!(__cukiln_descriptor #turbofish()))
+    } else {
+        // Kept even if nothing launches it, so that it is checked and can be launched by name.
+        (
+            quote!(#[used] static __CUKILN_DESCRIPTOR: #ty = #value;),
+            quote!(&__CUKILN_DESCRIPTOR.header),
+        )
+    };
+    let items = quote! {
+        const __CUKILN_TEXT: &::core::primitive::str = ::core::concat!(#path, #(#names),*);
+
+        unsafe extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
+            let mut #reader = ::cukiln::__private::ParameterReader(#reader);
+            unsafe { self::#name #turbofish(#(#reads),*) }
+        }
+
+        fn __cukiln_types #declare(#(_: *const #types),*) #where_clause {}
+
+        #holder
+    };
+    (items, header)
+}
+
+pub(crate) fn method(index: usize, kernel: &Kernel) -> TokenStream {
+    let Kernel { name, visibility, cfgs, docs, parameters, .. } = kernel;
+    let generics = launcher_generics(kernel);
+    let (declare, _, where_clause) = generics.split_for_impl();
+    let [config, writer] =
+        ["config", "parameters"].map(|name| Ident::new(name, Span::mixed_site()));
+    let inputs = parameters.iter().map(|Parameter { name, kind, ty }| match kind {
+        Kind::Value => quote!(#name: #ty),
+        Kind::GridConstant => quote!(#name: &#ty),
+        Kind::Slice => quote!(mut #name: impl ::cukiln::SliceArg<#ty>),
+        Kind::Disjoint => quote!(#name: &mut impl ::cukiln::SliceArgMut<#ty>),
+    });
+    let writes = parameters.iter().map(|Parameter { name, kind, .. }| match kind {
+        Kind::Value => quote!(#writer.value(&#name);),
+        Kind::GridConstant => quote!(#writer.value(#name);),
+        Kind::Slice => quote!(let #name = self.0.bind(&mut #name)?; #writer.slice(&#name);),
+        Kind::Disjoint => quote!(let #name = self.0.bind(#name)?; #writer.slice(&#name);),
+    });
+    let unsafety = kernel.is_unsafe.then(|| quote!(unsafe));
+    let summary = format!("Launches the kernel `{}`.\n", name.unraw());
+    let (capacity, path) = (2 * parameters.len(), path(kernel));
+    let (items, header) = descriptor(kernel);
+    quote! {
+        #(#cfgs)*
+        #[doc = #summary]
+        #(#docs)*
+        // The kernel itself gets the lints on its name, arguments and bounds.
+        #[allow(dead_code, non_snake_case, unused_mut, unused_variables, unused_unsafe, clippy::all, clippy::pedantic, clippy::restriction)]
+        #visibility #unsafety fn #name #declare(
+            &self,
+            #config: ::cukiln::LaunchConfig,
+            #(#inputs),*
+        ) -> ::core::result::Result<(), ::cukiln::Error> #where_clause {
+            #items
+
+            let mut #writer = ::cukiln::__private::ParameterWriter::<#capacity>::EMPTY;
+            #(#writes)*
+            unsafe { self.0.launch(#index, #path, #header, #config, #writer.as_slice()) }
+        }
+    }
+}
