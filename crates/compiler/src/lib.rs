@@ -1,1 +1,49 @@
-//! Lifts kernels out of rustc's bitcode and lowers them to PTX.
+//! Lifts kernels out of rustc's host bitcode and lowers them to PTX.
+//!
+//! This crate is an implementation detail of cukiln's tools.
+
+mod cfg;
+pub mod check;
+mod constant;
+pub mod extract;
+mod finding;
+mod graph;
+mod llvm;
+pub mod lower;
+mod symbol;
+mod target;
+
+use std::path::PathBuf;
+
+use cukiln_formats::arch::Arch;
+use cukiln_formats::files::FileError;
+pub use finding::{Finding, Findings};
+pub use llvm::Llvm;
+
+/// Why codegen failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An input could not be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// The library is not an LLVM that cukiln can use.
+    #[error("cannot load {0} as the libLLVM of Rust 1.95 or later")]
+    LoadLlvm(PathBuf, #[source] libloading::Error),
+    /// LLVM failed at a step.
+    #[error("LLVM could not {step}: {message}")]
+    Llvm {
+        /// What it was asked to do.
+        step: String,
+        /// What it said.
+        message: String,
+    },
+    /// The arch is one that this version of cukiln does not know.
+    #[error("cannot generate code for {0}; the known archs are {known}", known = target::known_archs())]
+    UnknownArch(Arch),
+    /// An input is not what the device pass or `extract` writes.
+    #[error("{0}")]
+    BadInput(String),
+    /// Kernels do things that the GPU cannot.
+    #[error("{0}")]
+    Refused(Findings),
+}

@@ -1,0 +1,130 @@
+//! Removes all that an edit to host code, or another build system, would change: crate hashes,
+//! closure numbers, source positions, host attributes and the order of symbols.
+
+use cukiln_formats::stage::Kernel;
+
+use crate::constant::Flattened;
+use crate::llvm::{Context, Kind, Linkage, Module, Value};
+use crate::symbol::{self, BODY_PREFIX, PANIC, REPORT_PANIC, UniqueNames};
+use crate::{Error, Llvm};
+
+const HOST_ATTRIBUTES: [&str; 8] = [
+    "target-cpu",
+    "target-features",
+    "tune-cpu",
+    "probe-stack",
+    "frame-pointer",
+    "uwtable",
+    "nonlazybind",
+    "sspstrong",
+];
+
+/// The part that is done once, for all shards.
+pub(super) fn simplify(module: &Module<'_>, line_info: bool) -> Result<(), Error> {
+    for function in module.functions() {
+        HOST_ATTRIBUTES.into_iter().for_each(|attribute| function.remove_attribute(attribute));
+    }
+    for instruction in module.instructions() {
+        if instruction.callee().is_some_and(|callee| callee.as_assembly().is_some()) {
+            instruction.remove_metadata("srcloc");
+        }
+    }
+    for variable in module.variables() {
+        // `lower` refuses a mutable static if a kernel really uses it. Its value does not matter.
+        if !variable.is_constant() && variable.address_space() == 0 {
+            variable.drop_initializer();
+        }
+    }
+    if line_info {
+        module.run("strip-nonlinetable-debuginfo", None)?;
+    } else {
+        blank_locations(module);
+    }
+    // Nothing that merges or copies blocks may run here: barriers are not yet marked as such.
+    module.run("function(sroa),globaldce,strip-nondebug", None)
+}
+
+/// Makes every `core::panic::Location` the same one, with no file and line 0.
+fn blank_locations(module: &Module<'_>) {
+    let locations: Vec<_> =
+        module.variables().into_iter().filter(|variable| is_location(module, *variable)).collect();
+    let file = module.add_constant("no_file", module.bytes(&[0]));
+    let blank =
+        module.add_constant("no_location", module.packed_struct(&[file, module.bytes(&[0; 16])]));
+    blank.set_alignment(8);
+    for constant in [file, blank] {
+        constant.set_linkage(Linkage::LINK_ONCE_ODR);
+    }
+    locations.into_iter().for_each(|location| location.replace_with(blank));
+}
+
+/// A location is an address, a length that leaves out the NUL at the text's end, a line and a
+/// column. An ordinary `&str` has no such NUL.
+fn is_location(module: &Module<'_>, variable: Value) -> bool {
+    let is_shaped = variable
+        .initializer()
+        .is_some_and(|value| value.kind() == Kind::STRUCT && module.size_of(value.ty()) == 24);
+    if !is_shaped || !variable.is_constant() {
+        return false;
+    }
+    let constant = Flattened::of(module, variable);
+    let file = constant.address_at(0).filter(|file| file.kind() == Kind::VARIABLE);
+    let text = file.and_then(Value::initializer).and_then(Value::as_bytes).unwrap_or_default();
+    text.split_last()
+        .is_some_and(|(last, name)| *last == 0 && constant.bytes[8..16] == name.len().to_le_bytes())
+}
+
+/// The bitcode of some of the kernels in `whole`.
+///
+/// Linking them into an empty module orders symbols by first use, whatever else `whole` holds.
+pub(super) fn cut(llvm: &Llvm, whole: &[u8], kernels: &[Kernel]) -> Result<Vec<u8>, Error> {
+    const ROOTS: &str = "cukiln.roots";
+    let context = Context::new(llvm);
+    context.discard_local_names();
+    let shard = Module::empty(&context);
+    let pull = |roots: &[String]| -> Result<(), Error> {
+        let source = Module::lazy(&context, "the extracted code", whole)?;
+        source.make_lazy_to_link(symbol::LOCAL_SUFFIX);
+        // The linker would take roots in the source's order, so one table lists them in ours.
+        let roots: Vec<_> = roots.iter().filter_map(|name| source.function(name)).collect();
+        source.add_constant(ROOTS, source.packed_struct(&roots)).set_linkage(Linkage::EXTERNAL);
+        shard.link(source)?;
+        shard
+            .variables()
+            .into_iter()
+            .filter(|variable| variable.name() == ROOTS)
+            .for_each(Value::erase);
+        Ok(())
+    };
+    pull(
+        &kernels.iter().map(|kernel| format!("{BODY_PREFIX}{}", kernel.entry)).collect::<Vec<_>>(),
+    )?;
+    if shard.function(PANIC).is_some() {
+        pull(&[REPORT_PANIC.to_owned()])?;
+    }
+    rename(&shard);
+    Ok(shard.to_bitcode())
+}
+
+fn rename(shard: &Module<'_>) {
+    let mut names = UniqueNames::default();
+    let renamed: Vec<_> = shard
+        .globals()
+        .into_iter()
+        .filter_map(|global| {
+            let is_variable = global.kind() == Kind::VARIABLE;
+            let name = global.name();
+            // The host knows a device global by its symbol.
+            let is_settable = is_variable
+                && ![0, symbol::address_space::SHARED].contains(&global.address_space());
+            if is_settable || name.starts_with("llvm.") || name.starts_with(BODY_PREFIX) {
+                return None;
+            }
+            let path = symbol::stable_path(&name);
+            let is_anonymous = is_variable && !global.is_declaration() && !path.contains("::");
+            global.rename("");
+            Some((global, names.take(if is_anonymous { "constant" } else { &path })))
+        })
+        .collect();
+    renamed.into_iter().for_each(|(global, name)| global.rename(&name));
+}

@@ -1,0 +1,106 @@
+//! Finds kernel instances through their descriptors, and names them.
+
+use std::collections::BTreeMap;
+
+use cukiln_formats::arch::ComputeCapability;
+use cukiln_formats::descriptor::{
+    ENTRY_OFFSET, InstanceId, KernelDescriptor, TYPE_PROBE_OFFSET, entry_name,
+};
+use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::stage::Kernel;
+
+use crate::constant::{Flattened, has_data};
+use crate::llvm::{Linkage, Module, Type};
+use crate::symbol::{self, BODY_PREFIX, UniqueNames};
+use crate::{Error, Finding, Findings};
+
+/// What the macro calls the function that runs one thread.
+const ENTRY_FUNCTION: &str = "__cukiln_entry";
+
+pub(super) struct Found {
+    pub(super) id: InstanceId,
+    pub(super) kernel: Kernel,
+    /// rustc's symbols for the entry and the type probe, each with its type.
+    body: (String, Type),
+    pub(super) probe: (String, Type),
+}
+
+/// The instances in a crate, sorted by entry.
+pub(super) fn find(
+    root: &Module<'_>,
+    needs_cc: Option<ComputeCapability>,
+) -> Result<Vec<Found>, Error> {
+    // Sorted by name and then by closure numbers, whose order survives an edit to host code.
+    let mut sorted = BTreeMap::new();
+    for variable in root.variables().into_iter().filter(|variable| has_data(*variable)) {
+        let constant = Flattened::of(root, variable);
+        let Some(descriptor) = KernelDescriptor::parse(&constant.bytes) else { continue };
+        let functions = [ENTRY_OFFSET, TYPE_PROBE_OFFSET].map(|offset| constant.address_at(offset));
+        let [Some(body), Some(probe)] = functions else {
+            return Err(Error::BadInput(format!(
+                "the descriptor of `{}` has no entry",
+                descriptor.path
+            )));
+        };
+        let demangled = symbol::demangle(&body.name());
+        let generics = demangled
+            .split_once(ENTRY_FUNCTION)
+            .map_or("", |(_, rest)| rest.trim_start_matches("::"));
+        if descriptor.generic && generics.is_empty() {
+            return Err(Error::BadInput(
+                "the device pass needs -Csymbol-mangling-version=v0".to_owned(),
+            ));
+        }
+        let (name, numbers) = symbol::split_numbers(&format!("{}{generics}", descriptor.path));
+        let functions = [body, probe].map(|function| (function.name(), function.value_type()));
+        sorted.insert((name, numbers, descriptor.id), (descriptor, functions));
+    }
+
+    let (mut names, mut found, mut clashes) = (UniqueNames::default(), Vec::new(), Vec::new());
+    for ((plain_name, _, id), (descriptor, [body, probe])) in sorted {
+        let name = names.take(&plain_name);
+        let KernelDescriptor { path, arguments, launch_bounds, .. } = descriptor;
+        let entry = if descriptor.generic {
+            entry_name(&format!("{path}::h{}", &blake3_hex(name.as_bytes())[..16]))
+        } else {
+            clashes.extend((name != plain_name).then(|| clash(&path)));
+            entry_name(&path)
+        };
+        let needs_cc = descriptor.needs_cc.or(needs_cc);
+        let kernel = Kernel { entry, name, arguments, needs_cc, launch_bounds, launch_dims: 3 };
+        found.push(Found { id, kernel, body, probe });
+    }
+    Findings(clashes).into_result()?;
+    found.sort_by(|a, b| a.kernel.entry.cmp(&b.kernel.entry));
+    Ok(found)
+}
+
+fn clash(path: &str) -> Finding {
+    Finding {
+        kernel: path.to_owned(),
+        problem: "has the same path as another kernel".to_owned(),
+        call_path: Vec::new(),
+        help: "modules inside two functions share a path if they share a name; rename one"
+            .to_owned(),
+    }
+}
+
+/// Declares each instance's functions, so that linking the crate brings them in.
+pub(super) fn declare(module: &Module<'_>, found: &[Found]) {
+    for (name, ty) in found.iter().flat_map(|found| [&found.body, &found.probe]) {
+        module.declare(name, *ty);
+    }
+}
+
+/// Makes the bodies the roots of the module.
+pub(super) fn keep(module: &Module<'_>, found: &[Found]) {
+    for Found { body: (name, ty), .. } in found {
+        module.declare(name, *ty).set_linkage(Linkage::EXTERNAL);
+    }
+}
+
+pub(super) fn name_bodies(module: &Module<'_>, found: &[Found]) {
+    for Found { body: (name, ty), kernel, .. } in found {
+        module.declare(name, *ty).rename(&format!("{BODY_PREFIX}{}", kernel.entry));
+    }
+}

@@ -1,0 +1,86 @@
+//! Finds a crate's kernels in its bitcode, keeps what they reach, and writes that in a form that
+//! only a change to device code changes.
+
+mod argument_types;
+pub(crate) mod boundary;
+mod canonical;
+mod gather;
+mod kernels;
+mod memory;
+mod shards;
+
+use std::path::PathBuf;
+
+use cukiln_formats::arch::ComputeCapability;
+use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
+
+use self::gather::Sources;
+use crate::graph::Graph;
+use crate::llvm::{Context, Module};
+use crate::{Error, Llvm};
+
+/// The outputs of the device pass, and the options that shape a shard.
+pub struct Request {
+    /// The bitcode of the crate whose kernels are wanted.
+    pub crate_bitcode: PathBuf,
+    /// The bitcode of every crate that it depends on.
+    pub dependencies: Vec<PathBuf>,
+    /// The standard library's rlibs.
+    pub std: Vec<PathBuf>,
+    /// Whether to keep source locations.
+    pub line_info: bool,
+    /// The floor of each kernel that declares none.
+    pub needs_cc: Option<ComputeCapability>,
+    /// How many shards to split the kernels into; at least one.
+    pub shards: usize,
+}
+
+/// Some of a crate's kernels, with all that they reach.
+pub struct Shard {
+    /// The code, still for the host's target.
+    pub bitcode: Vec<u8>,
+    /// What the front end says is in it.
+    pub kernels: ShardKernels,
+}
+
+/// What [`extract`] found.
+pub struct Extracted {
+    /// As many as were asked for. Some may have no kernel.
+    pub shards: Vec<Shard>,
+    /// The ids of the kernels and globals.
+    pub instances: Instances,
+}
+
+/// Extracts a crate's kernels.
+pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
+    let context = Context::new(llvm);
+    context.discard_local_names();
+    let sources = Sources::read(request)?;
+    let root = sources.open_root(&context)?;
+    let mut found = kernels::find(&root, request.needs_cc)?;
+
+    let module = Module::empty(&context);
+    kernels::declare(&module, &found);
+    module.link(root)?;
+    kernels::keep(&module, &found);
+    argument_types::check(&module, &found)?;
+    sources.complete(&module, request.line_info)?;
+
+    kernels::name_bodies(&module, &found);
+    let globals = memory::place(&module);
+    canonical::simplify(&module, request.line_info)?;
+    let graph = Graph::of(&module);
+    let groups = shards::assign(&module, &graph, &mut found, request.shards);
+
+    let whole = module.to_bitcode();
+    let shards = groups.into_iter().map(|kernels| {
+        let bitcode = canonical::cut(llvm, &whole, &kernels)?;
+        let kernels = ShardKernels { version: VERSION, line_info: request.line_info, kernels };
+        Ok(Shard { bitcode, kernels })
+    });
+    let kernels = found.iter().map(|found| (found.id, found.kernel.entry.clone())).collect();
+    Ok(Extracted {
+        shards: shards.collect::<Result<_, Error>>()?,
+        instances: Instances { version: VERSION, kernels, globals },
+    })
+}

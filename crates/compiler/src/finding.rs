@@ -1,0 +1,48 @@
+//! What stops a kernel from running on a GPU.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// One reason why one kernel cannot be built.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// The kernel's Rust name.
+    pub kernel: String,
+    /// What it does, as the end of a sentence that starts with the kernel.
+    pub problem: String,
+    /// The functions from the kernel to the problem.
+    pub call_path: Vec<String>,
+    /// What to do about it.
+    pub help: String,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "kernel `{}` {}", self.kernel, self.problem)?;
+        for (depth, function) in self.call_path.iter().enumerate() {
+            write!(f, "\n  {} {function}", if depth == 0 { "path:" } else { "   ->" })?;
+        }
+        write!(f, "\n  help: {}", self.help)
+    }
+}
+
+/// Every finding of a build, of which there is at least one.
+#[derive(Debug)]
+pub struct Findings(pub Vec<Finding>);
+
+impl Findings {
+    pub(crate) fn into_result(self) -> Result<(), crate::Error> {
+        if self.0.is_empty() { Ok(()) } else { Err(crate::Error::Refused(self)) }
+    }
+}
+
+impl fmt::Display for Findings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.len() {
+            1 => write!(f, "1 problem in device code")?,
+            count => write!(f, "{count} problems in device code")?,
+        }
+        self.0.iter().try_for_each(|finding| write!(f, "\n\n{finding}"))
+    }
+}

@@ -1,0 +1,186 @@
+//! Blocks and instructions.
+
+use std::ptr::{null, null_mut};
+
+use super::api::{Ref, llvm};
+use super::value::{FUNCTION_INDEX, attribute_kind};
+use super::{Kind, Type, Value, copy_text, linked_list, metadata_kind};
+
+/// `LLVMOpcode`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Opcode(i32);
+
+impl Opcode {
+    pub(crate) const RETURN: Self = Self(1);
+    pub(crate) const FADD: Self = Self(9);
+    pub(crate) const FSUB: Self = Self(11);
+    pub(crate) const FMUL: Self = Self(13);
+    pub(crate) const FREM: Self = Self(19);
+    pub(crate) const ALLOCA: Self = Self(26);
+    pub(crate) const LOAD: Self = Self(27);
+    pub(crate) const STORE: Self = Self(28);
+    pub(crate) const PHI: Self = Self(44);
+    pub(crate) const CALL: Self = Self(45);
+    pub(crate) const COMPARE_EXCHANGE: Self = Self(56);
+    pub(crate) const READ_MODIFY_WRITE: Self = Self(57);
+}
+
+/// `LLVMAtomicOrdering`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Ordering(i32);
+
+impl Ordering {
+    pub(crate) const RELAXED: Self = Self(2);
+    pub(crate) const ACQUIRE: Self = Self(4);
+    pub(crate) const RELEASE: Self = Self(5);
+    pub(crate) const ACQUIRE_RELEASE: Self = Self(6);
+    pub(crate) const SEQUENTIAL: Self = Self(7);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Block(pub(super) Ref);
+
+impl Block {
+    pub(crate) fn instructions(self) -> impl Iterator<Item = Value> {
+        let next = |instruction| llvm!(LLVMGetNextInstruction(instruction));
+        linked_list(llvm!(LLVMGetFirstInstruction(self.0)), next).map(Value)
+    }
+
+    pub(crate) fn terminator(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
+    }
+
+    pub(crate) fn successors(self) -> impl Iterator<Item = Self> {
+        let Value(terminator) = self.terminator();
+        (0..llvm!(LLVMGetNumSuccessors(terminator)))
+            .map(move |index| Self(llvm!(LLVMGetSuccessor(terminator, index))))
+    }
+
+    pub(crate) fn function(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockParent(self.0)))
+    }
+}
+
+impl Value {
+    fn build(self, position: impl FnOnce(Ref), build: impl FnOnce(Ref) -> Ref) -> Self {
+        let builder = llvm!(LLVMCreateBuilderInContext(self.context()));
+        position(builder);
+        let built = Self(build(builder));
+        llvm!(LLVMDisposeBuilder(builder));
+        built
+    }
+
+    /// Gives this declared function a body that is one `unreachable`, and returns that.
+    pub(crate) fn define_as_unreachable(self) -> Self {
+        let block = llvm!(LLVMAppendBasicBlockInContext(self.context(), self.0, c"".as_ptr()));
+        self.build(
+            |builder| llvm!(LLVMPositionBuilderAtEnd(builder, block)),
+            |builder| llvm!(LLVMBuildUnreachable(builder)),
+        )
+    }
+
+    fn build_before(self, build: impl FnOnce(Ref) -> Ref) -> Self {
+        self.build(|builder| llvm!(LLVMPositionBuilderBefore(builder, self.0)), build)
+    }
+
+    pub(crate) fn insert_call_before(self, function: Self, arguments: &[Self]) -> Self {
+        let (ty, start, count) =
+            (function.value_type().0, arguments.as_ptr().cast(), arguments.len() as u32);
+        self.build_before(|builder| {
+            llvm!(LLVMBuildCall2(builder, ty, function.0, start, count, c"".as_ptr()))
+        })
+    }
+
+    pub(crate) fn insert_fence_before(self, ordering: Ordering, scope: u32) {
+        self.build_before(|builder| {
+            llvm!(LLVMBuildFenceSyncScope(builder, ordering.0, scope, c"".as_ptr()))
+        });
+    }
+
+    pub(crate) fn opcode(self) -> Opcode {
+        Opcode(llvm!(LLVMGetInstructionOpcode(self.0)))
+    }
+
+    pub(crate) fn block(self) -> Block {
+        Block(llvm!(LLVMGetInstructionParent(self.0)))
+    }
+
+    /// The instruction after this one, which must not be a terminator.
+    pub(crate) fn next(self) -> Self {
+        Self(llvm!(LLVMGetNextInstruction(self.0)))
+    }
+
+    /// What it calls, if it is a call.
+    pub(crate) fn callee(self) -> Option<Self> {
+        (self.opcode() == Opcode::CALL).then(|| Self(llvm!(LLVMGetCalledValue(self.0))))
+    }
+
+    pub(crate) fn called_type(self) -> Type {
+        Type(llvm!(LLVMGetCalledFunctionType(self.0)))
+    }
+
+    pub(crate) fn set_callee(self, function: Self) {
+        llvm!(LLVMSetOperand(self.0, llvm!(LLVMGetNumOperands(self.0)) as u32 - 1, function.0));
+    }
+
+    pub(crate) fn remove_call_attribute(self, name: &str) {
+        llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, FUNCTION_INDEX, attribute_kind(name)));
+    }
+
+    /// The template, if this value is inline assembly.
+    pub(crate) fn as_assembly(self) -> Option<String> {
+        (self.kind() == Kind::ASSEMBLY)
+            .then(|| copy_text(|len| llvm!(LLVMGetInlineAsmAsmString(self.0, len))))
+    }
+
+    /// Lets this floating-point operation fuse with another.
+    pub(crate) fn allow_contraction(self) {
+        const CONTRACT: u32 = 1 << 5;
+        llvm!(LLVMSetFastMathFlags(self.0, llvm!(LLVMGetFastMathFlags(self.0)) | CONTRACT));
+    }
+
+    /// Its synchronisation scope, if it is an atomic operation or a fence.
+    pub(crate) fn atomic_scope(self) -> Option<u32> {
+        (llvm!(LLVMIsAtomic(self.0)) != 0).then(|| llvm!(LLVMGetAtomicSyncScopeID(self.0)))
+    }
+
+    pub(crate) fn set_atomic_scope(self, scope: u32) {
+        llvm!(LLVMSetAtomicSyncScopeID(self.0, scope));
+    }
+
+    /// The ordering of a load, a store or a read-modify-write.
+    pub(crate) fn ordering(self) -> Ordering {
+        Ordering(llvm!(LLVMGetOrdering(self.0)))
+    }
+
+    pub(crate) fn set_ordering(self, ordering: Ordering) {
+        llvm!(LLVMSetOrdering(self.0, ordering.0));
+    }
+
+    pub(crate) fn remove_metadata(self, kind: &str) {
+        llvm!(LLVMSetMetadata(self.0, metadata_kind(self.context(), kind), null_mut()));
+    }
+
+    /// Gives one property, perhaps with a number, to the loop that these branches close.
+    pub(crate) fn mark_loop(latches: &[Self], property: &str, number: Option<u64>) {
+        let Some(context) = latches.first().map(|latch| latch.context()) else { return };
+        let node = |operands: &[Ref]| {
+            llvm!(LLVMMDNodeInContext2(context, operands.as_ptr(), operands.len()))
+        };
+        let mut operands =
+            vec![llvm!(LLVMMDStringInContext2(context, property.as_ptr().cast(), property.len()))];
+        let int32 = Type(llvm!(LLVMInt32TypeInContext(context)));
+        operands.extend(number.map(|number| llvm!(LLVMValueAsMetadata(int32.integer(number).0))));
+        // A loop's id is a node whose first operand is itself.
+        let placeholder = llvm!(LLVMTemporaryMDNode(context, null(), 0));
+        let id = node(&[placeholder, node(&operands)]);
+        llvm!(LLVMMetadataReplaceAllUsesWith(placeholder, id));
+        for latch in latches {
+            llvm!(LLVMSetMetadata(
+                latch.0,
+                metadata_kind(context, "llvm.loop"),
+                llvm!(LLVMMetadataAsValue(context, id))
+            ));
+        }
+    }
+}

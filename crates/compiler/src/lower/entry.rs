@@ -1,0 +1,123 @@
+//! Each kernel's entry: one parameter a carrier, handed to the Rust body as `cuLaunchKernel` hands
+//! them to the driver. Nothing depends on the host's calling convention.
+
+use std::fmt::Write;
+
+use cukiln_formats::arch::ComputeCapability;
+use cukiln_formats::signature::{Argument, ArgumentKind, Carrier, Scalar, ValueType};
+use cukiln_formats::stage::Kernel;
+
+use crate::symbol::{BODY_PREFIX, quoted};
+
+/// The first arch that reads a parameter in place, or takes more than [`SMALL_PARAMETER_BYTES`].
+pub(super) const LARGE_PARAMETERS_CC: ComputeCapability = ComputeCapability::from_number(70);
+pub(super) const SMALL_PARAMETER_BYTES: u64 = 4096;
+pub(super) const LARGE_PARAMETER_BYTES: u64 = 32764;
+
+/// The size of a kernel's parameters, padding included.
+pub(super) fn parameter_bytes(kernel: &Kernel) -> u64 {
+    kernel.carriers().fold(0, |end, carrier| {
+        end.next_multiple_of(carrier.align().into()) + u64::from(carrier.size())
+    })
+}
+
+/// The PTX version that the entries need.
+pub(super) fn ptx_version(kernels: &[Kernel], cc: ComputeCapability) -> u32 {
+    let needed = |kernel: &Kernel| match kernel {
+        _ if cc < LARGE_PARAMETERS_CC => 0,
+        _ if parameter_bytes(kernel) > SMALL_PARAMETER_BYTES => 81,
+        _ if kernel
+            .arguments
+            .iter()
+            .any(|argument| argument.kind == ArgumentKind::GridConstant) =>
+        {
+            77
+        }
+        _ => 0,
+    };
+    kernels.iter().map(needed).max().unwrap_or(0)
+}
+
+pub(super) fn definitions(kernels: &[Kernel], cc: ComputeCapability) -> String {
+    kernels.iter().map(|kernel| definition(kernel, cc)).collect()
+}
+
+/// The register type of a value, or `None` where it passes as bytes.
+fn register_type(ty: ValueType) -> Option<String> {
+    match ty.scalar? {
+        Scalar::F32 => Some("float".to_owned()),
+        Scalar::F64 => Some("double".to_owned()),
+        Scalar::Pointer => Some("ptr".to_owned()),
+        _ => (ty.size <= 8).then(|| format!("i{}", ty.size * 8)),
+    }
+}
+
+/// A parameter's type and attributes. The type is `None` for bytes, which are in memory already.
+fn parameter(
+    argument: &Argument,
+    carrier: Carrier,
+    cc: ComputeCapability,
+) -> (Option<String>, String) {
+    let ValueType { size, align, .. } = argument.ty;
+    match carrier {
+        // Only read-only slices are `noalias`: it would let LLVM move a write across a barrier.
+        Carrier::Pointer if argument.kind == ArgumentKind::Slice => {
+            (Some("ptr".to_owned()), format!("noalias readonly noundef nonnull align {align}"))
+        }
+        Carrier::Pointer => (Some("ptr".to_owned()), format!("noundef nonnull align {align}")),
+        // No allocation is larger than `isize::MAX`, so index arithmetic cannot wrap.
+        Carrier::Length if size > 1 => (
+            Some("i64".to_owned()),
+            format!("noundef range(i64 0, {})", i64::MAX / i64::from(size) + 1),
+        ),
+        Carrier::Length => (Some("i64".to_owned()), "noundef".to_owned()),
+        _ if argument.kind == ArgumentKind::GridConstant => {
+            let in_place =
+                if cc >= LARGE_PARAMETERS_CC { r#"readonly "nvvm.grid_constant""# } else { "" };
+            (None, format!("byval([{size} x i8]) align {align} {in_place}"))
+        }
+        _ => match register_type(argument.ty) {
+            Some(ty) => (Some(ty), "noundef".to_owned()),
+            None => (None, format!("byval([{size} x i8]) align {align}")),
+        },
+    }
+}
+
+fn definition(kernel: &Kernel, cc: ComputeCapability) -> String {
+    let carriers = kernel
+        .arguments
+        .iter()
+        .flat_map(|argument| argument.carriers().map(move |carrier| (argument, carrier)));
+    let (mut parameters, mut setup) = (Vec::new(), String::new());
+    for (index, (argument, carrier)) in carriers.enumerate() {
+        let (ty, attributes) = parameter(argument, carrier, cc);
+        parameters.push(format!("{} {attributes} %p{index}", ty.as_deref().unwrap_or("ptr")));
+        let address = match ty {
+            Some(ty) => {
+                writeln!(setup, "%v{index} = alloca {ty}\nstore {ty} %p{index}, ptr %v{index}")
+                    .expect("a String takes any text");
+                format!("%v{index}")
+            }
+            None => format!("%p{index}"),
+        };
+        writeln!(setup, "%a{index} = getelementptr ptr, ptr %array, i64 {index}\nstore ptr {address}, ptr %a{index}")
+            .expect("a String takes any text");
+    }
+    let bounds = kernel.launch_bounds.map_or(String::new(), |bounds| {
+        let blocks = bounds
+            .min_blocks
+            .map_or(String::new(), |blocks| format!(r#""nvvm.minctasm"="{blocks}""#));
+        format!(r#""nvvm.maxntid"="{}" {blocks}"#, bounds.max_threads)
+    });
+    let (entry, body) = (quoted(&kernel.entry), quoted(&format!("{BODY_PREFIX}{}", kernel.entry)));
+    let (count, parameters) = (parameters.len(), parameters.join(", "));
+    format!(
+        "declare void @{body}(ptr)
+         define ptx_kernel void @{entry}({parameters}) {bounds} {{
+         %array = alloca [{count} x ptr]
+         {setup}
+         call void @{body}(ptr %array)
+         ret void
+         }}\n"
+    )
+}

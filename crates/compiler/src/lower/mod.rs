@@ -1,0 +1,98 @@
+//! Turns a shard into PTX for one arch.
+
+mod atomics;
+mod entry;
+mod foreign;
+mod intrinsics;
+mod maths;
+mod panic;
+pub(crate) mod pipeline;
+mod refusal;
+mod resources;
+mod unroll;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use cukiln_formats::arch::Arch;
+use cukiln_formats::stage::{Kernel, Lowered, VERSION};
+use cukiln_formats::{digest, files};
+
+use self::pipeline::Job;
+use crate::extract::Shard;
+use crate::llvm::Context;
+use crate::{Error, Finding, Findings, Llvm};
+
+/// How to lower a shard.
+pub struct Options {
+    /// The arch whose instructions the PTX may use.
+    pub arch: Arch,
+    /// Whether a product and a sum may become one fused multiply-add.
+    pub fma: bool,
+    /// NVIDIA's maths library.
+    pub libdevice: PathBuf,
+    /// Where to write the IR before and after optimisation, to look at it.
+    pub dump_ir: Option<PathBuf>,
+}
+
+/// What [`lower`] made.
+pub struct Output {
+    /// The module.
+    pub ptx: String,
+    /// What the later stages need to know of it.
+    pub lowered: Lowered,
+}
+
+impl Shard {
+    /// Reads the two files that hold a shard.
+    pub fn read(bitcode: &Path, kernels: &Path) -> Result<Self, Error> {
+        Ok(Self { bitcode: files::read(bitcode)?, kernels: files::read_json(kernels)? })
+    }
+}
+
+/// Lowers a shard, or reports all that its kernels do and the arch cannot.
+pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
+    let arch = options.arch;
+    let (kernels, omitted): (Vec<_>, Vec<_>) =
+        shard.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc));
+    let libdevice = files::read(&options.libdevice)?;
+    let job = Job {
+        dump_ir: options.dump_ir.as_deref(),
+        fma: options.fma,
+        libdevice: Some(&libdevice),
+        ..Job::new(llvm, shard, arch, &kernels)
+    };
+    let context = Context::new(llvm);
+    let optimised = job.optimise(&context)?;
+    let false_claims = false_claims(job, &shard.kernels.kernels)?;
+    Findings([optimised.findings.clone(), false_claims].concat()).into_result()?;
+    let ptx = optimised.emit()?;
+
+    let tools = [("libLLVM", llvm.path()), ("libdevice", &options.libdevice)];
+    let tools =
+        tools.into_iter().map(|(name, path)| Ok((name.to_owned(), digest::sha256_file(path)?)));
+    let lowered = Lowered {
+        version: VERSION,
+        arch: arch.to_virtual(),
+        fma: options.fma,
+        line_info: shard.kernels.line_info,
+        omitted,
+        shard_digest: digest::blake3_hex(&shard.bitcode),
+        tools: tools.collect::<Result<BTreeMap<_, _>, Error>>()?,
+        kernels,
+    };
+    Ok(Output { ptx, lowered })
+}
+
+/// Holds each of `kernels` to the floor that it declares, though no build may ask for that arch.
+pub(crate) fn false_claims(job: Job<'_>, kernels: &[Kernel]) -> Result<Vec<Finding>, Error> {
+    let claims: BTreeSet<_> = kernels.iter().filter_map(|kernel| kernel.needs_cc).collect();
+    let mut findings = Vec::new();
+    // At the job's own arch, lowering itself is the check.
+    for claim in claims.into_iter().filter(|claim| *claim != job.arch.cc) {
+        let claimants: Vec<_> =
+            kernels.iter().filter(|kernel| kernel.needs_cc == Some(claim)).cloned().collect();
+        findings.extend(Job { kernels: &claimants, ..job }.check_claim(claim)?);
+    }
+    Ok(findings)
+}

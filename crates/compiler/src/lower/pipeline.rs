@@ -1,0 +1,207 @@
+//! The order of the steps from a shard to optimised device code.
+
+use std::path::Path;
+
+use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::descriptor::entry_name;
+use cukiln_formats::files;
+use cukiln_formats::stage::Kernel;
+
+use super::refusal::{Floor, Suspects};
+use super::{atomics, entry, foreign, intrinsics, maths, panic, resources, unroll};
+use crate::extract::Shard;
+use crate::graph::Graph;
+use crate::llvm::{Context, Kind, Linkage, Machine, Module};
+use crate::symbol::{BODY_PREFIX, address_space};
+use crate::target::Limits;
+use crate::{Error, Finding, Llvm};
+
+/// Some kernels of a shard, and an arch to build them for.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) llvm: &'a Llvm,
+    pub(crate) shard: &'a Shard,
+    pub(crate) arch: Arch,
+    pub(crate) kernels: &'a [Kernel],
+    pub(crate) fma: bool,
+    /// Without it, maths functions stay undefined.
+    pub(crate) libdevice: Option<&'a [u8]>,
+    pub(crate) dump_ir: Option<&'a Path>,
+}
+
+/// Device code whose calls are all resolved or marked as refused.
+struct Prepared<'a> {
+    module: Module<'a>,
+    machine: Machine,
+    suspects: Suspects,
+}
+
+pub(crate) struct Optimised<'a> {
+    pub(crate) module: Module<'a>,
+    machine: Machine,
+    pub(crate) graph: Graph,
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(llvm: &'a Llvm, shard: &'a Shard, arch: Arch, kernels: &'a [Kernel]) -> Self {
+        Self { llvm, shard, arch, kernels, fma: true, libdevice: None, dump_ir: None }
+    }
+
+    pub(crate) fn optimise<'c>(&self, context: &'c Context) -> Result<Optimised<'c>, Error>
+    where
+        'a: 'c,
+    {
+        let prepared = self.prepare(context, Floor::Requested(self.arch))?;
+        let mut optimised = self.finish(prepared)?;
+        let Optimised { module, graph, findings, .. } = &mut optimised;
+        findings.extend(resources::check(module, graph, self.kernels, self.arch)?);
+        Ok(optimised)
+    }
+
+    /// What the kernels reach that a GPU of the capability that they claim lacks.
+    pub(crate) fn check_claim(&self, claim: ComputeCapability) -> Result<Vec<Finding>, Error> {
+        let context = Context::new(self.llvm);
+        let job = Job { libdevice: None, dump_ir: None, ..*self };
+        let prepared = job.prepare(&context, Floor::Claimed(claim))?;
+        if prepared.suspects.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(job.finish(prepared)?.findings)
+    }
+
+    fn machine(&self, ptx_version: u32) -> Result<Machine, Error> {
+        let lowest = Limits::of(self.arch)?.lowest_ptx(self.arch.variant);
+        Machine::new(self.llvm, &self.arch.to_real().to_string(), ptx_version.max(lowest))
+    }
+
+    fn prepare<'c>(&self, context: &'c Context, floor: Floor) -> Result<Prepared<'c>, Error> {
+        let cc = floor.cc();
+        let machine = self.machine(0)?;
+        let module = self.read(context)?;
+        module.retarget(&machine);
+        if let Some(missing) = self
+            .kernels
+            .iter()
+            .find(|kernel| module.function(&format!("{BODY_PREFIX}{}", kernel.entry)).is_none())
+        {
+            return Err(Error::BadInput(format!(
+                "the shard lacks `{}`, which its kernel list names",
+                missing.name
+            )));
+        }
+        module.link_text(&entry::definitions(self.kernels, cc), &machine)?;
+        panic::link(&module, &machine)?;
+        self.internalise(&module);
+        module.run("globaldce", None)?;
+
+        let requests = foreign::requests(&module)?;
+        let suspects = Suspects::mark(&module, self.kernels, &requests, floor);
+        unroll::apply(&module)?;
+        let ptx_version = [
+            entry::ptx_version(self.kernels, cc),
+            foreign::link(&module, &machine, &requests, cc)?,
+            intrinsics::link(&module, &machine, cc)?,
+        ];
+        atomics::keep_orderings(&module, cc);
+        if self.fma {
+            maths::allow_contraction(&module);
+        }
+        let machine = self.machine(ptx_version.into_iter().max().unwrap_or(0))?;
+        Ok(Prepared { module, machine, suspects })
+    }
+
+    fn read<'c>(&self, context: &'c Context) -> Result<Module<'c>, Error> {
+        let module = Module::parse(context, "the shard", &self.shard.bitcode)?;
+        if !self.shard.kernels.line_info {
+            return Ok(module);
+        }
+        // Any other kind marks the PTX as a debug build, which the assembler does not optimise.
+        // The C API cannot change it.
+        let text = module
+            .to_text()
+            .replace("emissionKind: LineTablesOnly", "emissionKind: DebugDirectivesOnly");
+        Module::parse(context, "the shard", text.as_bytes())
+    }
+
+    fn finish<'c>(&self, prepared: Prepared<'c>) -> Result<Optimised<'c>, Error>
+    where
+        'a: 'c,
+    {
+        let Prepared { module, machine, suspects } = prepared;
+        maths::link(&module, &machine, self.libdevice, self.arch.cc)?;
+        self.internalise(&module);
+        module.run("globaldce", None)?;
+        for variable in module.variables().into_iter().filter(is_settable) {
+            variable.set_linkage(Linkage::EXTERNAL);
+        }
+        mark_for_device(&module);
+        self.dump(&module, "before.ll")?;
+        module.verify()?;
+        module.run("default<O3>", Some(&machine))?;
+        panic::name_kernels(&module, self.kernels);
+        self.dump(&module, "after.ll")?;
+        let graph = Graph::of(&module);
+        let findings = suspects.confirm(&module, &graph, self.kernels);
+        Ok(Optimised { module, machine, graph, findings })
+    }
+
+    /// Leaves only the entries visible.
+    fn internalise(&self, module: &Module<'_>) {
+        for global in module.globals().into_iter().filter(|global| !global.is_declaration()) {
+            global.set_linkage(Linkage::INTERNAL);
+        }
+        for entry in self.kernels.iter().filter_map(|kernel| module.function(&kernel.entry)) {
+            entry.set_linkage(Linkage::EXTERNAL);
+        }
+    }
+
+    fn dump(&self, module: &Module<'_>, name: &str) -> Result<(), Error> {
+        let Some(folder) = self.dump_ir else { return Ok(()) };
+        files::create_dir(folder)?;
+        Ok(files::write_atomic(folder.join(name), module.to_text().as_bytes())?)
+    }
+}
+
+/// Whether the host looks this variable up by name.
+fn is_settable(variable: &crate::llvm::Value) -> bool {
+    [address_space::GLOBAL, address_space::CONSTANT].contains(&variable.address_space())
+        && variable.is_externally_initialized()
+}
+
+/// Any call may reach a barrier, so none may be copied into a branch until LLVM has proved that it
+/// does not.
+fn mark_for_device(module: &Module<'_>) {
+    for function in
+        module.functions().into_iter().filter(|function| !function.name().starts_with("llvm."))
+    {
+        function.add_attribute("convergent");
+        function.add_attribute("nounwind");
+        // What only panics shrinks to a trap. As a call it would keep its arguments alive.
+        let is_panic = function.has_attribute("noreturn") && !function.is_declaration();
+        if is_panic || function.name().starts_with(BODY_PREFIX) {
+            function.remove_attribute("noinline");
+            function.add_attribute("alwaysinline");
+        }
+    }
+    for call in module.instructions() {
+        match call.callee() {
+            // rustc repeats `#[inline(never)]` on each call, an intrinsic's too.
+            Some(callee) if callee.kind() == Kind::FUNCTION => {
+                call.remove_call_attribute("noinline")
+            }
+            Some(callee) if callee.as_assembly().is_none() => call.add_attribute("convergent"),
+            _ => {}
+        }
+    }
+}
+
+impl Optimised<'_> {
+    pub(crate) fn emit(self) -> Result<String, Error> {
+        // PTX names are C identifiers. These demangle to the Rust paths in NVIDIA's tools.
+        for global in self.module.globals().into_iter().filter(|global| !global.is_exported()) {
+            global.rename(&entry_name(&format!("{}::local", global.name())));
+        }
+        self.module.emit_ptx(&self.machine)
+    }
+}
