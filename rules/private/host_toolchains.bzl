@@ -61,7 +61,7 @@ def _gcc_config_impl(ctx):
                 _flags(_COMPILE, ["-fno-canonical-system-headers", "-ffile-prefix-map=/proc/self/cwd=."]),
                 _flags(_COMPILE, ["-g"], mode = "dbg"),
                 _flags(_COMPILE, ["-O2", "-DNDEBUG", "-ffunction-sections", "-fdata-sections"], mode = "opt"),
-                _flags(_LINK, ["-fno-use-linker-plugin", "-Wl,-z,relro,-z,now"]),
+                _flags(_LINK, ["-fuse-ld=lld", "-fno-use-linker-plugin", "-Wl,-z,relro,-z,now"]),
                 _flags(_LINK, ["-Wl,--gc-sections"], mode = "opt"),
             ]),
             # Linked statically, as a machine with glibc 2.28 has an older libstdc++.
@@ -102,7 +102,7 @@ def _gcc():
 
 def _rust():
     target = "lib/rustlib/" + _TRIPLE
-    native.filegroup(name = "rustc_lib", srcs = native.glob(["lib/*.so*", target + "/bin/**"]))
+    native.filegroup(name = "rustc_lib", srcs = native.glob(["lib/*.so*"]))
     rust_stdlib_filegroup(name = "rust_std", srcs = native.glob([target + "/lib/*.rlib", target + "/lib/*.rmeta"]))
     rust_toolchain(
         name = "rust",

@@ -80,6 +80,11 @@ def _crates_repository_impl(repository_ctx):
             )
         else:
             repository_ctx.watch(package["manifest_path"])
+
+            # Cargo finds a new lib.rs or main.rs by itself.
+            sources = repository_ctx.path(_folder(package)).get_child("src")
+            if sources.exists:
+                sources.readdir(watch = "yes")
             members[_folder(package).removeprefix(root + "/")] = description
             for dep in description["deps"]["normal"] + description["deps"]["dev"]:
                 if dep["label"].startswith("@"):

@@ -7,19 +7,16 @@ visibility("//rules/...")
 _RUST_TARGET = "lib/rustlib/x86_64-unknown-linux-gnu"
 _GCC_TARGET = "x86_64-conda-linux-gnu"
 
+def _libraries(prefix, start):
+    return ["lib/" + path.basename for path in prefix.get_child("lib").readdir() if path.basename.startswith(start)]
+
+def _llvm_libraries(prefix):
+    return _libraries(prefix, "libLLVM.so.") + ["lib/libgcc_s.so.1", "lib/libz.so.1"]
+
 def _link_rust(repository_ctx, prefix):
-    libraries = [
-        "lib/" + path.basename
-        for path in prefix.get_child("lib").readdir()
-        if path.basename.startswith(("libLLVM.so.", "librustc_driver"))
-    ]
-    for file in libraries + [
+    for file in _llvm_libraries(prefix) + _libraries(prefix, "librustc_driver") + [
         "bin/rustc",
         "bin/rustdoc",
-        "lib/libgcc_s.so.1",
-        "lib/libz.so.1",
-        _RUST_TARGET + "/bin/gcc-ld/ld.lld",
-        _RUST_TARGET + "/bin/rust-lld",
         _RUST_TARGET + "/lib",
     ]:
         repository_ctx.symlink(prefix.get_child(file), file)
@@ -40,6 +37,10 @@ def _link_gcc(repository_ctx, prefix, version):
         links["{}/bin/{}".format(_GCC_TARGET, tool)] = "bin/{}-{}".format(_GCC_TARGET, program)
     for folder in ["lib", _GCC_TARGET + "/lib"]:
         links[folder + "/libzstd.so.1"] = "lib/libzstd.so.1"
+
+    # Rust's own lld links several times faster than GNU ld.
+    links[_GCC_TARGET + "/bin/ld.lld"] = _RUST_TARGET + "/bin/rust-lld"
+    links |= {_GCC_TARGET + "/" + file: file for file in _llvm_libraries(prefix)}
     for link, file in links.items():
         repository_ctx.symlink(prefix.get_child(file), "gcc/" + link)
 
