@@ -1,0 +1,5 @@
+//! Links the kernel library.
+
+fn main() {
+    kernels::launch_all().unwrap();
+}
