@@ -187,10 +187,42 @@ fn warp() -> Vec<Intrinsic> {
     entries
 }
 
+/// Blocks, from `label` on, that return the result of one block-scoped operation on `%a` and `%b`.
+///
+/// LLVM gives a read-modify-write no scope, so that takes PTX. Shared memory needs none, and there
+/// LLVM's own instruction lets it use the faster, shared address.
+fn block_scoped(label: &str, ty: &str, llvm: &str, ptx: &str) -> String {
+    let register = [("i32", 'r'), ("i64", 'l'), ("float", 'f'), ("double", 'd')];
+    let (_, register) =
+        register.into_iter().find(|(known, _)| *known == ty).expect("a register type");
+    format!(
+        r#"
+        {label}:
+        %{label}.is_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %a)
+        br i1 %{label}.is_shared, label %{label}.shared, label %{label}.global
+        {label}.shared:
+        %{label}.s = atomicrmw {llvm} ptr %a, {ty} %b syncscope("block") monotonic
+        ret {ty} %{label}.s
+        {label}.global:
+        %{label}.g = call {ty} asm sideeffect "atom.cta.{ptx} $0, [$1], $2;", "={register},l,{register},~{{memory}}"(ptr %a, {ty} %b) nounwind
+        ret {ty} %{label}.g"#
+    )
+}
+
 /// Relaxed operations. The library adds a fence for each stronger ordering.
 fn atomics() -> Vec<Intrinsic> {
     // In the order of `Operation` in the library's `atomic` module.
-    const OPERATIONS: [&str; 9] = ["xchg", "add", "and", "or", "xor", "umin", "umax", "min", "max"];
+    const OPERATIONS: [(&str, &str); 9] = [
+        ("xchg", "exch.b"),
+        ("add", "add.u"),
+        ("and", "and.b"),
+        ("or", "or.b"),
+        ("xor", "xor.b"),
+        ("umin", "min.u"),
+        ("umax", "max.u"),
+        ("min", "min.s"),
+        ("max", "max.s"),
+    ];
     let mut entries = Vec::new();
     let integers: [(&str, &str, Types, Types); 2] = [
         ("32", "BlockAtomic{U32,I32}", &["ptr", "i32", "i32"], &["ptr", "i32", "i32"]),
@@ -201,15 +233,8 @@ fn atomics() -> Vec<Intrinsic> {
         let cases = (1..OPERATIONS.len()).map(|index| format!("i32 {index}, label %op{index}"));
         let mut body =
             format!("switch i32 %c, label %op0 [{}]", cases.collect::<Vec<_>>().join(" "));
-        for (index, operation) in OPERATIONS.iter().enumerate() {
-            write!(
-                body,
-                r#"
-                op{index}:
-                %r{index} = atomicrmw {operation} ptr %a, {ty} %b syncscope("block") monotonic
-                ret {ty} %r{index}"#
-            )
-            .expect("writing to a String cannot fail");
+        for (index, (llvm, ptx)) in OPERATIONS.iter().enumerate() {
+            body += &block_scoped(&format!("op{index}"), ty, llvm, &format!("{ptx}{bits}"));
         }
         entries.push(
             entry(&format!("atomic::block_modify_{bits}"), "atom.cta", ty, modify)
@@ -227,23 +252,29 @@ fn atomics() -> Vec<Intrinsic> {
                 )),
         );
     }
-    let floats: [(&str, &str, &str, Types, u32, u32); 4] = [
-        ("device", "Device", "32", &["ptr", "float"], LOWEST_CC, LOWEST_PTX),
-        ("device", "Device", "64", &["ptr", "double"], 60, 50),
-        ("block", "Block", "32", &["ptr", "float"], 60, 50),
-        ("block", "Block", "64", &["ptr", "double"], 60, 50),
-    ];
-    for (scope, public, bits, parameters, cc, ptx) in floats {
-        let ty = parameters[1];
-        let instruction = format!("atom{}.add.f{bits}", if scope == "block" { ".cta" } else { "" });
+    let floats: [(&str, Types, u32, u32); 2] =
+        [("32", &["ptr", "float"], LOWEST_CC, LOWEST_PTX), ("64", &["ptr", "double"], 60, 50)];
+    for (bits, parameters, cc, ptx) in floats {
+        let (ty, add) = (parameters[1], format!("add.f{bits}"));
         entries.push(
-            entry(&format!("atomic::{scope}_add_f{bits}"), &instruction, ty, parameters)
-                .reached_through(&format!("atomic::{public}AtomicF{bits}"))
+            entry(&format!("atomic::device_add_f{bits}"), &format!("atom.{add}"), ty, parameters)
+                .reached_through(&format!("atomic::DeviceAtomicF{bits}"))
                 .floor(cc, ptx)
                 .ir(format!(
-                    r#"%r = atomicrmw fadd ptr %a, {ty} %b syncscope("{scope}") monotonic
+                    r#"%r = atomicrmw fadd ptr %a, {ty} %b syncscope("device") monotonic
                        ret {ty} %r"#
                 )),
+        );
+        entries.push(
+            entry(
+                &format!("atomic::block_add_f{bits}"),
+                &format!("atom.cta.{add}"),
+                ty,
+                parameters,
+            )
+            .reached_through(&format!("atomic::BlockAtomicF{bits}"))
+            .floor(60, 50)
+            .ir(block_scoped("start", ty, "fadd", &add)),
         );
     }
     entries

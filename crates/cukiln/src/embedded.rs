@@ -189,6 +189,7 @@ mod tests {
             entries: vec!["step".to_owned()],
             parameters: BTreeMap::new(),
             digest: String::new(),
+            fma: true,
             line_info: false,
             provenance: Provenance::default(),
         };

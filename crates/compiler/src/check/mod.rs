@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use crate::extract::Shard;
 use crate::llvm::Context;
-use crate::lower::false_claims;
 use crate::lower::pipeline::Job;
+use crate::lower::{false_claims, partition};
 use crate::{Error, Finding, Llvm};
 
 /// How a kernel fares, from best to worst.
@@ -24,6 +24,17 @@ pub enum Verdict {
     Refused,
     /// A tool failed, so nothing is known.
     ToolError,
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Clean => "clean",
+            Self::Caveat => "caveat",
+            Self::Refused => "refused",
+            Self::ToolError => "tool error",
+        })
+    }
 }
 
 /// One kernel's verdict.
@@ -64,8 +75,7 @@ pub fn check(
 ) -> Result<Vec<Checked>, Error> {
     crate::target::Limits::of(arch)?;
     let libdevice = assembler.map(|assembler| assembler.libdevice);
-    let (kernels, omitted): (Vec<_>, Vec<_>) =
-        shard.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc));
+    let (kernels, omitted) = partition(shard, arch);
     let mut all =
         check_together(Job { libdevice, ..Job::new(llvm, shard, arch, &kernels) }, assembler);
     all.extend(omitted.iter().map(|kernel| {

@@ -12,9 +12,9 @@ use crate::Error;
 use crate::llvm::{Context, Linkage, Module};
 use crate::symbol::{self, LOCAL_SUFFIX, PANIC, REPORT_PANIC};
 
-/// The rest of the standard library is the runtime: unwinding, backtraces, the test harness.
-/// `compiler_builtins` is left out too, as libdevice has the better maths.
-const STD_CRATES: [&str; 4] = ["libcore-", "liballoc-", "libstd-", "libhashbrown-"];
+/// Its maths would stand in for libdevice's. Any other crate of the standard library may hold the
+/// one shared instance of a generic function.
+const UNWANTED_STD_CRATE: &str = "libcompiler_builtins-";
 
 struct Source {
     what: String,
@@ -38,7 +38,7 @@ impl Sources {
         }
         let is_wanted = |path: &&std::path::PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            name.ends_with(".rlib") && STD_CRATES.iter().any(|prefix| name.starts_with(prefix))
+            name.ends_with(".rlib") && !name.starts_with(UNWANTED_STD_CRATE)
         };
         for path in request.std.iter().filter(is_wanted) {
             let bad = |error| {

@@ -218,6 +218,9 @@ api! {
     fn LLVMGetMetadataKind(Ref) -> c_uint;
     fn LLVMGetMDNodeNumOperands(Ref) -> c_uint;
     fn LLVMGetMDNodeOperands(Ref, *mut Ref);
+    fn LLVMGetDebugLocFilename(Ref, *mut c_uint) -> Text;
+    fn LLVMGetDebugLocDirectory(Ref, *mut c_uint) -> Text;
+    fn LLVMGetDebugLocLine(Ref) -> c_uint;
     fn LLVMGetSubprogram(Ref) -> Ref;
     fn LLVMGetDINodeTag(Ref) -> u16;
     fn LLVMDITypeGetName(Ref, *mut usize) -> Text;

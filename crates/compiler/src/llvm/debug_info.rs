@@ -1,4 +1,4 @@
-//! Types as debug info describes them.
+//! What debug info says of functions and types.
 
 use std::ptr::null_mut;
 
@@ -82,5 +82,25 @@ impl DebugType {
 
     pub(crate) fn has_size(self) -> bool {
         llvm!(LLVMDITypeGetSizeInBits(self.node)) > 0
+    }
+}
+
+/// Where a function is defined.
+pub(crate) struct SourcePlace {
+    pub(crate) directory: String,
+    pub(crate) file: String,
+    pub(crate) line: u32,
+}
+
+impl SourcePlace {
+    /// `None` for a function with no debug info.
+    pub(crate) fn of(function: Value) -> Option<Self> {
+        Value::new(llvm!(LLVMGetSubprogram(function.0)))?;
+        // These write a 32-bit length, which on this host is the low half of a `usize`.
+        Some(Self {
+            directory: copy_text(|len| llvm!(LLVMGetDebugLocDirectory(function.0, len.cast()))),
+            file: copy_text(|len| llvm!(LLVMGetDebugLocFilename(function.0, len.cast()))),
+            line: llvm!(LLVMGetDebugLocLine(function.0)),
+        })
     }
 }

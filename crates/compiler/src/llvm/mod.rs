@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 use self::api::{API, Api, Ref, llvm};
-pub(crate) use self::debug_info::{DebugType, TypeKind};
+pub(crate) use self::debug_info::{DebugType, SourcePlace, TypeKind};
 pub(crate) use self::instruction::{Block, Opcode, Ordering};
 pub(crate) use self::module::Module;
 pub(crate) use self::value::{Kind, Linkage, Type, Value};

@@ -7,6 +7,8 @@ use cukiln_formats::arch::ComputeCapability;
 use cukiln_formats::signature::{Argument, ArgumentKind, Carrier, Scalar, ValueType};
 use cukiln_formats::stage::Kernel;
 
+use crate::Error;
+use crate::llvm::{Machine, Module, SourcePlace};
 use crate::symbol::{BODY_PREFIX, quoted};
 
 /// The first arch that reads a parameter in place, or takes more than [`SMALL_PARAMETER_BYTES`].
@@ -38,8 +40,50 @@ pub(super) fn ptx_version(kernels: &[Kernel], cc: ComputeCapability) -> u32 {
     kernels.iter().map(needed).max().unwrap_or(0)
 }
 
-pub(super) fn definitions(kernels: &[Kernel], cc: ComputeCapability) -> String {
-    kernels.iter().map(|kernel| definition(kernel, cc)).collect()
+/// Defines the entries of `kernels`, whose bodies must be in `module`.
+pub(super) fn link(
+    module: &Module<'_>,
+    machine: &Machine,
+    kernels: &[Kernel],
+    cc: ComputeCapability,
+) -> Result<(), Error> {
+    let (mut text, mut unit_file) = (String::new(), None);
+    for (index, kernel) in kernels.iter().enumerate() {
+        let body = module.function(&format!("{BODY_PREFIX}{}", kernel.entry)).ok_or_else(|| {
+            Error::BadInput(format!(
+                "the shard lacks `{}`, which its kernel list names",
+                kernel.name
+            ))
+        })?;
+        // Code loses its lines when it is inlined into a function that has no debug info.
+        let mut attachments = [String::new(), String::new()];
+        if let Some(SourcePlace { directory, file, line }) = SourcePlace::of(body) {
+            let file =
+                format!("!DIFile(filename: {}, directory: {})", quoted(&file), quoted(&directory));
+            let (node, name) = (index + 2, quoted(&kernel.entry));
+            writeln!(
+                text,
+                "!{node} = distinct !DISubprogram(name: {name}, linkageName: {name}, file: {file}, line: {line}, \
+                 scopeLine: {line}, type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: !0)"
+            )
+            .expect("a String takes any text");
+            attachments = [
+                format!("!dbg !{node}"),
+                format!(", !dbg !DILocation(line: {line}, scope: !{node})"),
+            ];
+            unit_file.get_or_insert(file);
+        }
+        text += &definition(kernel, cc, &attachments);
+    }
+    if let Some(file) = unit_file {
+        text += &format!(
+            r#"!llvm.dbg.cu = !{{!0}}
+            !llvm.module.flags = !{{!1}}
+            !0 = distinct !DICompileUnit(language: DW_LANG_Rust, file: {file}, emissionKind: DebugDirectivesOnly)
+            !1 = !{{i32 2, !"Debug Info Version", i32 3}}"#
+        );
+    }
+    module.link_text(&text, machine)
 }
 
 /// The register type of a value, or `None` where it passes as bytes.
@@ -83,7 +127,11 @@ fn parameter(
     }
 }
 
-fn definition(kernel: &Kernel, cc: ComputeCapability) -> String {
+fn definition(
+    kernel: &Kernel,
+    cc: ComputeCapability,
+    [on_function, on_call]: &[String; 2],
+) -> String {
     let carriers = kernel
         .arguments
         .iter()
@@ -113,10 +161,10 @@ fn definition(kernel: &Kernel, cc: ComputeCapability) -> String {
     let (count, parameters) = (parameters.len(), parameters.join(", "));
     format!(
         "declare void @{body}(ptr)
-         define ptx_kernel void @{entry}({parameters}) {bounds} {{
+         define ptx_kernel void @{entry}({parameters}) {bounds} {on_function} {{
          %array = alloca [{count} x ptr]
          {setup}
-         call void @{body}(ptr %array)
+         call void @{body}(ptr %array){on_call}
          ret void
          }}\n"
     )

@@ -50,24 +50,32 @@ impl Shard {
     }
 }
 
-/// Lowers a shard, or reports all that its kernels do and the arch cannot.
-pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
-    let arch = options.arch;
-    let (kernels, omitted): (Vec<_>, Vec<_>) =
-        shard.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc));
+/// The kernels that an arch gets, and those that declare a higher floor.
+pub(crate) fn partition(shard: &Shard, arch: Arch) -> (Vec<Kernel>, Vec<Kernel>) {
+    shard.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc))
+}
+
+/// A shard's PTX, or all that its kernels do and the arch cannot.
+pub fn ptx(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<String, Error> {
+    let (kernels, _) = partition(shard, options.arch);
     let libdevice = files::read(&options.libdevice)?;
     let job = Job {
         dump_ir: options.dump_ir.as_deref(),
         fma: options.fma,
         libdevice: Some(&libdevice),
-        ..Job::new(llvm, shard, arch, &kernels)
+        ..Job::new(llvm, shard, options.arch, &kernels)
     };
     let context = Context::new(llvm);
     let optimised = job.optimise(&context)?;
     let false_claims = false_claims(job, &shard.kernels.kernels)?;
     Findings([optimised.findings.clone(), false_claims].concat()).into_result()?;
-    let ptx = optimised.emit()?;
+    optimised.emit()
+}
 
+/// [`ptx`], with what the later stages need to know of it.
+pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
+    let arch = options.arch;
+    let (ptx, (kernels, omitted)) = (ptx(llvm, shard, options)?, partition(shard, arch));
     let tools = [("libLLVM", llvm.path()), ("libdevice", &options.libdevice)];
     let tools =
         tools.into_iter().map(|(name, path)| Ok((name.to_owned(), digest::sha256_file(path)?)));

@@ -80,17 +80,7 @@ impl<'a> Job<'a> {
         let machine = self.machine(0)?;
         let module = self.read(context)?;
         module.retarget(&machine);
-        if let Some(missing) = self
-            .kernels
-            .iter()
-            .find(|kernel| module.function(&format!("{BODY_PREFIX}{}", kernel.entry)).is_none())
-        {
-            return Err(Error::BadInput(format!(
-                "the shard lacks `{}`, which its kernel list names",
-                missing.name
-            )));
-        }
-        module.link_text(&entry::definitions(self.kernels, cc), &machine)?;
+        entry::link(&module, &machine, self.kernels, cc)?;
         panic::link(&module, &machine)?;
         self.internalise(&module);
         module.run("globaldce", None)?;

@@ -73,6 +73,10 @@ impl Cause {
                 "uses x86 assembly".to_owned(),
                 "use ptx_asm!, or put this under `if !arch::is_gpu()`",
             ),
+            Self::Undefined(name) if name.contains("::") => (
+                format!("uses `{name}`, whose bitcode codegen was not given"),
+                "the device pass must cover every crate that this one depends on",
+            ),
             Self::Undefined(name) => (
                 format!("uses the undefined extern `{name}`"),
                 "write it in Rust; or, if it is CUDA C++, PTX or NVVM IR, mark its extern block #[device]",

@@ -182,25 +182,18 @@ mod tests {
         let mut floats = device.zeros::<f32>(4).unwrap();
         let mut words = device.zeros::<u32>(4).unwrap();
         assert_eq!(scale().check(&[Arg::value(&2f32), Arg::slice_mut(&mut floats)]), Ok(()));
-        let refusals = [
-            (scale().check(&[Arg::value(&2f32)]), "but got 1 arguments"),
-            (
-                scale().check(&[Arg::value(&2u32), Arg::slice_mut(&mut floats)]),
-                "`factor: f32`, but got `_: u32`",
-            ),
-            (
-                scale().check(&[Arg::value(&2f32), Arg::slice_mut(&mut words)]),
-                "got `_: DisjointSlice<u32>`",
-            ),
-            (scale().check(&[Arg::value(&2f32), Arg::slice(&floats)]), "got `_: &[f32]`"),
-            (
-                scale().check(&[Arg::value(&[0u8; 4]), Arg::slice_mut(&mut floats)]),
-                "opaque(size 4, align 1)",
-            ),
-        ];
-        for (result, expected) in refusals {
-            assert!(result.as_ref().is_err_and(|message| message.contains(expected)), "{result:?}");
-        }
+        let refused = |given: &[Arg<'_>], expected: &str| {
+            let message = scale().check(given).unwrap_err();
+            assert!(message.contains(expected), "{message}");
+        };
+        refused(&[Arg::value(&2f32)], "but got 1 arguments");
+        refused(
+            &[Arg::value(&2u32), Arg::slice_mut(&mut floats)],
+            "`factor: f32`, but got `_: u32`",
+        );
+        refused(&[Arg::value(&2f32), Arg::slice_mut(&mut words)], "got `_: DisjointSlice<u32>`");
+        refused(&[Arg::value(&2f32), Arg::slice(&floats)], "got `_: &[f32]`");
+        refused(&[Arg::value(&[0u8; 4]), Arg::slice_mut(&mut floats)], "opaque(size 4, align 1)");
     }
 
     #[test]
