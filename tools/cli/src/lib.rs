@@ -1,5 +1,6 @@
 //! The subcommands of `cukiln`, which `cargo cukiln` shares. This API is not stable.
 
+pub mod check;
 pub mod contents;
 pub mod diff;
 pub mod doctor;
@@ -19,6 +20,8 @@ pub enum Command {
     Inspect(inspect::Arguments),
     /// Check a file's digests and kernels, and that all that its host code can launch is there
     Verify(verify::Arguments),
+    /// Say of each kernel whether it can run on a GPU of some compute capability
+    Check(check::Arguments),
     /// Say which kernels differ between two builds, and why
     Diff(diff::Arguments),
     /// Show the driver, GPUs and toolchain, and what to do about what is missing
@@ -33,6 +36,7 @@ impl Command {
         match self {
             Self::Inspect(arguments) => inspect::run(&arguments),
             Self::Verify(arguments) => verify::run(&arguments),
+            Self::Check(arguments) => check::run(&arguments),
             Self::Diff(arguments) => diff::run(&arguments),
             Self::Doctor(arguments) => doctor::run(&arguments),
             Self::Fetch(arguments) => fetch::run(&arguments),

@@ -1,0 +1,236 @@
+//! Runs one codegen case: a Rust file whose comments say what must come of it.
+//!
+//! | Comment | Meaning |
+//! |---|---|
+//! | `// RUN: OPTIONS` | Extracts, lowers and assembles with the options of [`Run`]. It must succeed. |
+//! | `// FAIL: OPTIONS` | The same, but it must fail. The checks that follow read the message. |
+//! | `// CHECK: OPTIONS` | Runs the arch check. The checks read `verdict name` lines and the findings. |
+//! | `// KERNEL: name` | Narrows the checks to that kernel's PTX, or to the findings about it. |
+//! | `// HAS: a ... b` | The text has `a`, and later `b`. |
+//! | `// LACKS: a` | It does not have `a`. |
+//! | `// COUNT: 2 a` | It has `a` exactly twice. |
+//! | `// FFMA: 1` | The kernel's machine code has that many fused multiply-adds. |
+//! | `// USES-EVERY-INTRINSIC:` | The case reaches each entry of the catalog. |
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use codegen_test::assemble;
+use cukiln_compiler::check::{Assembler, AssemblyError, check};
+use cukiln_compiler::extract::{Request, Shard, extract};
+use cukiln_compiler::{Llvm, lower};
+use cukiln_finalizer::{Tool, Toolkit};
+use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::inventory::Inventory;
+use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::{files, report};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+#[derive(Parser)]
+struct Case {
+    #[arg(long)]
+    llvm: PathBuf,
+    #[arg(long)]
+    libdevice: PathBuf,
+    #[arg(long)]
+    nvjitlink: PathBuf,
+    #[arg(long)]
+    crate_bitcode: PathBuf,
+    #[arg(long)]
+    dep: Vec<PathBuf>,
+    #[arg(long)]
+    std: Vec<PathBuf>,
+    #[arg(long)]
+    source: PathBuf,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true)]
+struct Run {
+    #[arg(long, default_value = "sm_80")]
+    arch: Arch,
+    #[arg(long)]
+    no_fma: bool,
+    #[arg(long)]
+    line_info: bool,
+    #[arg(long)]
+    needs_cc: Option<ComputeCapability>,
+    /// For `CHECK`: leave out the assembler.
+    #[arg(long)]
+    no_toolkit: bool,
+}
+
+/// What the checks after a `RUN`, `FAIL` or `CHECK` read.
+#[derive(Default)]
+struct Outcome {
+    text: String,
+    shard: Option<Shard>,
+    cubin: Vec<u8>,
+}
+
+struct Runner {
+    case: Case,
+    llvm: Llvm,
+    toolkit: Toolkit,
+}
+
+impl Runner {
+    fn extract(&self, run: &Run) -> Result<Shard> {
+        let Case { crate_bitcode, dep, std, .. } = &self.case;
+        let request = Request {
+            crate_bitcode: crate_bitcode.clone(),
+            dependencies: dep.clone(),
+            std: std.clone(),
+            line_info: run.line_info,
+            needs_cc: run.needs_cc,
+            shards: 1,
+        };
+        Ok(extract(&self.llvm, &request)?.shards.remove(0))
+    }
+
+    fn build(&self, run: &Run) -> Result<Outcome> {
+        let (shard, libdevice) = (self.extract(run)?, self.case.libdevice.clone());
+        let options = lower::Options { arch: run.arch, fma: !run.no_fma, libdevice, dump_ir: None };
+        let ptx = lower::ptx(&self.llvm, &shard, &options)?;
+        Ok(Outcome {
+            cubin: assemble(&self.toolkit, run.arch, &ptx)?,
+            text: ptx,
+            shard: Some(shard),
+        })
+    }
+
+    fn check(&self, run: &Run) -> Result<Outcome> {
+        let libdevice = files::read(&self.case.libdevice)?;
+        let rejected = |error: cukiln_finalizer::Error| AssemblyError::Rejected(error.to_string());
+        let assemble =
+            |ptx: &str| assemble(&self.toolkit, run.arch, ptx).map(drop).map_err(rejected);
+        let assembler =
+            (!run.no_toolkit).then_some(Assembler { libdevice: &libdevice, assemble: &assemble });
+        let checked = check(&self.llvm, &self.extract(run)?, run.arch, assembler.as_ref())?;
+        let verdicts =
+            checked.iter().map(|kernel| format!("{} {}\n", kernel.verdict, kernel.kernel));
+        let findings = checked
+            .iter()
+            .flat_map(|kernel| &kernel.findings)
+            .map(|finding| format!("\n{finding}\n"));
+        Ok(Outcome { text: verdicts.chain(findings).collect(), ..Outcome::default() })
+    }
+
+    fn start(&self, directive: &str, options: &str) -> Result<Outcome> {
+        let run = Run::try_parse_from(options.split_whitespace())?;
+        match directive {
+            "RUN" => self.build(&run),
+            "CHECK" => self.check(&run),
+            _ => match self.build(&run) {
+                Ok(_) => Err("it built".into()),
+                Err(error) => Ok(Outcome { text: error.to_string(), ..Outcome::default() }),
+            },
+        }
+    }
+}
+
+impl Outcome {
+    /// The text about one kernel, and its machine code.
+    fn about(&self, name: &str) -> Result<(String, Vec<u8>)> {
+        let Some(shard) = &self.shard else {
+            let own = |finding: &&str| {
+                finding.lines().next().is_some_and(|line| line.contains(&format!("::{name}` ")))
+            };
+            return Ok((
+                self.text.split("\n\n").filter(own).collect::<Vec<_>>().join("\n\n"),
+                Vec::new(),
+            ));
+        };
+        let kernel =
+            shard.kernels.kernels.iter().find(|kernel| kernel.name.ends_with(&format!("::{name}")));
+        let entry = &kernel.ok_or("there is no such kernel")?.entry;
+        let code = |kind, bytes: &[u8]| -> Result<Vec<u8>> {
+            let found = Inventory::read(kind, bytes)?.entries.remove(entry);
+            Ok(bytes[found.ok_or("the image lacks it")?.code].to_vec())
+        };
+        Ok((
+            String::from_utf8(code(ImageKind::Ptx, self.text.as_bytes())?)?,
+            code(ImageKind::Cubin, &self.cubin)?,
+        ))
+    }
+
+    fn unused_intrinsics(&self) -> Vec<&str> {
+        let bitcode =
+            String::from_utf8_lossy(self.shard.as_ref().map_or(&[], |shard| &shard.bitcode));
+        let paths = cukiln_catalog::CATALOG.iter().map(|intrinsic| intrinsic.path.as_str());
+        paths.filter(|path| !bitcode.contains(path)).collect()
+    }
+}
+
+/// From sm_70 on an instruction is 16 bytes, and its low nine bits are the operation.
+fn count_ffma(code: &[u8]) -> usize {
+    code.chunks_exact(16)
+        .filter(|instruction| instruction[0] == 0x23 && instruction[1] & 1 == 0)
+        .count()
+}
+
+fn run(case: Case) -> Result<()> {
+    let source = String::from_utf8(files::read(&case.source)?)?;
+    let toolkit = Toolkit::from_paths([(Tool::NvJitLink, case.nvjitlink.clone())]);
+    let runner = Runner { llvm: Llvm::load(&case.llvm)?, toolkit, case };
+    let (mut outcome, mut text, mut code) = (Outcome::default(), String::new(), Vec::new());
+    let (mut passed, mut failures) = (0, Vec::new());
+    for (line, number) in source.lines().zip(1..) {
+        let Some((directive, argument)) =
+            line.trim().strip_prefix("// ").and_then(|rest| rest.split_once(':'))
+        else {
+            continue;
+        };
+        let (argument, place) = (argument.trim(), format!("line {number}: {}", line.trim()));
+        let holds = match directive {
+            "RUN" | "FAIL" | "CHECK" => {
+                outcome = runner
+                    .start(directive, argument)
+                    .map_err(|error| format!("{place}\n{error}"))?;
+                text.clone_from(&outcome.text);
+                continue;
+            }
+            "KERNEL" => {
+                (text, code) =
+                    outcome.about(argument).map_err(|error| format!("{place}\n{error}"))?;
+                continue;
+            }
+            "HAS" => argument
+                .split(" ... ")
+                .try_fold(text.as_str(), |rest, part| Some(rest.split_once(part)?.1))
+                .is_some(),
+            "LACKS" => !text.is_empty() && !text.contains(argument),
+            "COUNT" => argument
+                .split_once(' ')
+                .is_some_and(|(count, part)| count.parse() == Ok(text.matches(part).count())),
+            "FFMA" => !code.is_empty() && argument.parse() == Ok(count_ffma(&code)),
+            "USES-EVERY-INTRINSIC" => {
+                text = outcome.unused_intrinsics().join("\n");
+                text.is_empty()
+            }
+            "SAFETY" => continue,
+            _ if directive.chars().all(|letter| letter.is_ascii_uppercase()) => {
+                return Err(format!("{place}\nis no directive").into());
+            }
+            _ => continue,
+        };
+        if holds {
+            passed += 1
+        } else {
+            failures.push(format!("{place}\ndoes not hold for:\n{text}"))
+        }
+    }
+    println!("{passed} passed, {} failed", failures.len());
+    match (passed, failures.is_empty()) {
+        (0, true) => Err("the case checks nothing".into()),
+        (_, true) => Ok(()),
+        (_, false) => Err(failures.join("\n\n").into()),
+    }
+}
+
+fn main() -> ExitCode {
+    report::exit_on_error(run(Case::parse()))
+}

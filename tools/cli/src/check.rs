@@ -1,0 +1,167 @@
+//! `cukiln check`: a verdict for each kernel on one kind of GPU.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use cukiln_compiler::Llvm;
+use cukiln_compiler::check::{Assembler, AssemblyError, Checked, Verdict, check};
+use cukiln_compiler::extract::Shard;
+use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
+use cukiln_formats::arch::{Arch, ComputeCapability, ParseError};
+use cukiln_formats::files;
+use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::module::{Language, Module};
+use serde::Serialize;
+
+use crate::{Result, output};
+
+/// The arguments of `cukiln check`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The GPU's compute capability, such as 7.5; or an arch, such as sm_90a
+    #[arg(long, value_parser = parse_target)]
+    cc: Arch,
+    /// The libLLVM that `cukiln-codegen extract` used
+    #[arg(long)]
+    llvm: PathBuf,
+    /// NVIDIA's libdevice; with --nvjitlink, each kernel is assembled too
+    #[arg(long, requires = "nvjitlink")]
+    libdevice: Option<PathBuf>,
+    /// The nvJitLink library
+    #[arg(long, requires = "libdevice")]
+    nvjitlink: Option<PathBuf>,
+    /// A shard's bitcode, from `cukiln-codegen extract`
+    #[arg(long = "shard", required = true)]
+    shards: Vec<PathBuf>,
+    /// A shard's kernel list, in the same order
+    #[arg(long, required = true)]
+    shard_kernels: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_target(text: &str) -> std::result::Result<Arch, ParseError> {
+    let as_arch = text.parse().map(Arch::to_real);
+    as_arch.or_else(|_| text.parse::<ComputeCapability>().map(Arch::real))
+}
+
+#[derive(Default, Serialize)]
+struct Totals {
+    clean: usize,
+    caveat: usize,
+    refused: usize,
+    tool_error: usize,
+}
+
+#[derive(Serialize)]
+struct Report {
+    arch: Arch,
+    kernels: Vec<Checked>,
+    totals: Totals,
+    checked: Vec<&'static str>,
+    not_checked: Vec<String>,
+}
+
+/// Prints the verdicts, and fails if a kernel is refused or could not be checked.
+pub fn run(arguments: &Arguments) -> Result {
+    let Arguments { cc: arch, shards, shard_kernels, .. } = arguments;
+    if shards.len() != shard_kernels.len() {
+        return Err("give one --shard-kernels for each --shard".into());
+    }
+    let llvm = Llvm::load(&arguments.llvm)?;
+    let toolkit =
+        arguments.nvjitlink.clone().map(|path| Toolkit::from_paths([(Tool::NvJitLink, path)]));
+    let libdevice = arguments.libdevice.as_ref().map(files::read).transpose()?.unwrap_or_default();
+    let usable = match &toolkit {
+        None => Err("no CUDA toolkit was given".to_owned()),
+        Some(toolkit) if !toolkit.archs()?.iter().any(|known| known.cc == arch.cc) => {
+            Err(format!("this CUDA toolkit has no {arch}"))
+        }
+        Some(toolkit) => Ok(toolkit),
+    };
+    let assemble =
+        usable.as_ref().ok().map(|toolkit| move |ptx: &str| assemble(toolkit, *arch, ptx));
+    let assembler = assemble.as_ref().map(|assemble| Assembler { libdevice: &libdevice, assemble });
+
+    let mut kernels = Vec::new();
+    for (bitcode, list) in shards.iter().zip(shard_kernels) {
+        kernels.extend(check(&llvm, &Shard::read(bitcode, list)?, *arch, assembler.as_ref())?);
+    }
+    kernels.sort_by(|a, b| a.kernel.cmp(&b.kernel));
+    let report = Report::new(*arch, kernels, usable.as_ref().err());
+    output::print(&report, arguments.json)?;
+    match report.totals.refused + report.totals.tool_error {
+        0 => Ok(()),
+        failed => {
+            Err(format!("{} did not pass for {arch}", output::count(failed, "kernel")).into())
+        }
+    }
+}
+
+fn assemble(toolkit: &Toolkit, arch: Arch, ptx: &str) -> std::result::Result<(), AssemblyError> {
+    let (path, language) = ("kernels.ptx".into(), Language::Compiled(ImageKind::Ptx));
+    let module = Module { path, language, bytes: ptx.into(), sidecars: Default::default() };
+    match finalize(toolkit, None, &Link::new(arch, vec![module])) {
+        Ok(_) => Ok(()),
+        // A device function from another language is not here to link, so nothing is known.
+        Err(cukiln_finalizer::Error::ToolFailed { log, .. })
+            if !log.contains("Undefined reference") =>
+        {
+            Err(AssemblyError::Rejected(log.trim().to_owned()))
+        }
+        Err(error) => Err(AssemblyError::Tool(error.to_string())),
+    }
+}
+
+impl Report {
+    fn new(arch: Arch, kernels: Vec<Checked>, why_not_assembled: Option<&String>) -> Self {
+        let mut totals = Totals::default();
+        for kernel in &kernels {
+            *match kernel.verdict {
+                Verdict::Clean => &mut totals.clean,
+                Verdict::Caveat => &mut totals.caveat,
+                Verdict::Refused => &mut totals.refused,
+                Verdict::ToolError => &mut totals.tool_error,
+            } += 1;
+        }
+        let mut checked = vec![
+            "host-only code",
+            "instruction availability",
+            "needs_cc claims",
+            "static shared memory",
+            "argument size",
+            "launch bounds",
+            "barriers under thread-dependent branches",
+        ];
+        let mut not_checked = ["dynamic shared memory", "register use", "data races", "warp masks"]
+            .map(str::to_owned)
+            .to_vec();
+        match why_not_assembled {
+            None => checked.push("assembly, inline PTX included"),
+            Some(reason) => not_checked.insert(
+                0,
+                format!("assembly, and so inline PTX beyond its declared floor ({reason})"),
+            ),
+        }
+        Self { arch, kernels, totals, checked, not_checked }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let row = |kernel: &Checked| [kernel.verdict.to_string(), kernel.kernel.clone()];
+        output::table(f, "", self.kernels.iter().map(row))?;
+        for finding in self.kernels.iter().flat_map(|kernel| &kernel.findings) {
+            writeln!(f, "\n{finding}")?;
+        }
+        let Totals { clean, caveat, refused, tool_error } = self.totals;
+        writeln!(
+            f,
+            "\n{}: {clean} clean, {caveat} caveat, {refused} refused, {tool_error} tool error",
+            self.arch
+        )?;
+        writeln!(f, "checked: {}", self.checked.join("; "))?;
+        writeln!(f, "not checked: {}", self.not_checked.join("; "))
+    }
+}
