@@ -34,7 +34,7 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: gpu-tests
-          path: bazel-bin/gpu_tests.tar.gz
+          path: bazel-bin/gpu_tests.tar.xz
 
   # The GPU host needs only a driver.
   gpu:
@@ -45,7 +45,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: gpu-tests
-      - run: tar -xzf gpu_tests.tar.gz && gpu_tests/run --junit junit.xml
+      - run: tar -xf gpu_tests.tar.xz && gpu_tests/run --junit junit.xml
       - if: always()
         uses: actions/upload-artifact@v4
         with:

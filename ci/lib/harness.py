@@ -89,7 +89,7 @@ class Workspace:
             [self.launcher, *self.startup, command, *flags, *arguments],
             cwd=self.path,
             capture_output=True,
-            text=True,
+            errors="replace",
             check=False,
             **self.process,
         )

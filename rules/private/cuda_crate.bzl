@@ -48,8 +48,12 @@ def _cuda_binary_impl(ctx):
     executable = ctx.actions.declare_file(ctx.attr.binary_name or ctx.label.name)
     ctx.actions.symlink(output = executable, target_file = ctx.executable.linked, is_executable = True)
     environment = ctx.attr.linked[RunEnvironmentInfo].environment
+
+    # Without the linked file itself, which an archive or a container would hold twice.
+    runfiles = ctx.attr.linked[DefaultInfo].default_runfiles
+    files = [file for file in runfiles.files.to_list() if file != ctx.executable.linked]
     return [
-        DefaultInfo(executable = executable, runfiles = ctx.attr.linked[DefaultInfo].default_runfiles),
+        DefaultInfo(executable = executable, runfiles = ctx.runfiles(files, symlinks = runfiles.symlinks, root_symlinks = runfiles.root_symlinks)),
         CudaCrateInfo(),
         RunEnvironmentInfo(environment = environment),
         _coverage(ctx),

@@ -21,5 +21,6 @@ while (($#)); do
   fi
   shift 2
 done
+# The programs share most of their code, which a dictionary of several programs finds.
 tar --create --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --directory "$stage" -- "$top" |
-  gzip --no-name >"$archive"
+  xz --threads=1 --lzma2=preset=1,dict=32MiB >"$archive"

@@ -29,7 +29,7 @@ def _test_archive_impl(ctx):
     layout |= {paths.normalize("runfiles/_main/" + file.short_path): file for file in files.to_list()}
 
     cc = find_cc_toolchain(ctx)
-    archive = ctx.actions.declare_file(ctx.label.name + ".tar.gz")
+    archive = ctx.actions.declare_file(ctx.label.name + ".tar.xz")
     args = ctx.actions.args().add(archive).add(ctx.label.name).add(cc.strip_executable)
     for place, file in layout.items():
         args.add(file.path).add(place)
@@ -57,7 +57,7 @@ _test_archive = rule(
 )
 
 def cuda_test_archive(name, tests = None, archives = [], **kwargs):
-    """Writes `NAME.tar.gz`: stripped test programs, and `NAME/run`, which writes JUnit XML.
+    """Writes `NAME.tar.xz`: stripped test programs, and `NAME/run`, which writes JUnit XML.
 
     Args:
         name: The target's name.

@@ -19,7 +19,7 @@ def cuda_repository_name(version):
 
 def _declare(repository_ctx, root, version, archs, files):
     for file in files.values():
-        repository_ctx.symlink(root.get_child(file), file)
+        repository_ctx.symlink(root.get_child(file).realpath, file)
     repository_ctx.file("BUILD.bazel", "\n".join([
         load_line("//rules:defs.bzl", "cuda_toolchain"),
         call("package", default_visibility = ["//visibility:public"]),
