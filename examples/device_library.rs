@@ -481,7 +481,7 @@ fn contraction(device: &Device) -> Result<bool, Error> {
     Ok(result != 0.0)
 }
 
-fn main() -> Result<(), Error> {
+pub fn main() -> Result<(), Error> {
     let device = Device::from_env()?;
     indices(&device)?;
     warps(&device);

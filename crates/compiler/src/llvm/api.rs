@@ -116,6 +116,7 @@ api! {
     fn LLVMVoidTypeInContext(Ref) -> Ref;
     fn LLVMInt8TypeInContext(Ref) -> Ref;
     fn LLVMPointerTypeInContext(Ref, c_uint) -> Ref;
+    fn LLVMVectorType(Ref, c_uint) -> Ref;
     fn LLVMArrayType2(Ref, u64) -> Ref;
     fn LLVMFunctionType(Ref, *const Ref, c_uint, Bool) -> Ref;
     fn LLVMGetTypeContext(Ref) -> Ref;
@@ -174,6 +175,8 @@ api! {
     fn LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
     fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
     fn LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
+    fn LLVMGetCallSiteEnumAttribute(Ref, c_uint, c_uint) -> Ref;
+    fn LLVMGetEnumAttributeValue(Ref) -> u64;
     fn LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
     fn LLVMRemoveStringAttributeAtIndex(Ref, c_uint, Text, c_uint);
 
@@ -194,6 +197,7 @@ api! {
     fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
     fn LLVMGetFastMathFlags(Ref) -> c_uint;
     fn LLVMSetFastMathFlags(Ref, c_uint);
+    fn LLVMGetVolatile(Ref) -> Bool;
     fn LLVMIsAtomic(Ref) -> Bool;
     fn LLVMGetOrdering(Ref) -> c_int;
     fn LLVMSetOrdering(Ref, c_int);
@@ -206,6 +210,9 @@ api! {
     fn LLVMPositionBuilderAtEnd(Ref, Ref);
     fn LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
     fn LLVMBuildFenceSyncScope(Ref, c_int, c_uint, Text) -> Ref;
+    fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
     fn LLVMBuildUnreachable(Ref) -> Ref;
 
     fn LLVMSetMetadata(Ref, c_uint, Ref);

@@ -19,8 +19,10 @@ impl Opcode {
     pub(crate) const ALLOCA: Self = Self(26);
     pub(crate) const LOAD: Self = Self(27);
     pub(crate) const STORE: Self = Self(28);
+    pub(crate) const ELEMENT_ADDRESS: Self = Self(29);
     pub(crate) const PHI: Self = Self(44);
     pub(crate) const CALL: Self = Self(45);
+    pub(crate) const SELECT: Self = Self(46);
     pub(crate) const COMPARE_EXCHANGE: Self = Self(56);
     pub(crate) const READ_MODIFY_WRITE: Self = Self(57);
 }
@@ -95,6 +97,44 @@ impl Value {
         self.build_before(|builder| {
             llvm!(LLVMBuildFenceSyncScope(builder, ordering.0, scope, c"".as_ptr()))
         });
+    }
+
+    /// Inserts a copy of the `index`th group of `words` 32-bit words, aligned to its size.
+    pub(crate) fn insert_copy_before(self, [to, from]: [Self; 2], words: u32, index: u64) {
+        let int32 = Type(llvm!(LLVMInt32TypeInContext(self.context())));
+        let (ty, index) = (llvm!(LLVMVectorType(int32.0, words)), int32.integer(index));
+        let at = |base: Self| {
+            self.build_before(|builder| {
+                llvm!(LLVMBuildInBoundsGEP2(builder, ty, base.0, &index.0, 1, c"".as_ptr()))
+            })
+        };
+        let (to, from) = (at(to), at(from));
+        let load =
+            self.build_before(|builder| llvm!(LLVMBuildLoad2(builder, ty, from.0, c"".as_ptr())));
+        let store = self.build_before(|builder| llvm!(LLVMBuildStore(builder, load.0, to.0)));
+        load.set_alignment(4 * words);
+        store.set_alignment(4 * words);
+    }
+
+    /// The alignment that a call promises for a pointer argument.
+    pub(crate) fn argument_alignment(self, index: u32) -> u64 {
+        let attribute =
+            llvm!(LLVMGetCallSiteEnumAttribute(self.0, index + 1, attribute_kind("align")));
+        if attribute.is_null() { 1 } else { llvm!(LLVMGetEnumAttributeValue(attribute)) }
+    }
+
+    pub(crate) fn is_plain_load(self) -> bool {
+        self.opcode() == Opcode::LOAD
+            && self.atomic_scope().is_none()
+            && llvm!(LLVMGetVolatile(self.0)) == 0
+    }
+
+    /// Promises that nothing changes what this load reads while the kernel runs.
+    pub(crate) fn mark_invariant(self) {
+        let context = self.context();
+        let empty =
+            llvm!(LLVMMetadataAsValue(context, llvm!(LLVMMDNodeInContext2(context, null(), 0))));
+        llvm!(LLVMSetMetadata(self.0, metadata_kind(context, "invariant.load"), empty));
     }
 
     pub(crate) fn opcode(self) -> Opcode {

@@ -23,12 +23,14 @@ use crate::Error;
 const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 
 /// Settings that the C API reaches only through LLVM's own command line.
-const OPTIONS: [&CStr; 3] = [
+const OPTIONS: [&CStr; 4] = [
     c"cukiln",
     // Shared, constant and local addresses fit one register, as they do under nvcc.
     c"-nvptx-short-ptr",
     // Loops over a register tile must unroll fully, or the tile goes to local memory.
     c"-unroll-threshold=1500",
+    // That would raise this too, and unroll a loop of unknown length 32 times.
+    c"-unroll-partial-threshold=75",
 ];
 
 /// Proof that LLVM is loaded. A process loads one LLVM, once.

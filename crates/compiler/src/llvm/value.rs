@@ -50,10 +50,13 @@ impl Kind {
     pub(crate) const ARRAY: Self = Self(11);
     pub(crate) const STRUCT: Self = Self(12);
     pub(crate) const VECTOR: Self = Self(13);
+    pub(crate) const UNDEFINED: Self = Self(14);
     const DATA_ARRAY: Self = Self(16);
     const INTEGER: Self = Self(18);
+    pub(crate) const NULL: Self = Self(20);
     pub(super) const ASSEMBLY: Self = Self(23);
     pub(crate) const INSTRUCTION: Self = Self(24);
+    pub(crate) const POISON: Self = Self(25);
 }
 
 /// `LLVMLinkage`.

@@ -4,6 +4,7 @@ mod atomics;
 mod entry;
 mod foreign;
 mod intrinsics;
+mod loads;
 mod maths;
 mod panic;
 pub(crate) mod pipeline;

@@ -8,7 +8,7 @@ use cukiln_formats::files;
 use cukiln_formats::stage::Kernel;
 
 use super::refusal::{Floor, Suspects};
-use super::{atomics, entry, foreign, intrinsics, maths, panic, resources, unroll};
+use super::{atomics, entry, foreign, intrinsics, loads, maths, panic, resources, unroll};
 use crate::extract::Shard;
 use crate::graph::Graph;
 use crate::llvm::{Context, Kind, Linkage, Machine, Module};
@@ -129,6 +129,8 @@ impl<'a> Job<'a> {
         self.dump(&module, "before.ll")?;
         module.verify()?;
         module.run("default<O3>", Some(&machine))?;
+        loads::widen_copies(&module);
+        loads::mark_read_only(&module, self.kernels);
         panic::name_kernels(&module, self.kernels);
         self.dump(&module, "after.ll")?;
         let graph = Graph::of(&module);
