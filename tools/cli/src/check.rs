@@ -20,28 +20,29 @@ use crate::{Result, output};
 pub struct Arguments {
     /// The GPU's compute capability, such as 7.5; or an arch, such as sm_90a
     #[arg(long, value_parser = parse_target)]
-    cc: Arch,
+    pub cc: Arch,
     /// The libLLVM that `cukiln-codegen extract` used
     #[arg(long)]
-    llvm: PathBuf,
+    pub llvm: PathBuf,
     /// NVIDIA's libdevice; with --nvjitlink, each kernel is assembled too
     #[arg(long, requires = "nvjitlink")]
-    libdevice: Option<PathBuf>,
+    pub libdevice: Option<PathBuf>,
     /// The nvJitLink library
     #[arg(long, requires = "libdevice")]
-    nvjitlink: Option<PathBuf>,
+    pub nvjitlink: Option<PathBuf>,
     /// A shard's bitcode, from `cukiln-codegen extract`
     #[arg(long = "shard", required = true)]
-    shards: Vec<PathBuf>,
+    pub shards: Vec<PathBuf>,
     /// A shard's kernel list, in the same order
     #[arg(long, required = true)]
-    shard_kernels: Vec<PathBuf>,
+    pub shard_kernels: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
-fn parse_target(text: &str) -> std::result::Result<Arch, ParseError> {
+/// Reads the value of `--cc`.
+pub fn parse_target(text: &str) -> std::result::Result<Arch, ParseError> {
     let as_arch = text.parse().map(Arch::to_real);
     as_arch.or_else(|_| text.parse::<ComputeCapability>().map(Arch::real))
 }

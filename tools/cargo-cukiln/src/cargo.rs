@@ -1,0 +1,193 @@
+//! Runs Cargo, with this program as its wrapper around rustc.
+
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use cukiln_finalizer::Tool;
+use cukiln_formats::files;
+use cukiln_formats::stage::VERSION;
+use cukiln_toolkit::{Cuda, Rust};
+use serde::Deserialize;
+
+use crate::options::{Options, take_value};
+use crate::settings::{self, Mode, Settings, Table};
+use crate::{Result, archs};
+
+/// Tells backup programs to skip a folder.
+const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
+
+/// The Cargo that ran this program.
+pub fn command(subcommand: &str) -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.arg(subcommand);
+    cargo
+}
+
+/// Runs Cargo and returns what it printed. Its own messages go straight to the user.
+pub fn output(cargo: &mut Command) -> Result<Vec<u8>> {
+    let output = cargo.stderr(Stdio::inherit()).output().map_err(cannot_run)?;
+    if output.status.success() { Ok(output.stdout) } else { Err("Cargo failed".into()) }
+}
+
+/// Says that it is Cargo that did not start.
+pub fn cannot_run(error: std::io::Error) -> String {
+    format!("cannot run cargo: {error}")
+}
+
+/// The workspace that a command line names.
+#[derive(Deserialize)]
+pub struct Workspace {
+    /// The target folder of plain Cargo builds.
+    pub target_directory: PathBuf,
+    workspace_root: PathBuf,
+    packages: Vec<Package>,
+    #[serde(default)]
+    workspace_default_members: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    id: String,
+    manifest_path: PathBuf,
+}
+
+impl Workspace {
+    /// Asks Cargo. A `--target-dir` is taken out of `arguments`.
+    pub fn find(arguments: &mut Vec<OsString>) -> Result<Self> {
+        let mut metadata = command("metadata");
+        metadata.args(["--format-version=1", "--no-deps"]);
+        for name in ["--manifest-path", "--config"] {
+            let mut rest = arguments.clone();
+            while let Some(value) = take_value(&mut rest, name) {
+                metadata.arg(name).arg(value);
+            }
+        }
+        let mut workspace: Self = serde_json::from_slice(&output(&mut metadata)?)?;
+        if let Some(dir) = take_value(arguments, "--target-dir") {
+            workspace.target_directory = path::absolute(dir)?;
+        }
+        Ok(workspace)
+    }
+
+    /// The target folder of our builds. Cargo takes no account of a wrapper, so in a shared one it
+    /// would reuse crates that have no device code.
+    pub fn own_directory(&self) -> PathBuf {
+        self.target_directory.join("cukiln")
+    }
+
+    /// The settings of the package that Cargo builds by default, if there is just one, over those
+    /// of the workspace.
+    fn table(&self) -> Result<Table> {
+        let shared = Table::read(&self.workspace_root.join("Cargo.toml"), "workspace")?;
+        if shared.shards.is_some() || shared.needs_cc.is_some() {
+            return Err("`shards` and `needs-cc` belong in [package.metadata.cukiln]".into());
+        }
+        let [id] = &self.workspace_default_members[..] else { return Ok(shared) };
+        let package = self.packages.iter().find(|package| package.id == *id);
+        let own = package.map(|it| Table::read(&it.manifest_path, "package")).transpose()?;
+        let own = own.unwrap_or_default();
+        Ok(Table {
+            archs: own.archs.or(shared.archs),
+            cuda: own.cuda.or(shared.cuda),
+            fma: own.fma.or(shared.fma),
+            line_info: own.line_info.or(shared.line_info),
+            ..Table::default()
+        })
+    }
+}
+
+/// One run of Cargo that builds device code too.
+pub struct Build {
+    pub settings: Settings,
+    subcommand: &'static str,
+    arguments: Vec<OsString>,
+}
+
+/// One target that Cargo built, or found fresh.
+#[derive(Deserialize)]
+pub struct Artifact {
+    pub manifest_path: PathBuf,
+    pub filenames: Vec<PathBuf>,
+}
+
+impl Build {
+    /// Works out the settings, and fetches CUDA if this build needs it.
+    pub fn prepare(subcommand: &'static str, options: Options) -> Result<Self> {
+        let mut arguments = options.cargo;
+        let workspace = Workspace::find(&mut arguments)?;
+        let (table, rust) = (workspace.table()?, Rust::from_env()?);
+        if take_value(&mut arguments, "--target").is_some_and(|target| target != *rust.host) {
+            return Err(format!("cukiln cannot cross-compile; it builds for {}", rust.host).into());
+        }
+        let mut settings = Settings {
+            version: VERSION,
+            dir: workspace.own_directory(),
+            mode: Mode::Check,
+            rust,
+            tools: Vec::new(),
+            members: workspace.packages.iter().map(|it| it.manifest_path.clone()).collect(),
+            chosen_archs: Some(options.arch).filter(|archs| !archs.is_empty()),
+            default_archs: table.archs.unwrap_or_else(|| vec![archs::DEFAULT.to_owned()]),
+            fma: !options.no_fma && table.fma.unwrap_or(true),
+            line_info: options.line_info || table.line_info.unwrap_or(false),
+        };
+        // A path on the command line counts from here, and one in Cargo.toml from the workspace.
+        let cuda = options.cuda.map(|cuda| (cuda, Path::new(".")));
+        let cuda = cuda.or(table.cuda.map(|cuda| (cuda, &*workspace.workspace_root)));
+        let mut pin = None;
+        settings.mode = match (options.emit_shards, options.link_anchors, cuda) {
+            (Some(dir), ..) => Mode::EmitShards(path::absolute(dir)?),
+            (_, Some(dir), _) => Mode::LinkAnchors(path::absolute(dir)?),
+            _ if subcommand == "check" => Mode::Check,
+            (.., Some((dir, base))) if dir.contains('/') => {
+                Mode::Build { cuda: path::absolute(base.join(dir))?, archs: None }
+            }
+            (.., release) => {
+                let pin = pin.insert(Cuda::pinned().pin(release.as_ref().map(|it| &*it.0))?);
+                Mode::Build { cuda: pin.root()?, archs: Some(pin.archs.clone()) }
+            }
+        };
+        // Before a download, and before anything is compiled.
+        for member in &settings.members {
+            settings.images(member, &Table::read(member, "package")?)?;
+        }
+        pin.map(|pin| pin.fetch()).transpose()?;
+
+        // Cargo marks only a target folder that it makes itself.
+        files::create_dir(&settings.dir)?;
+        files::write_atomic(settings.dir.join("CACHEDIR.TAG"), CACHE_TAG)?;
+        let mut tools = vec![std::env::current_exe()?, settings.rust.llvm.clone()];
+        if let Some(toolkit) = settings.toolkit() {
+            tools.extend([toolkit.locate(Tool::NvJitLink)?, toolkit.locate(Tool::Libdevice)?]);
+        }
+        for tool in tools {
+            settings.tools.push(settings.cache().file_digest(&tool)?);
+        }
+        Ok(Self { settings, subcommand, arguments })
+    }
+
+    /// Cargo's command line. `options` go before the user's, which may end with a program's.
+    pub fn command(&self, options: &[&str]) -> Result<Command> {
+        let mut cargo = command(self.subcommand);
+        // With `--target`, rustc's arguments tell the program's crates from those of the build.
+        cargo.args(["--target", &self.settings.rust.host]);
+        cargo.arg("--target-dir").arg(&self.settings.dir).args(options).args(&self.arguments);
+        cargo.env("CARGO_BUILD_BUILD_DIR", &self.settings.dir);
+        cargo.env("RUSTC_WRAPPER", std::env::current_exe()?);
+        cargo.env(settings::PATH_VARIABLE, self.settings.save()?);
+        cargo.env(settings::DEVICE_PASS_VARIABLE, self.settings.device_pass_key());
+        Ok(cargo)
+    }
+
+    /// Builds, and returns the targets that are part of a program.
+    pub fn artifacts(&self) -> Result<Vec<Artifact>> {
+        let messages = output(&mut self.command(&["--message-format=json-render-diagnostics"])?)?;
+        let lines = messages.split(|byte| *byte == b'\n');
+        let artifacts = lines.filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
+        let programs = self.settings.dir.join(&self.settings.rust.host);
+        let in_program =
+            |it: &Artifact| it.filenames.iter().any(|file| file.starts_with(&programs));
+        Ok(artifacts.filter(in_program).collect())
+    }
+}

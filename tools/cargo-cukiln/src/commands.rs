@@ -1,0 +1,130 @@
+//! The subcommands.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use cukiln_cli::{check, inspect};
+use cukiln_formats::arch::Arch;
+use cukiln_toolkit::Rust;
+
+use crate::cargo::{self, Artifact, Build, Workspace};
+use crate::options::{Options, take_value};
+use crate::settings::Table;
+use crate::wrapper::Unit;
+use crate::{Result, new, stages};
+
+/// A subcommand of `cargo cukiln`.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create a package with one kernel
+    New(new::Arguments),
+    /// Build, with device code
+    #[command(visible_alias = "b")]
+    Build(Options),
+    /// Build with device code, and run
+    #[command(visible_alias = "r")]
+    Run(Options),
+    /// Build the tests with device code, and run them
+    #[command(visible_alias = "t")]
+    Test(Options),
+    /// Give a verdict on each kernel for one GPU; this needs no CUDA
+    Check {
+        /// The GPU's compute capability, such as 7.5, or an arch [default: the lowest arch]
+        #[arg(long, value_parser = check::parse_target)]
+        cc: Option<Arch>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Build, and list the kernels and images in what was built
+    Inspect {
+        /// Also write every image to DIR/BUNDLE/IMAGE
+        #[arg(long, value_name = "DIR")]
+        extract: Option<PathBuf>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Remove what was built, device code and sidecars included
+    Clean {
+        /// These go to `cargo clean`
+        #[arg(value_name = "CARGO_ARGS")]
+        cargo: Vec<OsString>,
+    },
+    /// Show the driver, GPUs and toolchain, and what to do about what is missing
+    Doctor(cukiln_cli::doctor::Arguments),
+    /// One stage of `cukiln-codegen`
+    #[command(subcommand, hide = true)]
+    Codegen(cukiln_codegen::Command),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::New(arguments) => new::run(&arguments),
+            Self::Build(options) => become_cargo("build", options),
+            Self::Run(options) => become_cargo("run", options),
+            Self::Test(options) => become_cargo("test", options),
+            Self::Check { cc, json, options } => check(cc, json, options),
+            Self::Inspect { extract, json, options } => inspect(extract, json, options),
+            Self::Clean { cargo } => clean(cargo),
+            Self::Doctor(arguments) => cukiln_cli::doctor::run(&arguments),
+            Self::Codegen(stage) => stage.run(),
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Signals and the exit code are then Cargo's own, or those of the program that it runs.
+fn become_cargo(subcommand: &'static str, options: Options) -> Result {
+    Err(cargo::cannot_run(Build::prepare(subcommand, options)?.command(&[])?.exec()).into())
+}
+
+fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
+    let build = Build::prepare("check", options)?;
+    let (mut shards, mut shard_kernels, mut archs) = (Vec::new(), Vec::new(), Vec::new());
+    for Artifact { manifest_path, filenames } in build.artifacts()? {
+        let Some(unit) = filenames.iter().find_map(|file| Unit::of_output(file)) else { continue };
+        for shard in unit.shards(unit.read()?.shards) {
+            if shard.has_kernels()? {
+                let table = Table::read(&manifest_path, "package")?;
+                archs.extend(build.settings.images(&manifest_path, &table)?.into_values());
+                shards.push(shard.bitcode);
+                shard_kernels.push(shard.kernels);
+            }
+        }
+    }
+    let lowest = archs.into_iter().min().ok_or("this build has no kernel to check")?;
+    let (cc, llvm) = (cc.unwrap_or(lowest.to_real()), build.settings.rust.llvm);
+    let (libdevice, nvjitlink) = (None, None);
+    check::run(&check::Arguments { cc, llvm, libdevice, nvjitlink, shards, shard_kernels, json })
+}
+
+fn inspect(extract: Option<PathBuf>, json: bool, options: Options) -> Result {
+    let build = Build::prepare("build", options)?;
+    let own =
+        build.artifacts()?.into_iter().filter(|it| build.settings.is_member(&it.manifest_path));
+    let files: Vec<_> = own.filter_map(|artifact| artifact.filenames.into_iter().next()).collect();
+    inspect::show(&files, extract.as_deref(), json)
+}
+
+fn clean(mut arguments: Vec<OsString>) -> Result {
+    let workspace = Workspace::find(&mut arguments)?;
+    let own = workspace.own_directory();
+    // Nothing reads these again, so they can go whichever packages are cleaned.
+    stages::remove_dir(&stages::outputs_dir(&own))?;
+    let mut ours = cargo::command("clean");
+    ours.arg("--target-dir").arg(&own).env("CARGO_BUILD_BUILD_DIR", &own);
+    // Cargo looks for a package or a profile only under the target that it is given.
+    if !arguments.is_empty() && take_value(&mut arguments.clone(), "--target").is_none() {
+        ours.args(["--target", &Rust::from_env()?.host]);
+    }
+    cargo::output(ours.args(&arguments))?;
+    Ok(())
+}

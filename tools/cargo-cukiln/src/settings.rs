@@ -1,0 +1,127 @@
+//! What one build does, as the command works it out and each wrapper then reads it.
+
+use std::path::{Path, PathBuf};
+
+use cukiln_finalizer::{Cache, Toolkit};
+use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::{files, json};
+use cukiln_toolkit::Rust;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::archs::{self, Images};
+
+/// Names the file of settings. Its name is its digest, so a kernel crate that depends on this
+/// variable is rebuilt when any setting or tool changes.
+pub const PATH_VARIABLE: &str = "CUKILN_CARGO_SETTINGS";
+/// Holds [`Settings::device_pass_key`], on which every other crate depends.
+pub const DEVICE_PASS_VARIABLE: &str = "CUKILN_CARGO_DEVICE_PASS";
+
+const STAGE_CACHE_LIMIT: u64 = 1 << 30;
+
+/// `[package.metadata.cukiln]` or `[workspace.metadata.cukiln]`.
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Table {
+    pub archs: Option<Vec<String>>,
+    pub cuda: Option<String>,
+    pub fma: Option<bool>,
+    pub line_info: Option<bool>,
+    pub needs_cc: Option<ComputeCapability>,
+    pub shards: Option<std::num::NonZeroU8>,
+}
+
+impl Table {
+    /// The table under `package` or `workspace` in a Cargo.toml. With none it is empty.
+    pub fn read(manifest: &Path, scope: &str) -> Result<Self> {
+        let read = || -> Result<Self> {
+            let document: toml::Table = toml::from_slice(&files::read(manifest)?)?;
+            let table = document.get(scope).and_then(|it| it.get("metadata")?.get("cukiln"));
+            Ok(table.cloned().map(toml::Value::try_into).transpose()?.unwrap_or_default())
+        };
+        read().map_err(|error| {
+            format!("[{scope}.metadata.cukiln] in {}: {error}", manifest.display()).into()
+        })
+    }
+}
+
+/// How far a kernel crate's device code is taken.
+#[derive(Serialize, Deserialize)]
+pub enum Mode {
+    /// Through every stage, with the toolkit in this folder, which has these archs if it is pinned.
+    Build { cuda: PathBuf, archs: Option<Vec<Arch>> },
+    /// To shards, which stay where they are.
+    Check,
+    /// To shards, which are copied into this folder.
+    EmitShards(PathBuf),
+    /// Nowhere: its anchor is taken from this folder.
+    LinkAnchors(PathBuf),
+}
+
+/// All that is the same for every crate of a build.
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    pub version: u32,
+    /// Cargo's target folder for these builds, which holds our own files too.
+    pub dir: PathBuf,
+    pub mode: Mode,
+    pub rust: Rust,
+    /// The digests of this program and of each library that the stages load.
+    pub tools: Vec<String>,
+    /// The Cargo.toml of each member of the workspace.
+    pub members: Vec<PathBuf>,
+    /// From `--arch`.
+    pub chosen_archs: Option<Vec<String>>,
+    /// For a package that names none.
+    pub default_archs: Vec<String>,
+    pub fma: bool,
+    pub line_info: bool,
+}
+
+impl Settings {
+    /// Writes the settings, and returns where.
+    pub fn save(&self) -> Result<PathBuf> {
+        let (bytes, dir) = (json::to_bytes(self), self.dir.join("settings"));
+        let path = dir.join(format!("{:.16}.json", blake3_hex(&bytes)));
+        files::create_dir(dir)?;
+        files::write_atomic(&path, &bytes)?;
+        Ok(path)
+    }
+
+    /// What the device pass of a crate with no kernel depends on, beyond its host pass.
+    pub fn device_pass_key(&self) -> String {
+        format!("{}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
+    }
+
+    /// Whether the package of this Cargo.toml is the user's own.
+    pub fn is_member(&self, manifest: &Path) -> bool {
+        self.members.iter().any(|member| member == manifest)
+    }
+
+    /// The images of one package. `--arch` overrides the user's own packages, but a dependency
+    /// that names its archs knows best.
+    pub fn images(&self, manifest: &Path, table: &Table) -> Result<Images> {
+        let (chosen, own) = (self.chosen_archs.as_ref(), table.archs.as_ref());
+        let texts = if self.is_member(manifest) { chosen.or(own) } else { own.or(chosen) };
+        let images = archs::parse(texts.unwrap_or(&self.default_archs))?;
+        if let Mode::Build { archs: Some(known), .. } = &self.mode {
+            let mut all = images.keys().chain(images.values());
+            if let Some(&arch) = all.find(|arch| !known.contains(&arch.to_real())) {
+                return Err(cukiln_toolkit::Error::Arch(arch, known.clone()).into());
+            }
+        }
+        Ok(images)
+    }
+
+    /// The CUDA libraries, where this build has any.
+    pub fn toolkit(&self) -> Option<Toolkit> {
+        let Mode::Build { cuda, .. } = &self.mode else { return None };
+        Some(Toolkit::from_root(cuda))
+    }
+
+    /// The outputs of earlier stages, by their inputs.
+    pub fn cache(&self) -> Cache {
+        Cache::new(self.dir.join("stages"), STAGE_CACHE_LIMIT)
+    }
+}

@@ -1,0 +1,204 @@
+//! The stages of one kernel crate, from its bitcode to its anchor.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, io, thread};
+
+use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
+use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::files::{self, FileError};
+use cukiln_formats::manifest::ImageRecord;
+use cukiln_formats::module::Module;
+use cukiln_formats::report::describe;
+use cukiln_formats::stage::{Instances, Lowered, ShardKernels};
+use cukiln_formats::{anchor, json, pack, sidecar};
+
+use crate::Result;
+use crate::archs::Images;
+use crate::settings::Settings;
+
+/// The two files of one shard.
+pub struct Shard {
+    pub bitcode: PathBuf,
+    pub kernels: PathBuf,
+}
+
+/// What `extract` reads and writes.
+pub struct Extract<'a> {
+    pub bitcode: &'a Path,
+    pub dependencies: &'a [PathBuf],
+    pub needs_cc: Option<ComputeCapability>,
+    pub instances: &'a Path,
+    pub shards: &'a [Shard],
+}
+
+/// Where each crate's PTX, sidecars, cubins and bundle are left for people to read.
+pub fn outputs_dir(target: &Path) -> PathBuf {
+    target.join("device")
+}
+
+/// Removes a folder and all in it, if there is one.
+pub fn remove_dir(dir: &Path) -> Result {
+    match fs::remove_dir_all(dir) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(FileError::Write(dir.to_owned(), error).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Shard {
+    pub fn has_kernels(&self) -> Result<bool> {
+        Ok(!files::read_json::<ShardKernels>(&self.kernels)?.kernels.is_empty())
+    }
+}
+
+impl Extract<'_> {
+    pub fn run(&self, settings: &Settings) -> Result {
+        let mut extract = codegen("extract", settings)?;
+        extract.arg("--crate-bitcode").arg(self.bitcode).arg("--instances").arg(self.instances);
+        for (flag, paths) in [("--dep", self.dependencies), ("--std", &settings.rust.std)] {
+            extract.args(paths.iter().flat_map(|path| [Path::new(flag), path]));
+        }
+        for Shard { bitcode, kernels } in self.shards {
+            extract.arg("--shard").arg(bitcode).arg("--shard-kernels").arg(kernels);
+        }
+        extract.args(self.needs_cc.map(|cc| format!("--needs-cc={cc}")));
+        run(extract.args(settings.line_info.then_some("--line-info")))
+    }
+}
+
+/// The stages after `extract`, for one crate.
+pub struct Stages<'a> {
+    pub settings: &'a Settings,
+    pub toolkit: Toolkit,
+    pub crate_id: &'a str,
+    /// The crate's own folder in [`outputs_dir`].
+    pub dir: PathBuf,
+}
+
+impl Stages<'_> {
+    /// A static library that holds the crate's bundle and anchor.
+    pub fn run(&self, shards: &[Shard], images: &Images, instances: &Instances) -> Result<Vec<u8>> {
+        remove_dir(&self.dir)?;
+        let mut occupied = Vec::new();
+        for (index, shard) in shards.iter().enumerate() {
+            if shard.has_kernels()? {
+                occupied.push(index);
+            }
+        }
+        let for_each = |archs: BTreeSet<&Arch>| -> Vec<_> {
+            archs
+                .into_iter()
+                .flat_map(|&arch| occupied.iter().map(move |&index| (index, arch)))
+                .collect()
+        };
+
+        let sources = for_each(images.values().collect());
+        let lowered =
+            in_parallel(&sources, |&(index, arch)| self.lower(index, &shards[index], arch))?;
+        let lowered: BTreeMap<_, _> = sources.into_iter().zip(lowered).collect();
+        let finished = in_parallel(&for_each(images.keys().collect()), |&(index, arch)| {
+            let (ptx, lowered) = &lowered[&(index, images[&arch])];
+            self.finalize(index, arch, ptx, lowered)
+        })?;
+
+        let (oxart, manifest) = pack::pack(self.crate_id, finished, &[])?;
+        if !occupied.is_empty() {
+            files::write_atomic(self.dir.join("bundle.oxart"), &oxart)?;
+            files::write_json(self.dir.join("bundle.manifest.json"), &manifest)?;
+        }
+        Ok(anchor::archive(&anchor::object(&oxart, &manifest, Some(instances))?, self.crate_id))
+    }
+
+    fn lower(&self, index: usize, shard: &Shard, arch: Arch) -> Result<(Vec<u8>, Lowered)> {
+        let Settings { tools, fma, .. } = self.settings;
+        let inputs = [files::read(&shard.bitcode)?, files::read(&shard.kernels)?];
+        let key =
+            blake3_hex(&json::to_bytes(&(inputs.map(|it| blake3_hex(&it)), arch, fma, tools)));
+        let [ptx_key, record_key] = ["ptx", "json"].map(|extension| format!("{key}.{extension}"));
+        let cache = self.settings.cache();
+        if let Some((ptx, record)) = cache.get(&ptx_key).zip(cache.get(&record_key)) {
+            return Ok((ptx, json::parse(&record)?));
+        }
+
+        files::create_dir(&self.dir)?;
+        let paths =
+            ["ptx", "json"].map(|extension| self.dir.join(format!("{index}.{arch}.{extension}")));
+        let mut lower = codegen("lower", self.settings)?;
+        lower.arg("--libdevice").arg(self.toolkit.locate(Tool::Libdevice)?);
+        lower.arg("--shard").arg(&shard.bitcode).arg("--shard-kernels").arg(&shard.kernels);
+        lower.arg("--ptx").arg(&paths[0]).arg("--lowered").arg(&paths[1]);
+        run(lower.arg(format!("--arch={arch}")).args((!fma).then_some("--no-fma")))?;
+        let [ptx, record] = [files::read(&paths[0])?, files::read(&paths[1])?];
+        paths.iter().try_for_each(files::remove)?;
+        cache.put(&ptx_key, &ptx);
+        cache.put(&record_key, &record);
+        Ok((ptx, json::parse(&record)?))
+    }
+
+    fn finalize(
+        &self,
+        index: usize,
+        arch: Arch,
+        ptx: &[u8],
+        lowered: &Lowered,
+    ) -> Result<(Vec<u8>, ImageRecord)> {
+        let dir = self.dir.join(arch.to_string());
+        let module = dir.join(format!("{index}.ptx"));
+        files::create_dir(dir)?;
+        files::write_atomic(&module, ptx)?;
+        sidecar::write_for(&module, lowered, arch)?;
+        let link = Link {
+            lowered: Some(lowered.clone()),
+            ..Link::new(arch, vec![Module::read(&module)?])
+        };
+        let finalized = finalize(&self.toolkit, Some(&self.settings.cache()), &link)?;
+        files::write_atomic(
+            module.with_extension(finalized.image.kind.extension()),
+            &finalized.bytes,
+        )?;
+        Ok((finalized.bytes, link.record(finalized.image)))
+    }
+}
+
+fn codegen(stage: &str, settings: &Settings) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["cukiln", "codegen", stage, "--llvm"]).arg(&settings.rust.llvm);
+    Ok(command)
+}
+
+fn run(stage: &mut Command) -> Result {
+    let output = stage.output()?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    match output.status.code() {
+        Some(0) => eprint!("{messages}"),
+        Some(1) => return Err(messages.trim_start_matches("error: ").trim_end().into()),
+        _ => return Err(format!("codegen ended with {}\n{messages}", output.status).into()),
+    }
+    Ok(())
+}
+
+/// Does each task, a core each, and gives the results or the first error in the order of `tasks`.
+fn in_parallel<T: Sync, R: Send>(
+    tasks: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let results = indices.map_while(|index| Some((index, work(tasks.get(index)?))));
+        results
+            .map(|(index, result)| (index, result.map_err(|error| describe(&*error))))
+            .collect::<Vec<_>>()
+    };
+    let cores = thread::available_parallelism()?.get().min(tasks.len());
+    let results: BTreeMap<_, _> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
+        workers.into_iter().flat_map(|it| it.join().expect("a stage panicked")).collect()
+    });
+    results.into_values().map(|result| Ok(result?)).collect()
+}

@@ -1,0 +1,289 @@
+//! Cargo's command line for rustc, and the device pass that is made from it.
+//!
+//! Both passes must agree on the crate's identity, environment and cfgs, or an id could name
+//! another closure. So the device pass keeps all that it does not know to be for the host alone.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cukiln_formats::files;
+
+use super::unit::Unit;
+use crate::Result;
+
+/// Above opt-level 0, rustc's MIR passes copy barriers into branches.
+const DEVICE_OPTIONS: &[&str] = &[
+    "opt-level=0",
+    "no-prepopulate-passes",
+    "codegen-units=1",
+    "symbol-mangling-version=v0",
+    "debug-assertions=off",
+    "overflow-checks=off",
+];
+const HOST_OPTIONS: &[&str] = &[
+    "debuginfo",
+    "embed-bitcode",
+    "incremental",
+    "instrument-coverage",
+    "link-arg",
+    "link-args",
+    "linker",
+    "linker-plugin-lto",
+    "lto",
+    "profile-generate",
+    "profile-use",
+    "split-debuginfo",
+    "strip",
+];
+/// Each of these takes a value.
+const HOST_FLAGS: &[&str] = &[
+    "--cap-lints",
+    "--color",
+    "--diagnostic-width",
+    "--emit",
+    "--error-format",
+    "--json",
+    "--out-dir",
+    "-l",
+];
+const OTHER_FLAGS: &[&str] =
+    &["--codegen", "--crate-name", "--crate-type", "--extern", "--target", "-C", "-L"];
+
+/// One run of rustc that compiles a crate of the program.
+pub struct Invocation {
+    command: Vec<OsString>,
+    /// Each flag that is listed above with its value, however it was spelt, and each other
+    /// argument alone.
+    arguments: Vec<(String, Option<String>)>,
+    pub crate_name: String,
+    out_dir: PathBuf,
+}
+
+impl Invocation {
+    /// `None` for a query, a build script, a procedural macro or what they depend on.
+    pub fn parse(command: &[OsString]) -> Result<Option<Self>> {
+        // Build scripts probe rustc through the wrapper too, but without this variable.
+        let Ok(crate_name) = std::env::var("CARGO_CRATE_NAME") else { return Ok(None) };
+        let mut words = Vec::new();
+        for word in &command[1..] {
+            let word = word.to_str().ok_or("rustc takes only UTF-8 arguments")?;
+            match word.strip_prefix('@') {
+                Some(file) => {
+                    words.extend(String::from_utf8(files::read(file)?)?.lines().map(String::from))
+                }
+                None => words.push(word.to_owned()),
+            }
+        }
+        Ok(Self::of(command, words, crate_name))
+    }
+
+    fn of(command: &[OsString], words: Vec<String>, crate_name: String) -> Option<Self> {
+        let (command, arguments) = (command.to_vec(), pairs(words));
+        let mut rustc = Self { command, arguments, crate_name, out_dir: PathBuf::new() };
+        rustc.out_dir = rustc.values("--out-dir").last()?.into();
+        let is_ours = rustc.values("--target").next().is_some()
+            && rustc.values("--crate-name").any(|name| name == rustc.crate_name);
+        is_ours.then_some(rustc)
+    }
+
+    fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
+        self.arguments.iter().filter(move |it| it.0 == flag).filter_map(|it| it.1.as_deref())
+    }
+
+    /// The last value of a `-C` option, which is empty where it has none.
+    fn option(&self, name: &str) -> Option<&str> {
+        self.values("-C").map(split_option).filter(|it| it.0 == name).last().map(|it| it.1)
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.arguments.iter().any(|it| it.0 == flag)
+    }
+
+    /// `lib`, `bin` or `test`. One package may have one of each with the same name.
+    pub fn kind(&self) -> &'static str {
+        match self.values("--crate-type").next() {
+            // A test with no harness has neither `--test` nor a type.
+            None => "test",
+            Some("bin") => "bin",
+            Some(_) => "lib",
+        }
+    }
+
+    /// Such as `demo-0123abcd`.
+    pub fn output_stem(&self) -> String {
+        format!("{}{}", self.crate_name, self.option("extra-filename").unwrap_or_default())
+    }
+
+    pub fn unit(&self) -> Unit {
+        Unit::new(&self.out_dir, &format!("lib{}", self.output_stem()))
+    }
+
+    pub fn dep_info(&self) -> PathBuf {
+        self.out_dir.join(format!("{}.d", self.output_stem()))
+    }
+
+    /// The programs and shared libraries that it writes.
+    pub fn linked_outputs(&self) -> Vec<PathBuf> {
+        let stem = self.output_stem();
+        let is_shared = self.values("--crate-type").any(|kind| kind == "cdylib");
+        let names = [(is_shared, format!("lib{stem}.so")), (self.kind() != "lib", stem)];
+        names.into_iter().filter(|it| it.0).map(|it| self.out_dir.join(it.1)).collect()
+    }
+
+    /// The device passes of its direct dependencies.
+    pub fn linked_crates(&self) -> Result<Vec<Unit>> {
+        let paths =
+            self.values("--extern").filter_map(|value| Some(Path::new(value.split_once('=')?.1)));
+        let unit = |path: &Path| match Unit::of_output(path) {
+            None if path.extension().is_some_and(|extension| extension == "so") => None,
+            unit => Some(unit.ok_or_else(|| no_device_pass(&path.to_string_lossy()))),
+        };
+        paths.filter_map(unit).collect()
+    }
+
+    /// The bitcode of a direct or indirect dependency.
+    pub fn bitcode_of(&self, stem: &str) -> Result<PathBuf> {
+        let dirs = self.values("-L").filter_map(|value| value.strip_prefix("dependency="));
+        let mut files = dirs.map(|dir| Unit::new(dir.as_ref(), stem).bitcode());
+        files.find(|file| file.is_file()).ok_or_else(|| no_device_pass(stem))
+    }
+
+    /// What Cargo asked for.
+    pub fn host_pass(&self) -> Command {
+        let mut rustc = Command::new(&self.command[0]);
+        rustc.args(&self.command[1..]);
+        rustc
+    }
+
+    /// The same crate as unoptimised bitcode, against the device passes of its dependencies.
+    pub fn device_pass(&self, debug_info: u8) -> Command {
+        let mut rustc = Command::new(&self.command[0]);
+        for (flag, value) in &self.arguments {
+            match value {
+                None if flag == "-O" || flag == "-g" => {}
+                None => _ = rustc.arg(flag),
+                Some(value) => {
+                    rustc.args(
+                        device_value(flag, value).into_iter().flat_map(|it| [flag.clone(), it]),
+                    );
+                }
+            }
+        }
+        rustc.args(DEVICE_OPTIONS.iter().map(|option| format!("-C{option}")));
+        rustc.args([&format!("-Cdebuginfo={debug_info}"), "--cap-lints=allow"]);
+        // Closures are numbered after cfgs are applied, so the passes must see the same ones.
+        rustc.args(self.has_debug_assertions().then_some("--cfg=debug_assertions"));
+        rustc.arg("--emit=metadata,llvm-bc").arg("--out-dir").arg(self.unit().dir);
+        rustc
+    }
+
+    fn has_debug_assertions(&self) -> bool {
+        let optimised =
+            self.has("-O") || self.option("opt-level").is_some_and(|level| level != "0");
+        let stated = self.option("debug-assertions");
+        stated.map_or(!optimised, |value| !["n", "no", "off", "false"].contains(&value))
+    }
+}
+
+fn no_device_pass(what: &str) -> Box<dyn std::error::Error> {
+    format!("{what} has had no device pass; run `cargo cukiln clean` and build again").into()
+}
+
+fn pairs(words: Vec<String>) -> Vec<(String, Option<String>)> {
+    let known = |flag: &str| HOST_FLAGS.iter().chain(OTHER_FLAGS).any(|known| *known == flag);
+    let mut words = words.into_iter();
+    let mut pairs = Vec::new();
+    while let Some(word) = words.next() {
+        let joined =
+            if word.starts_with("--") { word.split_once('=') } else { word.split_at_checked(2) };
+        let (flag, value) = match joined {
+            _ if known(&word) => (&*word, words.next()),
+            Some((flag, value)) if known(flag) => (flag, Some(value.to_owned())),
+            _ => (&*word, None),
+        };
+        pairs.push((if flag == "--codegen" { "-C" } else { flag }.to_owned(), value));
+    }
+    pairs
+}
+
+fn split_option(option: &str) -> (String, &str) {
+    let (name, value) = option.split_once('=').unwrap_or((option, ""));
+    (name.replace('_', "-"), value)
+}
+
+/// What the device pass gives a flag in place of `value`, or `None` where it leaves the flag out.
+fn device_value(flag: &str, value: &str) -> Option<String> {
+    let (key, path) = value.split_once('=').unwrap_or((value, ""));
+    let replaced = match flag {
+        "-C" => {
+            let mut replaced =
+                DEVICE_OPTIONS.iter().chain(HOST_OPTIONS).map(|it| split_option(it).0);
+            return (!replaced.any(|name| name == split_option(value).0)).then(|| value.to_owned());
+        }
+        "--extern" => Unit::of_output(path.as_ref()).map(|unit| unit.file("rmeta")),
+        // The folder of procedural macros has no device passes in it, and stays.
+        "-L" if key == "dependency" => {
+            Some(Unit::new(path.as_ref(), "").dir).filter(|it| it.is_dir())
+        }
+        _ if HOST_FLAGS.contains(&flag) => return None,
+        _ => None,
+    };
+    Some(replaced.map_or(value.to_owned(), |path| format!("{key}={}", path.display())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Option<Invocation> {
+        Invocation::of(
+            &["rustc".into()],
+            line.split(' ').map(String::from).collect(),
+            "a".to_owned(),
+        )
+    }
+
+    fn device_pass(flags: &str) -> String {
+        let rustc = parse(&format!("--crate-name a --target t --out-dir /d {flags}"))
+            .unwrap()
+            .device_pass(2);
+        rustc.get_args().map(|it| it.to_str().unwrap()).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn only_crates_of_the_program_are_taken() {
+        assert!(parse("--crate-name a --target=t --out-dir /d").is_some());
+        for line in
+            ["-vV", "--crate-name a --out-dir /d", "--crate-name probe --target t --out-dir /d"]
+        {
+            assert!(parse(line).is_none(), "{line}");
+        }
+    }
+
+    #[test]
+    fn identity_and_cfgs_stay_and_the_hosts_codegen_goes() {
+        let line = device_pass(
+            "-C metadata=1 --cfg x -Copt_level=3 --codegen lto -g -lz --emit=link -Cpanic=abort",
+        );
+        assert!(
+            line.starts_with(
+                "--crate-name a --target t -C metadata=1 --cfg x -C panic=abort -Copt-level=0"
+            ),
+            "{line}"
+        );
+    }
+
+    #[test]
+    fn the_debug_assertions_cfg_follows_the_host_pass() {
+        for (flags, on) in [
+            ("a.rs", true),
+            ("-O", false),
+            ("-C opt-level=s", false),
+            ("-C opt-level=1 -C debug-assertions", true),
+            ("-C debug-assertions=on -C debug-assertions=off", false),
+        ] {
+            assert_eq!(device_pass(flags).contains("--cfg=debug_assertions"), on, "{flags}");
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Stands between Cargo and rustc, and gives each of the program's crates a device pass.
+//!
+//! The device pass comes first: Cargo starts a crate's dependents as soon as the host pass has
+//! written its metadata, and a library's anchor has to go into its rlib.
+
+mod dep_info;
+mod invocation;
+mod unit;
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use cukiln_cli::contents::Contents;
+use cukiln_cli::verify;
+use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::files;
+use cukiln_formats::report::describe;
+use cukiln_formats::stage::VERSION;
+use invocation::Invocation;
+use serde_json::json;
+use unit::Record;
+pub use unit::Unit;
+
+use crate::Result;
+use crate::settings::{self, Mode, Settings, Table};
+use crate::stages::{self, Extract, Stages};
+
+const ANCHOR_VARIABLE: &str = "CUKILN_ANCHOR";
+
+/// Does what Cargo asked of rustc with `command`, and more where that compiles a program's crate.
+pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
+    let Some(rustc) = Invocation::parse(command)? else {
+        let error = Command::new(&command[0]).args(&command[1..]).exec();
+        return Err(format!("cannot run {}: {error}", command[0].display()).into());
+    };
+    let compiled = Crate::new(settings, rustc).and_then(|it| it.compile());
+    Ok(compiled.unwrap_or_else(|error| {
+        // In any other form, Cargo would bury the message under rustc's whole command line.
+        let message = describe(&*error);
+        let diagnostic = json!({
+            "$message_type": "diagnostic", "level": "error", "rendered": format!("error: {message}\n\n"),
+            "message": message, "code": null, "spans": [], "children": [],
+        });
+        eprintln!("{diagnostic}");
+        ExitCode::FAILURE
+    }))
+}
+
+fn variable(name: &str) -> Result<String> {
+    std::env::var(name).map_err(|error| format!("{name}: {error}").into())
+}
+
+/// One crate of a program.
+struct Crate {
+    settings: Settings,
+    settings_path: PathBuf,
+    rustc: Invocation,
+    unit: Unit,
+    record: Record,
+    manifest: PathBuf,
+    /// Such as `demo-0.1.0`.
+    package: String,
+    /// Set for each crate that depends on cukiln, however indirectly: a generic function of a
+    /// dependency can make it instantiate a kernel.
+    id: Option<String>,
+}
+
+impl Crate {
+    fn new(settings_path: &Path, rustc: Invocation) -> Result<Self> {
+        let (name, version) = (variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?);
+        let mut record = Record { version: VERSION, ..Record::default() };
+        for dependency in rustc.linked_crates()? {
+            let theirs = dependency.read()?;
+            record.reaches_cukiln |= theirs.reaches_cukiln;
+            record.dependencies.extend(theirs.dependencies.into_iter().chain([dependency.stem]));
+        }
+        let id = format!("{name}@{version}/{}/{}", rustc.kind(), rustc.crate_name);
+        let id = record.reaches_cukiln.then_some(id);
+        record.reaches_cukiln |= name == "cukiln";
+        Ok(Self {
+            settings: files::read_json(settings_path)?,
+            settings_path: settings_path.to_owned(),
+            unit: rustc.unit(),
+            rustc,
+            record,
+            manifest: variable("CARGO_MANIFEST_PATH")?.into(),
+            package: format!("{name}-{version}"),
+            id,
+        })
+    }
+
+    fn compile(mut self) -> Result<ExitCode> {
+        let mut host = self.rustc.host_pass();
+        let is_linked_only =
+            self.id.is_some() && matches!(self.settings.mode, Mode::LinkAnchors(_));
+        let is_needed = self.id.is_some() || self.rustc.kind() == "lib";
+        files::create_dir(&self.unit.dir)?;
+        if is_needed
+            && !is_linked_only
+            && let Err(error) = self.device_pass()
+        {
+            // A mistake in the source fails both passes, and the host pass words it for Cargo.
+            return if host.status()?.success() { Err(error) } else { Ok(ExitCode::FAILURE) };
+        }
+        let mut is_anchored = false;
+        if let Some(id) = self.id.clone()
+            && let Some(archive) = self.device_code(&id)?
+        {
+            let library = format!("cukiln_{:.16}", blake3_hex(id.as_bytes()));
+            files::write_atomic(self.unit.work_dir().join(format!("lib{library}.a")), &archive)?;
+            // A crate that only instantiates another's kernel never refers to its own anchor.
+            host.arg(format!("-lstatic:+whole-archive={library}"));
+            host.arg("-L").arg(OsString::from_iter([
+                "native=".into(),
+                self.unit.work_dir().into_os_string(),
+            ]));
+            host.env(ANCHOR_VARIABLE, id);
+            is_anchored = true;
+        }
+        self.unit.write(&self.record)?;
+        if !host.status()?.success() {
+            return Ok(ExitCode::FAILURE);
+        }
+        self.declare_inputs()?;
+        for program in self.rustc.linked_outputs().iter().filter(|_| is_anchored) {
+            let bytes = files::read(program)?;
+            verify::Report::of(&Contents::read(program, &bytes)?, &[]).require_sound(program)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn device_pass(&self) -> Result {
+        // Codegen reads a kernel's argument types from its debug info.
+        let debug_info = if self.id.is_some() { 2 } else { u8::from(self.settings.line_info) };
+        let mut rustc = self.rustc.device_pass(debug_info);
+        // Keeps this machine's paths out of line tables. Of several that match, the last counts.
+        let mut remap = |from: &Path, to: &str| {
+            let mapping = [from.as_os_str(), "=".as_ref(), to.as_ref()];
+            rustc.arg("--remap-path-prefix").arg(OsString::from_iter(mapping));
+        };
+        let root = if self.settings.is_member(&self.manifest) { "" } else { &self.package };
+        remap(&std::env::current_dir()?, root);
+        if let Some(generated) = std::env::var_os("OUT_DIR") {
+            remap(generated.as_ref(), &format!("{}/out", self.package));
+        }
+        let output = rustc.envs(self.id.iter().map(|id| (ANCHOR_VARIABLE, id))).output()?;
+        if output.status.success() {
+            return Ok(());
+        }
+        Err(format!("the device pass failed:\n{}", String::from_utf8_lossy(&output.stderr)).into())
+    }
+
+    /// The static library with this kernel crate's anchor, where this build links one.
+    fn device_code(&mut self, id: &str) -> Result<Option<Vec<u8>>> {
+        let (settings, work_dir) = (&self.settings, self.unit.work_dir());
+        stages::remove_dir(&work_dir)?;
+        files::create_dir(&work_dir)?;
+        let folder = format!("{}-{:.8}", self.rustc.crate_name, blake3_hex(id.as_bytes()));
+        if let Mode::LinkAnchors(dir) = &settings.mode {
+            return Ok(Some(files::read(dir.join(folder).join("anchor.a"))?));
+        }
+
+        let table = Table::read(&self.manifest, "package")?;
+        let images = settings.images(&self.manifest, &table)?;
+        self.record.shards = table.shards.map_or(1, |count| count.get());
+        let (shards, instances) =
+            (self.unit.shards(self.record.shards), work_dir.join("instances.json"));
+        let dependencies = self.record.dependencies.iter().map(|stem| self.rustc.bitcode_of(stem));
+        let extract = Extract {
+            bitcode: &self.unit.bitcode(),
+            dependencies: &dependencies.collect::<Result<Vec<_>>>()?,
+            needs_cc: table.needs_cc,
+            instances: &instances,
+            shards: &shards,
+        };
+        extract.run(settings)?;
+
+        if let Mode::EmitShards(dir) = &settings.mode {
+            let dir = dir.join(folder);
+            files::create_dir(&dir)?;
+            for file in shards.iter().flat_map(|it| [&it.bitcode, &it.kernels]).chain([&instances])
+            {
+                files::write_atomic(dir.join(file.strip_prefix(&work_dir)?), &files::read(file)?)?;
+            }
+            let plan =
+                json!({"version": VERSION, "id": id, "shards": shards.len(), "images": images});
+            files::write_json(dir.join("crate.json"), &plan)?;
+        }
+        let Some(toolkit) = settings.toolkit() else { return Ok(None) };
+        let dir = stages::outputs_dir(&settings.dir).join(self.rustc.output_stem());
+        let stages = Stages { settings, toolkit, crate_id: id, dir };
+        stages.run(&shards, &images, &files::read_json(instances)?).map(Some)
+    }
+
+    /// Tells Cargo what else this crate's outputs depend on.
+    fn declare_inputs(&self) -> Result {
+        let path = self.rustc.dep_info();
+        let text = String::from_utf8(files::read(&path)?)?;
+        let text = if self.id.is_some() {
+            let settings = self.settings_path.to_string_lossy();
+            // Cargo would compare the anchor with its own environment, which never has one.
+            let text = dep_info::without_variable(&text, ANCHOR_VARIABLE);
+            let text = dep_info::with_file(&text, &self.manifest.to_string_lossy());
+            dep_info::with_variable(&text, settings::PATH_VARIABLE, &settings)
+        } else {
+            let key = self.settings.device_pass_key();
+            dep_info::with_variable(&text, settings::DEVICE_PASS_VARIABLE, &key)
+        };
+        Ok(files::write_atomic(path, text.as_bytes())?)
+    }
+}
