@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Installs and uses cargo-cukiln as a user would, outside the checkout.
+
+A folder stands in for the registry: it holds the locked crates and what `cargo package` makes of
+this checkout. Programs run on the CPU executor, and their device code is read with `inspect`.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import store
+from harness import ROOT, Workspace, claim, copy_sources, main, require
+
+FIXTURES = ROOT / "ci/cargo"
+
+
+@dataclass
+class User:
+    """Someone with a Cargo home of their own. All their builds share one target folder."""
+
+    home: Path
+    env: dict[str, str]
+
+    def attempt(self, cwd: Path, *arguments: str | Path, **env: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            ["cargo", *arguments], cwd=cwd, env=self.env | env, capture_output=True, text=True, check=False
+        )
+
+    def cargo(self, cwd: Path, *arguments: str | Path, **env: str) -> subprocess.CompletedProcess[str]:
+        result = self.attempt(cwd, *arguments, **env)
+        require(not result.returncode, f"cargo {' '.join(map(str, arguments))}:\n{result.stdout}{result.stderr}")
+        return result
+
+    def refused(self, cwd: Path, arguments: str, phrase: str) -> None:
+        result = self.attempt(cwd, *arguments.split())
+        output = result.stdout + result.stderr
+        require(result.returncode and phrase in output, f"cargo {arguments} did not fail with {phrase!r}:\n{output}")
+
+    def bundles(self, cwd: Path, *arguments: str | Path) -> dict[str, Any]:
+        """The bundles of a build, by package."""
+        report = json.loads(self.cargo(cwd, "cukiln", "inspect", "--json", *arguments).stdout)
+        return {bundle["name"].partition("@")[0]: bundle for bundle in report["bundles"]}
+
+    def stage_results(self) -> set[tuple[str, int]]:
+        """The cached results. One that is made again is a new file."""
+        files = (self.home / "target/cukiln/stages").iterdir()
+        return {(file.name, file.stat().st_ino) for file in files}
+
+
+def commit(folder: Path) -> str:
+    """Makes a folder a git repository, and returns its URL."""
+    identity = ["-c", "user.name=CI", "-c", "user.email=ci@example.invalid"]
+    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message=Sources"]):
+        store.run("git", *identity, *command, cwd=folder)
+    return folder.as_uri()
+
+
+def publish(folder: Path, checksum: str) -> None:
+    (folder / ".cargo-checksum.json").write_text(json.dumps({"files": {}, "package": checksum}))
+
+
+def make_user(home: Path, sources: Path) -> User:
+    rust = store.run(ROOT / "tools/fetch", "conda", "host", stdout=subprocess.PIPE).strip()
+    path = os.pathsep.join([str(home / "cargo/bin"), f"{rust}/bin", os.environ["PATH"]])
+    env = os.environ | {"PATH": path, "CARGO_TARGET_DIR": str(home / "target"), "CUKILN_DEVICE": "cpu"}
+    # Neither changes a kernel, and both cost time.
+    maker = User(home, env | {"CARGO_PROFILE_DEV_DEBUG": "false", "CARGO_INCREMENTAL": "0"})
+
+    registry = home / "registry"
+    maker.cargo(sources, "vendor", "--locked", registry)
+    metadata = json.loads(maker.cargo(sources, "metadata", "--no-deps", "--format-version=1").stdout)
+    public = [f"--package={package['name']}" for package in metadata["packages"] if package["publish"] != []]
+    maker.cargo(sources, "package", "--locked", "--no-verify", *public)
+    for package in (home / "target/package").glob("*.crate"):
+        with tarfile.open(package) as archive:
+            archive.extractall(registry, filter="data")
+        publish(registry / package.stem, store.sha256(package))
+    publish(shutil.copytree(FIXTURES / "by-registry", registry / "by-registry"), "0" * 64)
+
+    (home / "cargo").mkdir()
+    config = [
+        'source.crates-io.replace-with = "here"',
+        f"source.here.directory = {json.dumps(str(registry))}",
+        # The installs are debug builds, to save time, and the tool hashes libLLVM and CUDA.
+        "profile.dev.package.sha2.opt-level = 3",
+        "profile.dev.package.blake3.opt-level = 3",
+    ]
+    (home / "cargo/config.toml").write_text("\n".join(config))
+    return User(home, maker.env | {"CARGO_HOME": str(home / "cargo")})
+
+
+def first_steps(user: User, name: str, install: list[str], new: list[str]) -> Path:
+    user.cargo(user.home, "install", "--locked", "--debug", "--force", *install, "cargo-cukiln")
+    user.cargo(user.home, "cukiln", "new", name, *new)
+    package = user.home / name
+    require(user.cargo(package, "cukiln", "run").stdout == "[4.0, 6.0]\n", "the new package gave another result")
+    images = [image["name"] for image in user.bundles(package)[name]["images"]]
+    require(images == ["sm_80.0.cubin", "sm_90.0.cubin", "compute_90.0.ptx"], f"it has the images {images}")
+    return package
+
+
+def check_against_bazel(user: User, package: Path) -> None:
+    (package / "src/bin").mkdir()
+    shutil.copy(ROOT / "examples/vecadd.rs", package / "src/bin")
+    user.bundles(package, "--bin=vecadd", "--extract", user.home / "images")
+    ours = {store.sha256(path) for path in (user.home / "images").glob("*/*")}
+    files = Workspace().files("//examples:vecadd", "--output_groups=cubin,ptx")
+    theirs = {store.sha256(path) for path in files}
+    require(len(ours) == 3 and ours <= theirs, f"Cargo made {ours} and Bazel {theirs}")
+
+
+def check_workspace(user: User) -> None:
+    root = shutil.copytree(FIXTURES / "workspace", user.home / "a workspace")
+    by_git = commit(shutil.copytree(FIXTURES / "by-git", user.home / "by-git"))
+    edit(root / "Cargo.toml", "file:///BY_GIT", by_git)
+    source = root / "app/src/main.rs"
+
+    def archs(*arguments: str) -> dict[str, list[str]]:
+        return {name: bundle["archs"] for name, bundle in user.bundles(root, *arguments).items()}
+
+    with claim("workspaces, features, build scripts and path, git and registry dependencies work"):
+        require(user.cargo(root, "cukiln", "run").stdout == "values: [14, 14]\n", "the result is wrong")
+        result = user.cargo(root, "cukiln", "run", "--features", "extra").stdout
+        require(result == "values: [21, 21]\n", f"with the feature it printed {result}")
+        kernels = [kernel["name"] for kernel in user.bundles(root, "--features=extra")["app"]["kernels"]]
+        require(len(kernels) == 2 and "app::kernels::extra" in kernels, f"app has the kernels {kernels}")
+    with claim("archs come from the package, the workspace or --arch"):
+        found = archs()
+        require(found == {"app": ["sm_89"], "by-git": ["sm_75", "compute_75"], "by-registry": ["sm_80"]}, str(found))
+        found = archs("--arch", "sm_120")
+        require(found == {"app": ["sm_120"], "by-git": ["sm_75", "compute_75"], "by-registry": ["sm_120"]}, str(found))
+        user.refused(root, "cukiln build --arch sm_70", "it has sm_75, sm_80")
+    with claim("a build reruns only the stages whose inputs changed"):
+        results = user.stage_results()
+        before = user.bundles(root)
+        require("Compiling" not in user.cargo(root, "cukiln", "build").stderr, "nothing changed, yet it compiled")
+        edit(source, "fn main()", "// Moves the kernel down.\n\nfn main()")
+        edit(source, '"values: ', '"the values: ')
+        require(user.cargo(root, "cukiln", "run").stdout.startswith("the values"), "the edit was not built")
+        require(user.stage_results() == results and user.bundles(root) == before, "a stage ran again")
+        edit(source, "x * STEP", "x * STEP + 1")
+        require(user.bundles(root)["app"] != before["app"], "an edited kernel kept its old image")
+    with claim("what cannot run on a GPU fails the build"):
+        edit(source, "x * STEP + 1", "*std::hint::black_box(Box::new(x))")
+        user.refused(root, "cukiln build", "heap")
+        edit(source, "*std::hint::black_box(Box::new(x))", "x")
+    with claim("check gives a verdict on the kernels of every crate"):
+        verdicts = user.cargo(root, "cukiln", "check", "--cc", "7.5").stdout
+        require(all(name in verdicts for name in ["add_one", "double", "map"]), verdicts)
+    with claim("clean removes the sidecars too"):
+        target = user.home / "target/cukiln"
+        require(list(target.rglob("*.kernels")), "there were no sidecars")
+        user.cargo(root, "cukiln", "clean")
+        require(not target.exists(), f"{target} is still there")
+
+
+def edit(path: Path, old: str, new: str) -> None:
+    text = path.read_text()
+    require(old in text, f"{path} has no {old!r}")
+    path.write_text(text.replace(old, new))
+
+
+def check() -> None:
+    with tempfile.TemporaryDirectory(prefix="cukiln-") as folder:
+        home = Path(folder)
+        copy_sources(home / "cukiln")
+        url = commit(home / "cukiln")
+        user = make_user(home, home / "cukiln")
+        with claim("install from git, then new and run"):
+            first_steps(user, "from-git", ["--git", url], ["--git", url])
+        with claim("install from packages, then new, run and test"):
+            demo = first_steps(user, "demo", [], [])
+            require("1 passed" in user.cargo(demo, "cukiln", "test").stdout, "no test ran")
+        with claim("plain Cargo runs the tests on the CPU executor"):
+            require("1 passed" in user.cargo(demo, "test").stdout, "no test ran")
+        with claim("Cargo and Bazel make the same PTX and cubins"):
+            check_against_bazel(user, demo)
+        check_workspace(user)
+
+
+if __name__ == "__main__":
+    main(check)
