@@ -481,6 +481,7 @@ fn contraction(device: &Device) -> Result<bool, Error> {
     Ok(result != 0.0)
 }
 
+/// Public, so that the codegen case, which builds this file as a library, has the instances.
 pub fn main() -> Result<(), Error> {
     let device = Device::from_env()?;
     indices(&device)?;

@@ -115,42 +115,36 @@ pub trait KernelValue: Copy {}
 #[diagnostic::do_not_recommend]
 impl<T: Copy> KernelValue for T {}
 
-/// Collects a launch's carriers on the stack.
-pub struct ParameterWriter<const CAPACITY: usize> {
-    pointers: [*const u8; CAPACITY],
-    len: usize,
+/// An argument that is ready to launch. It must stay in place until the launch returns.
+pub(crate) enum Bound<'a> {
+    /// A value of no size.
+    Nothing,
+    Value(*const u8),
+    /// A buffer, as a C kernel takes it.
+    Address(BoundSlice<'a>),
+    Slice(BoundSlice<'a>),
 }
 
-impl<const CAPACITY: usize> ParameterWriter<CAPACITY> {
-    /// No carriers yet.
-    pub const EMPTY: Self = Self { pointers: [std::ptr::null(); CAPACITY], len: 0 };
-
-    /// Adds a value, which must stay in place until the launch returns.
+impl Bound<'_> {
+    /// Gives a pointer to each carrier.
     #[inline]
-    pub fn value<T>(&mut self, value: &T) {
-        if size_of::<T>() > 0 {
-            self.pointers[self.len] = std::ptr::from_ref(value).cast();
-            self.len += 1;
+    pub(crate) fn each_carrier(&self, mut take: impl FnMut(*const u8)) {
+        let to = |field: &usize| std::ptr::from_ref(field).cast();
+        match self {
+            Self::Nothing => {}
+            Self::Value(value) => take(*value),
+            Self::Address(slice) => take(to(&slice.address)),
+            Self::Slice(slice) => {
+                take(to(&slice.address));
+                take(to(&slice.len));
+            }
         }
-    }
-
-    /// Adds a slice, which must stay in place until the launch returns.
-    #[inline]
-    pub fn slice(&mut self, slice: &BoundSlice<'_>) {
-        self.value(&slice.address);
-        self.value(&slice.len);
-    }
-
-    /// The carriers so far.
-    #[inline]
-    pub fn as_slice(&self) -> &[*const u8] {
-        &self.pointers[..self.len]
     }
 }
 
 /// Takes a kernel's arguments from its carriers, in order.
 ///
-/// Each method is unsafe for one reason: the next carriers must be what a [`ParameterWriter`] wrote
+/// Each method is unsafe for one reason: the next carriers must be what a launcher passes
 /// for an argument of that kind and type.
 pub struct ParameterReader(pub *const *const u8);
 

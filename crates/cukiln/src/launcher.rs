@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use cukiln_formats::descriptor::KernelHeader;
 
-use crate::argument::{BoundSlice, sealed};
+use crate::argument::{Bound, sealed};
 use crate::device::Backend;
 use crate::gpu::{Function, Gpu};
 use crate::{Device, Error, LaunchConfig, embedded};
@@ -74,34 +74,80 @@ impl Launcher {
         Ok(Self { device: device.clone(), kernels })
     }
 
-    /// The carriers of a slice argument.
+    /// Starts a launch of a kernel that has `ARGUMENTS` arguments.
     #[inline]
-    pub fn bind<'a>(&'a self, slice: &'a mut impl sealed::Bind) -> Result<BoundSlice<'a>, Error> {
-        slice.bind(&self.device)
+    pub fn start<const ARGUMENTS: usize>(&self) -> Launch<'_, ARGUMENTS> {
+        Launch {
+            launcher: self,
+            arguments: [const { Bound::Nothing }; ARGUMENTS],
+            count: 0,
+            error: None,
+        }
+    }
+}
+
+/// Collects a launch's arguments on the stack. A launcher is one chain of calls of it, which rustc
+/// checks much faster than the same steps written out.
+pub struct Launch<'a, const ARGUMENTS: usize> {
+    launcher: &'a Launcher,
+    arguments: [Bound<'a>; ARGUMENTS],
+    count: usize,
+    error: Option<Error>,
+}
+
+impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
+    /// Adds a value.
+    #[inline]
+    pub fn value<T>(&mut self, value: &'a T) -> &mut Self {
+        if size_of::<T>() > 0 {
+            self.arguments[self.count] = Bound::Value(std::ptr::from_ref(value).cast());
+        }
+        self.count += 1;
+        self
+    }
+
+    /// Adds a slice of either kind.
+    #[inline]
+    pub fn slice(&mut self, slice: &'a mut impl sealed::Bind) -> &mut Self {
+        match slice.bind(&self.launcher.device) {
+            Ok(slice) => self.arguments[self.count] = Bound::Slice(slice),
+            Err(error) => self.error = Some(error),
+        }
+        self.count += 1;
+        self
     }
 
     /// Launches the module's kernel number `index`, which is at `path`.
     ///
     /// # Safety
     ///
-    /// `parameters` must be what the kernel's entry reads, and the kernel must be safe to run on them.
+    /// The arguments must be what the kernel's entry reads, and it must be safe to run on them.
     #[inline]
     pub unsafe fn launch(
-        &self,
+        &mut self,
         index: usize,
         path: &str,
         kernel: &'static KernelHeader,
         config: LaunchConfig,
-        parameters: &[*const u8],
     ) -> Result<(), Error> {
+        self.error.take().map_or(Ok(()), Err)?;
+        let (mut room, mut count) = ([[std::ptr::null(); 2]; ARGUMENTS], 0);
+        let parameters = room.as_flattened_mut();
+        for argument in &self.arguments {
+            argument.each_carrier(|pointer| {
+                parameters[count] = pointer;
+                count += 1;
+            });
+        }
         // Keeps the descriptor whole in the binary, for `cukiln verify`.
-        let kernel = std::hint::black_box(kernel);
+        let (kernel, parameters) = (std::hint::black_box(kernel), &parameters[..count]);
+        let Launcher { device, kernels } = self.launcher;
         // SAFETY: the same contract.
         unsafe {
-            match &self.device.0 {
+            match &device.0 {
                 Backend::Cpu(cpu) => cpu.launch(path, kernel, config, parameters),
                 Backend::Gpu(gpu) => {
-                    gpu.launch(self.kernels[index].get(kernel.id, gpu, path)?, config, parameters)
+                    gpu.launch(kernels[index].get(kernel.id, gpu, path)?, config, parameters)
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use cukiln_formats::descriptor::write_entry_name;
+use cukiln_formats::descriptor::{Declared, EntryFn, RawKernel, write_entry_name};
 use cukiln_formats::signature::{ArgumentKind, Carrier, Scalar, ValueType};
 
 /// One argument of a kernel, as its source declares it.
@@ -22,49 +22,58 @@ pub struct Signature {
     pub carriers: &'static [Carrier],
 }
 
-/// A signature from the constants that the macro builds with the functions below.
-pub const fn signature(
-    entry: &'static [u8],
-    arguments: &'static [Argument],
-    carriers: &'static [Carrier],
-) -> Signature {
-    let Ok(entry) = str::from_utf8(entry) else { panic!("entry names are ASCII") };
-    Signature { entry, arguments, carriers }
+/// All that is known of a kernel with no type or const parameter.
+///
+/// rustc checks and evaluates each constant by itself, which for many kernels is most of a build.
+/// So there is one for each kernel, with room to spare instead of computed lengths.
+#[repr(C)]
+pub struct Concrete<const ARGUMENTS: usize, const TEXT: usize> {
+    /// Comes first, where codegen looks for it.
+    pub descriptor: RawKernel<ARGUMENTS, TEXT>,
+    arguments: [Argument; ARGUMENTS],
+    carriers: [[Carrier; 2]; ARGUMENTS],
+    carrier_count: usize,
+    /// Mangling makes a path less than four times as long.
+    entry: [[u8; TEXT]; 4],
+    entry_len: usize,
 }
 
-/// The entry name of the kernel at `path`.
-pub const fn entry_name<const LEN: usize>(path: &str) -> [u8; LEN] {
-    let mut name = [0; LEN];
-    write_entry_name(path, &mut name);
-    name
-}
-
-/// Writes the carriers of `arguments` to as much of `out` as there is, and counts them.
-const fn write_carriers(mut arguments: &[Argument], out: &mut [Carrier]) -> usize {
-    let mut count = 0;
-    while let [argument, rest @ ..] = arguments {
-        let first = count;
-        while let Some(carrier) = argument.carrier(count - first) {
-            if count < out.len() {
-                out[count] = carrier;
+impl<const ARGUMENTS: usize, const TEXT: usize> Concrete<ARGUMENTS, TEXT> {
+    /// Takes the kernel's path, and then what [`RawKernel::new`] takes.
+    pub const fn new(
+        path: &str,
+        id: TypeId,
+        entry: EntryFn,
+        type_probe: *const (),
+        declared: Declared,
+        arguments: [Argument; ARGUMENTS],
+        text: &str,
+    ) -> Self {
+        let descriptor = RawKernel::new(id, entry, type_probe, declared, arguments, text);
+        let (mut carriers, mut carrier_count) = ([[Carrier::Pointer; 2]; ARGUMENTS], 0);
+        let (out, mut rest) = (carriers.as_flattened_mut(), arguments.as_slice());
+        while let [argument, later @ ..] = rest {
+            let first = carrier_count;
+            while let Some(carrier) = argument.carrier(carrier_count - first) {
+                out[carrier_count] = carrier;
+                carrier_count += 1;
             }
-            count += 1;
+            rest = later;
         }
-        arguments = rest;
+        let mut entry = [[0; TEXT]; 4];
+        let entry_len = write_entry_name(path, entry.as_flattened_mut());
+        Self { descriptor, arguments, carriers, carrier_count, entry, entry_len }
     }
-    count
-}
 
-/// How many carriers `arguments` have.
-pub const fn carrier_count(arguments: &[Argument]) -> usize {
-    write_carriers(arguments, &mut [])
-}
-
-/// The carriers of `arguments`.
-pub const fn carriers<const LEN: usize>(arguments: &[Argument]) -> [Carrier; LEN] {
-    let mut carriers = [Carrier::Pointer; LEN];
-    write_carriers(arguments, &mut carriers);
-    carriers
+    /// Its signature.
+    pub const fn signature(&'static self) -> Signature {
+        // SAFETY: entry names are ASCII.
+        let entry = unsafe {
+            str::from_utf8_unchecked(self.entry.as_flattened().split_at(self.entry_len).0)
+        };
+        let carriers = self.carriers.as_flattened().split_at(self.carrier_count).0;
+        Signature { entry, arguments: &self.arguments, carriers }
+    }
 }
 
 /// Asks the compiler about `T`.
@@ -84,8 +93,16 @@ pub trait Unresolved {
 impl<T> Unresolved for Probe<T> {}
 
 impl<T> Probe<T> {
-    /// The type's layout, with what `SCALAR` resolved to.
-    pub const fn value_type(scalar: Option<Scalar>) -> ValueType {
+    /// An argument of this type, given what `SCALAR` resolved to.
+    pub const fn argument(
+        name: &'static str,
+        kind: ArgumentKind,
+        scalar: Option<Scalar>,
+    ) -> Argument {
+        Argument::new(name, kind, Self::value_type(scalar))
+    }
+
+    const fn value_type(scalar: Option<Scalar>) -> ValueType {
         assert!(size_of::<T>() <= u32::MAX as usize, "this type is too large for a kernel");
         ValueType { scalar, size: size_of::<T>() as u32, align: align_of::<T>() as u32 }
     }

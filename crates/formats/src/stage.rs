@@ -56,6 +56,9 @@ pub struct ShardKernels {
     pub version: u32,
     /// Whether the shard keeps its source locations.
     pub line_info: bool,
+    /// The SHA-256 of the libLLVM that wrote the shard, in hex. Each `lower` would hash it again.
+    #[serde(default)]
+    pub llvm_digest: String,
     /// Sorted by entry.
     pub kernels: Vec<Kernel>,
 }

@@ -73,70 +73,53 @@ fn arguments(kernel: &Kernel) -> TokenStream {
             Kind::Slice => quote!(#probe::SLICE),
             Kind::Disjoint => quote!(::cukiln::ArgumentKind::DisjointSlice),
         };
-        quote!(::cukiln::Argument::new(#name, #kind, #probe::value_type(#probe::SCALAR)))
+        quote!(#probe::argument(#name, #kind, #probe::SCALAR))
     });
-    quote!({
-        #[allow(unused_imports)]
-        use ::cukiln::__private::Unresolved as _;
-        [#(#arguments),*]
-    })
+    quote!([#(#arguments),*])
 }
 
-pub(crate) fn signature(kernel: &Kernel) -> TokenStream {
-    if kernel.is_generic() {
-        return TokenStream::new();
-    }
-    let Kernel { visibility, cfgs, name, .. } = kernel;
-    let constant = format_ident!("{}_CUDA_SIGNATURE", name.unraw(), span = name.span());
-    let doc = format!("The entry name, arguments and carriers of the kernel `{}`.", name.unraw());
-    let (path, arguments) = (path(kernel), arguments(kernel));
-    quote! {
-        #(#cfgs)*
-        #[doc = #doc]
-        #[allow(dead_code, non_upper_case_globals)]
-        #visibility const #constant: ::cukiln::Signature = {
-            const __CUKILN_ARGUMENTS: &[::cukiln::Argument] = &#arguments;
-            ::cukiln::__private::signature(
-                &::cukiln::__private::entry_name::<{ ::cukiln::__private::write_entry_name(#path, &mut []) }>(#path),
-                __CUKILN_ARGUMENTS,
-                &::cukiln::__private::carriers::<{ ::cukiln::__private::carrier_count(__CUKILN_ARGUMENTS) }>(__CUKILN_ARGUMENTS),
-            )
+/// The parts of a kernel's descriptor.
+struct Descriptor {
+    /// The functions that it points to.
+    functions: TokenStream,
+    /// The arguments of `RawKernel::new`.
+    fields: TokenStream,
+    /// The const arguments of `RawKernel`.
+    sizes: TokenStream,
+}
+
+impl Descriptor {
+    fn of(kernel: &Kernel) -> Self {
+        let Kernel { name, needs_cc, parameters, .. } = kernel;
+        let generics = instance_generics(kernel);
+        let (declare, apply, where_clause) = generics.split_for_impl();
+        let turbofish = apply.as_turbofish();
+        let reader = Ident::new("parameters", Span::mixed_site());
+        let types: Vec<_> =
+            parameters.iter().map(|parameter| erased_type(kernel, parameter)).collect();
+        let reads = parameters.iter().zip(&types).map(|(parameter, ty)| match parameter.kind {
+            Kind::Value => quote_spanned!(ty.span()=> #reader.value::<#ty>()),
+            Kind::GridConstant => quote_spanned!(ty.span()=> #reader.in_place::<#ty>()),
+            Kind::Slice => quote_spanned!(ty.span()=> #reader.slice::<#ty>()),
+            Kind::Disjoint => quote_spanned!(ty.span()=> #reader.disjoint::<#ty, _>()),
+        });
+        let functions = quote! {
+            unsafe extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
+                let mut #reader = ::cukiln::__private::ParameterReader(#reader);
+                unsafe { self::#name #turbofish(#(#reads),*) }
+            }
+
+            fn __cukiln_types #declare(#(_: *const #types),*) #where_clause {}
         };
-    }
-}
 
-/// The items that describe the kernel, and an expression for its descriptor's header.
-fn descriptor(kernel: &Kernel) -> (TokenStream, TokenStream) {
-    let Kernel { name, needs_cc, parameters, .. } = kernel;
-    let generics = instance_generics(kernel);
-    let (declare, apply, where_clause) = generics.split_for_impl();
-    let turbofish = apply.as_turbofish();
-    let reader = Ident::new("parameters", Span::mixed_site());
-    let types: Vec<_> = parameters.iter().map(|parameter| erased_type(kernel, parameter)).collect();
-    let reads = parameters.iter().zip(&types).map(|(parameter, ty)| match parameter.kind {
-        Kind::Value => quote_spanned!(ty.span()=> #reader.value::<#ty>()),
-        Kind::GridConstant => quote_spanned!(ty.span()=> #reader.in_place::<#ty>()),
-        Kind::Slice => quote_spanned!(ty.span()=> #reader.slice::<#ty>()),
-        Kind::Disjoint => quote_spanned!(ty.span()=> #reader.disjoint::<#ty, _>()),
-    });
-    let names = parameters.iter().map(|parameter| format!("\n{}", parameter.name.unraw()));
-    let (path, arguments, count) = (path(kernel), arguments(kernel), parameters.len());
-    let bound = |index: usize, most: u32, message: &str| {
-        kernel.launch_bounds.get(index).map_or(quote!(0), |bound| {
-            quote_spanned!(bound.span()=> {
-                let bound = (#bound) as ::core::primitive::u64;
-                ::core::assert!(bound > 0 && bound <= #most as ::core::primitive::u64, #message);
-                bound as ::core::primitive::u32
-            })
-        })
-    };
-    let max_threads = bound(0, 1024, "a block has 1 to 1024 threads");
-    let min_blocks = bound(1, 32, "a multiprocessor holds 1 to 32 blocks");
-    let generic = u32::from(kernel.is_generic());
-
-    let ty = quote!(::cukiln::__private::RawKernel<#count, { __CUKILN_TEXT.len() }>);
-    let value = quote! {
-        <#ty>::new(
+        let names = parameters.iter().map(|parameter| format!("\n{}", parameter.name.unraw()));
+        let (path, names) = (path(kernel), names.collect::<String>());
+        let text = quote!(::core::concat!(#path, #names));
+        let max_threads = launch_bound(kernel, 0, 1024, "a block has 1 to 1024 threads");
+        let min_blocks = launch_bound(kernel, 1, 32, "a multiprocessor holds 1 to 32 blocks");
+        let (generic, arguments, count) =
+            (u32::from(kernel.is_generic()), arguments(kernel), parameters.len());
+        let fields = quote! {
             ::cukiln::__private::id_of(&__cukiln_entry #turbofish),
             __cukiln_entry #turbofish,
             __cukiln_types #turbofish as *const (),
@@ -147,78 +130,114 @@ fn descriptor(kernel: &Kernel) -> (TokenStream, TokenStream) {
                 generic: #generic,
             },
             #arguments,
-            __CUKILN_TEXT,
-        )
-    };
-    let (holder, header) = if kernel.is_generic() {
-        // Not inlined, so the constant lands in the crate that instantiates the entry and no other.
-        let holder = quote! {
-            #[inline(never)]
-            fn __cukiln_descriptor #declare() -> &'static ::cukiln::__private::KernelHeader #where_clause {
-                &const { &#value }.header
-            }
+            #text,
         };
-        (holder, quote!(__cukiln_descriptor #turbofish()))
-    } else {
+        Self { functions, fields, sizes: quote!(#count, { #text.len() }) }
+    }
+}
+
+/// One number of `#[launch_bounds]`, checked when it is evaluated; 0 if it is not given.
+fn launch_bound(kernel: &Kernel, index: usize, most: u64, message: &str) -> TokenStream {
+    kernel.launch_bounds.get(index).map_or(quote!(0), |bound| {
+        quote_spanned!(bound.span()=> {
+            let bound = (#bound) as ::core::primitive::u64;
+            ::core::assert!(bound > 0 && bound <= #most, #message);
+            bound as ::core::primitive::u32
+        })
+    })
+}
+
+/// The kernel itself gets the lints on its name, arguments and bounds.
+fn no_lints() -> TokenStream {
+    quote!(#[allow(unused, non_snake_case, clippy::all, clippy::pedantic, clippy::restriction)])
+}
+
+fn static_name(index: usize) -> Ident {
+    format_ident!("__CUKILN_KERNEL_{index}")
+}
+
+/// The descriptor and the signature of a kernel that has no type or const parameter.
+pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
+    if kernel.is_generic() {
+        return TokenStream::new();
+    }
+    let Kernel { visibility, cfgs, name, .. } = kernel;
+    let Descriptor { functions, fields, sizes } = Descriptor::of(kernel);
+    let signature = format_ident!("{}_CUDA_SIGNATURE", name.unraw(), span = name.span());
+    let doc = format!("The entry name, arguments and carriers of the kernel `{}`.", name.unraw());
+    let (holder, path, no_lints) = (static_name(index), path(kernel), no_lints());
+    quote! {
         // Kept even if nothing launches it, so that it is checked and can be launched by name.
-        (
-            quote!(#[used] static __CUKILN_DESCRIPTOR: #ty = #value;),
-            quote!(&__CUKILN_DESCRIPTOR.header),
-        )
-    };
+        #(#cfgs)*
+        #[used]
+        #no_lints
+        static #holder: ::cukiln::__private::Concrete<#sizes> = {
+            #functions
+            ::cukiln::__private::Concrete::new(#path, #fields)
+        };
+
+        #(#cfgs)*
+        #[doc = #doc]
+        #[allow(dead_code, non_upper_case_globals)]
+        #visibility const #signature: ::cukiln::Signature = #holder.signature();
+    }
+}
+
+/// The items that a launcher needs, and an expression for its descriptor's header.
+fn header(index: usize, kernel: &Kernel) -> (TokenStream, TokenStream) {
+    if !kernel.is_generic() {
+        let holder = static_name(index);
+        return (TokenStream::new(), quote!(&#holder.descriptor.header));
+    }
+    let Descriptor { functions, fields, sizes } = Descriptor::of(kernel);
+    let generics = instance_generics(kernel);
+    let (declare, apply, where_clause) = generics.split_for_impl();
+    let turbofish = apply.as_turbofish();
     let items = quote! {
-        const __CUKILN_TEXT: &::core::primitive::str = ::core::concat!(#path, #(#names),*);
+        #functions
 
-        unsafe extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
-            let mut #reader = ::cukiln::__private::ParameterReader(#reader);
-            unsafe { self::#name #turbofish(#(#reads),*) }
+        // Not inlined, so the constant lands in the crate that instantiates the entry and no other.
+        #[inline(never)]
+        fn __cukiln_descriptor #declare() -> &'static ::cukiln::__private::KernelHeader #where_clause {
+            &const { &::cukiln::__private::RawKernel::<#sizes>::new(#fields) }.header
         }
-
-        fn __cukiln_types #declare(#(_: *const #types),*) #where_clause {}
-
-        #holder
     };
-    (items, header)
+    (items, quote!(__cukiln_descriptor #turbofish()))
 }
 
 pub(crate) fn method(index: usize, kernel: &Kernel) -> TokenStream {
     let Kernel { name, visibility, cfgs, docs, parameters, .. } = kernel;
     let generics = launcher_generics(kernel);
     let (declare, _, where_clause) = generics.split_for_impl();
-    let [config, writer] =
-        ["config", "parameters"].map(|name| Ident::new(name, Span::mixed_site()));
+    let config = Ident::new("config", Span::mixed_site());
     let inputs = parameters.iter().map(|Parameter { name, kind, ty }| match kind {
         Kind::Value => quote!(#name: #ty),
         Kind::GridConstant => quote!(#name: &#ty),
         Kind::Slice => quote!(mut #name: impl ::cukiln::SliceArg<#ty>),
         Kind::Disjoint => quote!(#name: &mut impl ::cukiln::SliceArgMut<#ty>),
     });
-    let writes = parameters.iter().map(|Parameter { name, kind, .. }| match kind {
-        Kind::Value => quote!(#writer.value(&#name);),
-        Kind::GridConstant => quote!(#writer.value(#name);),
-        Kind::Slice => quote!(let #name = self.0.bind(&mut #name)?; #writer.slice(&#name);),
-        Kind::Disjoint => quote!(let #name = self.0.bind(#name)?; #writer.slice(&#name);),
+    let arguments = parameters.iter().map(|Parameter { name, kind, .. }| match kind {
+        Kind::Value => quote!(.value(&#name)),
+        Kind::GridConstant => quote!(.value(#name)),
+        Kind::Slice => quote!(.slice(&mut #name)),
+        Kind::Disjoint => quote!(.slice(#name)),
     });
     let unsafety = kernel.is_unsafe.then(|| quote!(unsafe));
     let summary = format!("Launches the kernel `{}`.\n", name.unraw());
-    let (capacity, path) = (2 * parameters.len(), path(kernel));
-    let (items, header) = descriptor(kernel);
+    let (count, path, no_lints) = (parameters.len(), path(kernel), no_lints());
+    let (items, header) = header(index, kernel);
     quote! {
         #(#cfgs)*
         #[doc = #summary]
         #(#docs)*
-        // The kernel itself gets the lints on its name, arguments and bounds.
-        #[allow(dead_code, non_snake_case, unused_mut, unused_variables, unused_unsafe, clippy::all, clippy::pedantic, clippy::restriction)]
+        #no_lints
         #visibility #unsafety fn #name #declare(
             &self,
             #config: ::cukiln::LaunchConfig,
             #(#inputs),*
         ) -> ::core::result::Result<(), ::cukiln::Error> #where_clause {
             #items
-
-            let mut #writer = ::cukiln::__private::ParameterWriter::<#capacity>::EMPTY;
-            #(#writes)*
-            unsafe { self.0.launch(#index, #path, #header, #config, #writer.as_slice()) }
+            unsafe { self.0.start::<#count>() #(#arguments)* .launch(#index, #path, #header, #config) }
         }
     }
 }

@@ -54,7 +54,8 @@ fn add_launchers(module: &mut ItemMod, is_outermost: bool, errors: &mut Vec<syn:
 fn loaded_module(kernels: &[Kernel]) -> TokenStream {
     let count = kernels.len();
     let anchor = anchor();
-    let signatures = kernels.iter().map(launcher::signature);
+    let constants =
+        kernels.iter().enumerate().map(|(index, kernel)| launcher::constants(index, kernel));
     let methods = kernels.iter().enumerate().map(|(index, kernel)| launcher::method(index, kernel));
     quote! {
         /// This module's kernels on one device.
@@ -72,7 +73,10 @@ fn loaded_module(kernels: &[Kernel]) -> TokenStream {
             #(#methods)*
         }
 
-        #(#signatures)*
+        #[allow(unused_imports)]
+        use ::cukiln::__private::Unresolved as _;
+
+        #(#constants)*
     }
 }
 

@@ -60,7 +60,12 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
             "{declaration}\ndefine void @cukiln.body.probe(ptr %carriers) {{\n{body}ret void\n}}"
         )
         .into(),
-        kernels: ShardKernels { version: 1, line_info: false, kernels: vec![kernel] },
+        kernels: ShardKernels {
+            version: 1,
+            line_info: false,
+            llvm_digest: String::new(),
+            kernels: vec![kernel],
+        },
     }
 }
 

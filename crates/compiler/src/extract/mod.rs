@@ -12,6 +12,7 @@ mod shards;
 use std::path::PathBuf;
 
 use cukiln_formats::arch::ComputeCapability;
+use cukiln_formats::digest;
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
 
 use self::gather::Sources;
@@ -53,6 +54,8 @@ pub struct Extracted {
 
 /// Extracts a crate's kernels.
 pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
+    let library = llvm.path().to_owned();
+    let hashing = std::thread::spawn(|| digest::sha256_file(library));
     let context = Context::new(llvm);
     context.discard_local_names();
     let sources = Sources::read(request)?;
@@ -72,10 +75,16 @@ pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
     let graph = Graph::of(&module);
     let groups = shards::assign(&module, &graph, &mut found, request.shards);
 
+    let llvm_digest = hashing.join().expect("hashing does not panic")?;
     let whole = module.to_bitcode();
     let shards = groups.into_iter().map(|kernels| {
         let bitcode = canonical::cut(llvm, &whole, &kernels)?;
-        let kernels = ShardKernels { version: VERSION, line_info: request.line_info, kernels };
+        let kernels = ShardKernels {
+            version: VERSION,
+            line_info: request.line_info,
+            llvm_digest: llvm_digest.clone(),
+            kernels,
+        };
         Ok(Shard { bitcode, kernels })
     });
     let kernels = found.iter().map(|found| (found.id, found.kernel.entry.clone())).collect();

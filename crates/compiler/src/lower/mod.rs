@@ -77,9 +77,10 @@ pub fn ptx(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<String, Erro
 pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
     let arch = options.arch;
     let (ptx, (kernels, omitted)) = (ptx(llvm, shard, options)?, partition(shard, arch));
-    let tools = [("libLLVM", llvm.path()), ("libdevice", &options.libdevice)];
-    let tools =
-        tools.into_iter().map(|(name, path)| Ok((name.to_owned(), digest::sha256_file(path)?)));
+    let tools = BTreeMap::from([
+        ("libLLVM".to_owned(), shard.kernels.llvm_digest.clone()),
+        ("libdevice".to_owned(), digest::sha256_file(&options.libdevice)?),
+    ]);
     let lowered = Lowered {
         version: VERSION,
         arch: arch.to_virtual(),
@@ -87,7 +88,7 @@ pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Er
         line_info: shard.kernels.line_info,
         omitted,
         shard_digest: digest::blake3_hex(&shard.bitcode),
-        tools: tools.collect::<Result<BTreeMap<_, _>, Error>>()?,
+        tools,
         kernels,
     };
     Ok(Output { ptx, lowered })

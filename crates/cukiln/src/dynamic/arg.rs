@@ -4,34 +4,13 @@ use cukiln_formats::manifest::Image;
 use cukiln_formats::report::list;
 use cukiln_formats::signature::{Argument, ArgumentKind, Carrier, Scalar, ValueType};
 
-use crate::argument::{BoundSlice, sealed};
+use crate::argument::{Bound, sealed};
 use crate::signature::value_type_of;
 use crate::{Device, Error, SliceArg, SliceArgMut};
 
 enum ArgSource<'a> {
     Value(*const u8),
     Slice(Box<dyn sealed::Bind + 'a>),
-}
-
-/// An argument that is ready to launch.
-pub(super) enum Bound<'a> {
-    Nothing,
-    Value(*const u8),
-    Address(BoundSlice<'a>),
-    Slice(BoundSlice<'a>),
-}
-
-impl Bound<'_> {
-    /// A pointer to each carrier.
-    pub(super) fn pointers(&self) -> Vec<*const u8> {
-        let to = |field: &usize| std::ptr::from_ref(field).cast();
-        match self {
-            Self::Nothing => Vec::new(),
-            Self::Value(value) => vec![*value],
-            Self::Address(slice) => vec![to(&slice.address)],
-            Self::Slice(slice) => vec![to(&slice.address), to(&slice.len)],
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,7 @@ use cukiln_formats::manifest::Image;
 use cukiln_formats::report::list;
 
 pub use self::arg::Arg;
-use self::arg::{Bound, Expected};
+use self::arg::Expected;
 use crate::embedded::{self, Bundle};
 use crate::gpu::{Function, Gpu, LoadedImage};
 use crate::{Device, Error, ErrorKind, LaunchConfig};
@@ -195,7 +195,8 @@ impl Kernel {
         })?;
         let bound = arguments.iter_mut().map(|argument| argument.bind(&self.device));
         let bound = bound.collect::<Result<Vec<_>, _>>()?;
-        let pointers: Vec<_> = bound.iter().flat_map(Bound::pointers).collect();
+        let mut pointers = Vec::new();
+        bound.iter().for_each(|argument| argument.each_carrier(|pointer| pointers.push(pointer)));
         // SAFETY: the carriers have the sizes that the entry reads; the caller vouches for the rest.
         unsafe { gpu_of(&self.device)?.launch(&self.function, config, &pointers) }
     }
