@@ -165,6 +165,10 @@ pub mod kernels {
         }
     }
 
+    // The six bounds checks are one, so the five loads are in flight together.
+    // KERNEL: stencil
+    // HAS: trap; ... ld.global.nc ... ld.global.nc ... ld.global.nc ... ld.global.nc ... ld.global.nc
+    // COUNT: 1 trap; exit;
     #[kernel]
     pub fn stencil(input: &[f32], mut output: DisjointSlice<f32>, side: u32) {
         let (row, col, side) = (thread::index_2d_row(), thread::index_2d_col(), side as usize);

@@ -36,6 +36,11 @@ impl Graph {
         Self(edges.collect())
     }
 
+    /// Whether `node` reaches itself.
+    pub(crate) fn is_in_cycle(&self, node: Value) -> bool {
+        self.0.get(&node).into_iter().flatten().any(|target| self.reach(*target).contains(node))
+    }
+
     /// All that `root` reaches, nearest first.
     pub(crate) fn reach(&self, root: Value) -> Reach {
         let mut reach = Reach { order: Vec::new(), parents: HashMap::from([(root, None)]) };

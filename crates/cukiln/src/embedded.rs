@@ -190,6 +190,7 @@ mod tests {
             parameters: BTreeMap::new(),
             digest: String::new(),
             fma: true,
+            loading: Default::default(),
             line_info: false,
             provenance: Provenance::default(),
         };

@@ -137,6 +137,7 @@ fn finalize_supported(
         digest: blake3_hex(&bytes),
         fma: options.fma_contraction_enabled(),
         line_info: options.debug_policy() != DebugInfo::None,
+        loading: link.lowered.as_ref().map(|lowered| lowered.loading.clone()).unwrap_or_default(),
         provenance,
     };
     Ok(Finalized { bytes, image })

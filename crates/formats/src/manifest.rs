@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
-use crate::stage::Kernel;
+use crate::stage::{Kernel, Loading};
 
 /// Describes one crate's bundle.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +92,9 @@ pub struct Image {
     pub fma: bool,
     /// Whether it has line tables.
     pub line_info: bool,
+    /// What the loader must know.
+    #[serde(default, skip_serializing_if = "Loading::is_empty")]
+    pub loading: Loading,
     /// How it was made.
     pub provenance: Provenance,
 }

@@ -1,6 +1,6 @@
 //! The JSON files that codegen writes for the later stages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +63,25 @@ pub struct ShardKernels {
     pub kernels: Vec<Kernel>,
 }
 
+/// What the loader must know of an image's Rust code, and could ask the driver only by failing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Loading {
+    /// The variables that the host may look up.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub variables: BTreeSet<String>,
+    /// The stack to give each entry that recurses or calls through a pointer, in bytes. The
+    /// assembler cannot size those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stacks: BTreeMap<String, u64>,
+}
+
+impl Loading {
+    /// Whether there is nothing to know.
+    pub fn is_empty(&self) -> bool {
+        self.variables.is_empty() && self.stacks.is_empty()
+    }
+}
+
 /// What `lower` made of one shard for one arch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lowered {
@@ -78,6 +97,9 @@ pub struct Lowered {
     pub kernels: Vec<Kernel>,
     /// The kernels left out because they declare a floor above `arch`.
     pub omitted: Vec<Kernel>,
+    /// What the loader must know.
+    #[serde(default, skip_serializing_if = "Loading::is_empty")]
+    pub loading: Loading,
     /// The BLAKE3 digest of the shard, in hex.
     pub shard_digest: String,
     /// The SHA-256 of each tool, in hex, by name: `libLLVM` and `libdevice`.

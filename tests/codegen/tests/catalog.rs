@@ -86,11 +86,12 @@ fn each_intrinsic_assembles_at_its_floor_and_not_below() {
         .filter(|arch| arch.variant == Variant::Portable)
         .collect();
     let lowered = |intrinsic, arch| {
-        lower::ptx(
+        lower::lower(
             &llvm,
             &probe(intrinsic),
             &lower::Options { arch, fma: true, libdevice: libdevice.clone(), dump_ir: None },
         )
+        .map(|output| output.ptx)
     };
 
     let mut wrong = Vec::new();

@@ -242,6 +242,7 @@ impl<'a> Bundle<'a> {
         }
         self.payloads.insert(name.to_owned(), bytes);
         self.manifest.images.push(Image {
+            loading: Default::default(),
             arch,
             kind,
             payload: name.to_owned(),

@@ -190,8 +190,12 @@ api! {
     fn LLVMGetInstructionParent(Ref) -> Ref;
     fn LLVMGetInstructionOpcode(Ref) -> c_int;
     fn LLVMInstructionEraseFromParent(Ref);
+    fn LLVMInstructionRemoveFromParent(Ref);
+    fn LLVMGetCondition(Ref) -> Ref;
+    fn LLVMSetCondition(Ref, Ref);
     fn LLVMGetNumSuccessors(Ref) -> c_uint;
     fn LLVMGetSuccessor(Ref, c_uint) -> Ref;
+    fn LLVMGetAllocatedType(Ref) -> Ref;
     fn LLVMGetCalledValue(Ref) -> Ref;
     fn LLVMGetCalledFunctionType(Ref) -> Ref;
     fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
@@ -213,6 +217,9 @@ api! {
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
+    fn LLVMBuildSelect(Ref, Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildNot(Ref, Ref, Text) -> Ref;
+    fn LLVMInsertIntoBuilder(Ref, Ref);
     fn LLVMBuildUnreachable(Ref) -> Ref;
 
     fn LLVMSetMetadata(Ref, c_uint, Ref);

@@ -12,6 +12,7 @@ pub(crate) struct Opcode(i32);
 
 impl Opcode {
     pub(crate) const RETURN: Self = Self(1);
+    pub(crate) const BRANCH: Self = Self(2);
     pub(crate) const FADD: Self = Self(9);
     pub(crate) const FSUB: Self = Self(11);
     pub(crate) const FMUL: Self = Self(13);
@@ -25,6 +26,14 @@ impl Opcode {
     pub(crate) const SELECT: Self = Self(46);
     pub(crate) const COMPARE_EXCHANGE: Self = Self(56);
     pub(crate) const READ_MODIFY_WRITE: Self = Self(57);
+}
+
+impl Opcode {
+    /// Whether it only computes an integer, and so may run where it was not going to.
+    pub(crate) fn is_integer_arithmetic(self) -> bool {
+        // add, sub, mul; shifts and logic; integer casts; icmp; select.
+        matches!(self.0, 8 | 10 | 12 | 20..=25 | 30..=32 | 42 | 46)
+    }
 }
 
 /// `LLVMAtomicOrdering`.
@@ -137,6 +146,33 @@ impl Value {
         llvm!(LLVMSetMetadata(self.0, metadata_kind(context, "invariant.load"), empty));
     }
 
+    pub(crate) fn insert_select_before(self, condition: Self, [yes, no]: [Self; 2]) -> Self {
+        self.build_before(|builder| {
+            llvm!(LLVMBuildSelect(builder, condition.0, yes.0, no.0, c"".as_ptr()))
+        })
+    }
+
+    pub(crate) fn insert_not_before(self, value: Self) -> Self {
+        self.build_before(|builder| llvm!(LLVMBuildNot(builder, value.0, c"".as_ptr())))
+    }
+
+    pub(crate) fn move_before(self, place: Self) {
+        llvm!(LLVMInstructionRemoveFromParent(self.0));
+        place.build_before(|builder| {
+            llvm!(LLVMInsertIntoBuilder(builder, self.0));
+            self.0
+        });
+    }
+
+    /// The condition of a branch with two ways.
+    pub(crate) fn condition(self) -> Self {
+        Self(llvm!(LLVMGetCondition(self.0)))
+    }
+
+    pub(crate) fn set_condition(self, condition: Self) {
+        llvm!(LLVMSetCondition(self.0, condition.0));
+    }
+
     pub(crate) fn opcode(self) -> Opcode {
         Opcode(llvm!(LLVMGetInstructionOpcode(self.0)))
     }
@@ -153,6 +189,11 @@ impl Value {
     /// What it calls, if it is a call.
     pub(crate) fn callee(self) -> Option<Self> {
         (self.opcode() == Opcode::CALL).then(|| Self(llvm!(LLVMGetCalledValue(self.0))))
+    }
+
+    /// What it reserves on the stack, if it is an `alloca`.
+    pub(crate) fn allocated_type(self) -> Option<Type> {
+        (self.opcode() == Opcode::ALLOCA).then(|| Type(llvm!(LLVMGetAllocatedType(self.0))))
     }
 
     pub(crate) fn called_type(self) -> Type {

@@ -1,9 +1,11 @@
 //! Turns a shard into PTX for one arch.
 
 mod atomics;
+mod checks;
 mod entry;
 mod foreign;
 mod intrinsics;
+mod loading;
 mod loads;
 mod maths;
 mod panic;
@@ -56,27 +58,24 @@ pub(crate) fn partition(shard: &Shard, arch: Arch) -> (Vec<Kernel>, Vec<Kernel>)
     shard.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc))
 }
 
-/// A shard's PTX, or all that its kernels do and the arch cannot.
-pub fn ptx(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<String, Error> {
-    let (kernels, _) = partition(shard, options.arch);
+/// Lowers a shard, or reports all that its kernels do and the arch cannot.
+pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
+    let arch = options.arch;
+    let (kernels, omitted) = partition(shard, arch);
     let libdevice = files::read(&options.libdevice)?;
     let job = Job {
         dump_ir: options.dump_ir.as_deref(),
         fma: options.fma,
         libdevice: Some(&libdevice),
-        ..Job::new(llvm, shard, options.arch, &kernels)
+        ..Job::new(llvm, shard, arch, &kernels)
     };
     let context = Context::new(llvm);
     let optimised = job.optimise(&context)?;
     let false_claims = false_claims(job, &shard.kernels.kernels)?;
     Findings([optimised.findings.clone(), false_claims].concat()).into_result()?;
-    optimised.emit()
-}
+    let loading = loading::describe(&optimised, &kernels);
+    let ptx = optimised.emit()?;
 
-/// [`ptx`], with what the later stages need to know of it.
-pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
-    let arch = options.arch;
-    let (ptx, (kernels, omitted)) = (ptx(llvm, shard, options)?, partition(shard, arch));
     let tools = BTreeMap::from([
         ("libLLVM".to_owned(), shard.kernels.llvm_digest.clone()),
         ("libdevice".to_owned(), digest::sha256_file(&options.libdevice)?),
@@ -87,6 +86,7 @@ pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Er
         fma: options.fma,
         line_info: shard.kernels.line_info,
         omitted,
+        loading,
         shard_digest: digest::blake3_hex(&shard.bitcode),
         tools,
         kernels,

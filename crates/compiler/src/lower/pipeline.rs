@@ -8,13 +8,18 @@ use cukiln_formats::files;
 use cukiln_formats::stage::Kernel;
 
 use super::refusal::{Floor, Suspects};
-use super::{atomics, entry, foreign, intrinsics, loads, maths, panic, resources, unroll};
+use super::{atomics, checks, entry, foreign, intrinsics, loads, maths, panic, resources, unroll};
 use crate::extract::Shard;
 use crate::graph::Graph;
 use crate::llvm::{Context, Kind, Linkage, Machine, Module};
 use crate::symbol::{BODY_PREFIX, address_space};
 use crate::target::Limits;
 use crate::{Error, Finding, Llvm};
+
+/// Runs with no target. LLVM turns jump threading off for GPUs, but it is what makes the `Option`
+/// of every `for` loop go away. It never copies a barrier.
+const SIMPLIFY: &str = "always-inline,cgscc(inline,function(sroa,early-cse,jump-threading,simplifycfg,\
+    instcombine<no-verify-fixpoint>,jump-threading,simplifycfg)),globaldce";
 
 /// Some kernels of a shard, and an arch to build them for.
 #[derive(Clone, Copy)]
@@ -119,16 +124,20 @@ impl<'a> Job<'a> {
         'a: 'c,
     {
         let Prepared { module, machine, suspects } = prepared;
-        maths::link(&module, &machine, self.libdevice, self.arch.cc)?;
         self.internalise(&module);
         module.run("globaldce", None)?;
-        for variable in module.variables().into_iter().filter(is_settable) {
-            variable.set_linkage(Linkage::EXTERNAL);
-        }
+        export_globals(&module);
         mark_for_device(&module);
         self.dump(&module, "before.ll")?;
         module.verify()?;
+        module.run(SIMPLIFY, None)?;
+        // Only now: threading would turn libdevice's selects into branches that diverge.
+        maths::link(&module, &machine, self.libdevice, self.arch.cc)?;
+        self.internalise(&module);
+        export_globals(&module);
         module.run("default<O3>", Some(&machine))?;
+        module.functions().into_iter().for_each(checks::merge);
+        module.run("function(simplifycfg)", Some(&machine))?;
         loads::widen_copies(&module);
         loads::mark_read_only(&module, self.kernels);
         panic::name_kernels(&module, self.kernels);
@@ -155,10 +164,15 @@ impl<'a> Job<'a> {
     }
 }
 
-/// Whether the host looks this variable up by name.
-fn is_settable(variable: &crate::llvm::Value) -> bool {
-    [address_space::GLOBAL, address_space::CONSTANT].contains(&variable.address_space())
-        && variable.is_externally_initialized()
+/// Exports the variables that the host looks up by name.
+fn export_globals(module: &Module<'_>) {
+    for variable in module.variables() {
+        let is_on_device =
+            [address_space::GLOBAL, address_space::CONSTANT].contains(&variable.address_space());
+        if is_on_device && variable.is_externally_initialized() {
+            variable.set_linkage(Linkage::EXTERNAL);
+        }
+    }
 }
 
 /// Any call may reach a barrier, so none may be copied into a branch until LLVM has proved that it
@@ -189,11 +203,30 @@ fn mark_for_device(module: &Module<'_>) {
 }
 
 impl Optimised<'_> {
+    /// Works around wrong code from nvJitLink 12.9 to 13.4, which assembles a recursive function as
+    /// if a warp's threads never diverged in it, unless the function's address is taken.
+    fn expose_recursion(&self) {
+        let recursive = self
+            .module
+            .functions()
+            .into_iter()
+            .filter(|function| self.graph.is_in_cycle(*function));
+        for (index, function) in recursive.enumerate() {
+            let address = self.module.add_variable(
+                &format!("cukiln_recursive_{index}"),
+                function,
+                address_space::GLOBAL,
+            );
+            address.set_linkage(Linkage::EXTERNAL);
+        }
+    }
+
     pub(crate) fn emit(self) -> Result<String, Error> {
+        self.expose_recursion();
         // PTX names are C identifiers. These demangle to the Rust paths in NVIDIA's tools.
         for global in self.module.globals().into_iter().filter(|global| !global.is_exported()) {
             global.rename(&entry_name(&format!("{}::local", global.name())));
         }
-        self.module.emit_ptx(&self.machine)
+        self.module.emit_ptx(&self.machine).map(|ptx| checks::trap_in_place(&ptx))
     }
 }

@@ -18,7 +18,7 @@ const FUNCTIONS: &str = "cuDriverGetVersion cuInit cuGetErrorString cuDeviceGet 
     cuEventCreate cuEventRecord cuEventDestroy_v2 cuMemAlloc_v2 cuMemAllocAsync cuMemFree_v2 \
     cuMemFreeAsync cuMemsetD8Async cuMemcpyHtoD_v2 cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 \
     cuMemHostAlloc cuModuleLoadData cuModuleUnload cuModuleGetFunction cuModuleGetGlobal_v2 \
-    cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel";
+    cuCtxGetLimit cuCtxSetLimit cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel";
 
 /// The CUDA version of a usable driver, such as `13.0`.
 pub(super) fn version() -> Result<&'static str, Error> {

@@ -1,13 +1,14 @@
 //! An image that the driver has loaded, and its kernels.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
+use cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
 use cukiln_formats::manifest::Image;
-use cukiln_formats::stage::Kernel;
+use cukiln_formats::stage::{Kernel, Loading};
 
 use super::context::Context;
 use super::driver;
@@ -17,6 +18,7 @@ use crate::{Error, ErrorKind, LaunchConfig};
 pub(crate) struct LoadedImage {
     context: &'static Context,
     module: sys::CUmodule,
+    loading: Loading,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has their context bound.
@@ -42,9 +44,12 @@ impl LoadedImage {
             words.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             result::module::load_data(words.as_ptr().cast())
         };
-        let loaded =
-            Self { context, module: module.map_err(|error| refused(context, image, error))? };
-        if let Some(mailbox) = loaded.address_of(MAILBOX_SYMBOL)? {
+        let loaded = Self {
+            context,
+            module: module.map_err(|error| refused(context, image, error))?,
+            loading: image.loading.clone(),
+        };
+        if let Some(mailbox) = loaded.global(MAILBOX_SYMBOL)? {
             // SAFETY: a mailbox starts with the report's address, and no kernel uses it yet.
             unsafe { result::memcpy_htod_sync(mailbox as u64, &[context.report_address()?]) }?;
             context.cuda.default_stream().synchronize()?;
@@ -59,9 +64,15 @@ impl LoadedImage {
         kernel: Option<&Kernel>,
     ) -> Result<Function, Error> {
         self.context.cuda.bind_to_thread()?;
+        // SAFETY: the module is loaded.
+        let handle = unsafe { result::module::get_function(self.module, symbol(entry)?) }?;
+        if let Some(bytes) = self.loading.stacks.get(entry).map(|bytes| *bytes as usize)
+            && self.context.cuda.get_limit(CU_LIMIT_STACK_SIZE)? < bytes
+        {
+            self.context.cuda.set_limit(CU_LIMIT_STACK_SIZE, bytes)?;
+        }
         Ok(Function {
-            // SAFETY: the module is loaded.
-            handle: unsafe { result::module::get_function(self.module, symbol(entry)?) }?,
+            handle,
             name: kernel.map_or(entry, |kernel| &kernel.name).to_owned(),
             max_threads: kernel.and_then(|kernel| Some(kernel.launch_bounds?.max_threads)),
             max_dims: kernel.map_or(3, |kernel| kernel.launch_dims),
@@ -72,19 +83,16 @@ impl LoadedImage {
 
     /// The device address of a global, if this image has it.
     pub(super) fn global(&self, name: &str) -> Result<Option<usize>, Error> {
-        self.address_of(&symbol(name)?)
-    }
-
-    fn address_of(&self, name: &CStr) -> Result<Option<usize>, Error> {
-        let (mut address, mut size) = (0, 0);
+        // To ask the driver for one that is not there would be an error in compute-sanitizer.
+        if !self.loading.variables.contains(name) {
+            return Ok(None);
+        }
+        let (mut address, mut size, name) = (0, 0, symbol(name)?);
         self.context.cuda.bind_to_thread()?;
         // SAFETY: the module is loaded, and the driver writes one value to each local.
-        match unsafe {
-            sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.module, name.as_ptr())
-        } {
-            CUresult::CUDA_ERROR_NOT_FOUND => Ok(None),
-            status => Ok(status.result().map(|()| Some(address as usize))?),
-        }
+        unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, self.module, name.as_ptr()) }
+            .result()?;
+        Ok(Some(address as usize))
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use super::fence::threadfence_system;
 
 /// The symbol of the [`Mailbox`] in an image.
-pub(crate) const MAILBOX_SYMBOL: &std::ffi::CStr = c"cukiln_panic_mailbox";
+pub(crate) const MAILBOX_SYMBOL: &str = "cukiln_panic_mailbox";
 
 /// Lies in each image. The loader sets `report`.
 #[repr(C)]
