@@ -83,5 +83,5 @@ pub mod __private {
     };
     pub use crate::library::panic::report as report_panic;
     pub use crate::library::printf::{Printable, c_format, vprintf};
-    pub use crate::signature::{Concrete, Probe, Unresolved};
+    pub use crate::signature::{Concrete, EntryName, Probe, Unresolved};
 }

@@ -33,15 +33,11 @@ pub struct Concrete<const ARGUMENTS: usize, const TEXT: usize> {
     arguments: [Argument; ARGUMENTS],
     carriers: [[Carrier; 2]; ARGUMENTS],
     carrier_count: usize,
-    /// Mangling makes a path less than four times as long.
-    entry: [[u8; TEXT]; 4],
-    entry_len: usize,
 }
 
 impl<const ARGUMENTS: usize, const TEXT: usize> Concrete<ARGUMENTS, TEXT> {
-    /// Takes the kernel's path, and then what [`RawKernel::new`] takes.
+    /// Takes what [`RawKernel::new`] takes.
     pub const fn new(
-        path: &str,
         id: TypeId,
         entry: EntryFn,
         type_probe: *const (),
@@ -60,19 +56,31 @@ impl<const ARGUMENTS: usize, const TEXT: usize> Concrete<ARGUMENTS, TEXT> {
             }
             rest = later;
         }
-        let mut entry = [[0; TEXT]; 4];
-        let entry_len = write_entry_name(path, entry.as_flattened_mut());
-        Self { descriptor, arguments, carriers, carrier_count, entry, entry_len }
+        Self { descriptor, arguments, carriers, carrier_count }
     }
 
-    /// Its signature.
-    pub const fn signature(&'static self) -> Signature {
+    /// Its signature. The name is not part of `self`: clippy crashes on a `&str` into a static.
+    pub const fn signature(&'static self, name: &'static EntryName<TEXT>) -> Signature {
         // SAFETY: entry names are ASCII.
-        let entry = unsafe {
-            str::from_utf8_unchecked(self.entry.as_flattened().split_at(self.entry_len).0)
-        };
+        let entry =
+            unsafe { str::from_utf8_unchecked(name.room.as_flattened().split_at(name.len).0) };
         let carriers = self.carriers.as_flattened().split_at(self.carrier_count).0;
         Signature { entry, arguments: &self.arguments, carriers }
+    }
+}
+
+/// The entry name of a kernel whose path is at most `TEXT` bytes long.
+pub struct EntryName<const TEXT: usize> {
+    /// Mangling makes a path less than four times as long.
+    room: [[u8; TEXT]; 4],
+    len: usize,
+}
+
+impl<const TEXT: usize> EntryName<TEXT> {
+    /// Mangles `path`.
+    pub const fn of(path: &str) -> Self {
+        let mut room = [[0; TEXT]; 4];
+        Self { len: write_entry_name(path, room.as_flattened_mut()), room }
     }
 }
 

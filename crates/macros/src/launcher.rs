@@ -173,13 +173,14 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
         #no_lints
         static #holder: ::cukiln::__private::Concrete<#sizes> = {
             #functions
-            ::cukiln::__private::Concrete::new(#path, #fields)
+            ::cukiln::__private::Concrete::new(#fields)
         };
 
         #(#cfgs)*
         #[doc = #doc]
         #[allow(dead_code, non_upper_case_globals)]
-        #visibility const #signature: ::cukiln::Signature = #holder.signature();
+        #visibility const #signature: ::cukiln::Signature =
+            #holder.signature(&::cukiln::__private::EntryName::of(#path));
     }
 }
 

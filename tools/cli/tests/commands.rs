@@ -69,6 +69,7 @@ impl Crate {
             });
             let (arch, (shard_digest, tools)) = (link.arch.to_virtual(), Default::default());
             link.lowered = Some(Lowered {
+                loading: Default::default(),
                 version: 1,
                 arch,
                 fma: true,
