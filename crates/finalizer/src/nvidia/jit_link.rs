@@ -72,7 +72,7 @@ impl JitLink {
         // Without `-no-cache` it keeps a cache of its own, which no input or key of ours covers.
         let arguments = Arguments::new(options.iter().map(String::as_str).chain(["-no-cache"]))?;
         let Arguments { pointers, .. } = &arguments;
-        let terminated: Vec<_> = inputs.iter().map(|input| [input.bytes, b"\0"].concat()).collect();
+        let terminated: Vec<_> = inputs.iter().map(prepare).collect();
         let names: Vec<_> = (0..inputs.len()).map(alias).map(c_string).collect::<Result<_, _>>()?;
         // SAFETY: the types are those of nvJitLink.h. It keeps pointers to the options, inputs and
         // names, which all outlive the session. Each length is within its buffer.
@@ -99,4 +99,20 @@ impl JitLink {
             }
         }
     }
+}
+
+/// The input as nvJitLink takes it: NUL-terminated, and with a fixed time on each source file of
+/// PTX. Given none, the assembler writes the time of whatever file has that path into the cubin.
+fn prepare(input: &Input<'_>) -> Vec<u8> {
+    let mut out = Vec::with_capacity(input.bytes.len() + 1);
+    for line in input.bytes.split_inclusive(|byte| *byte == b'\n') {
+        let text = line.trim_ascii();
+        if input.kind == ImageKind::Ptx && text.starts_with(b".file") && text.ends_with(b"\"") {
+            out.extend([text, b", 1, 0\n"].concat());
+        } else {
+            out.extend(line);
+        }
+    }
+    out.push(0);
+    out
 }

@@ -205,3 +205,15 @@ fn line_tables_of_cuda_hold_no_working_directory() {
     let text = String::from_utf8(finalize(&toolkit(), None, &link).unwrap().bytes).unwrap();
     assert!(text.contains("1 \"kernels/k.cu\""), "{text}");
 }
+
+#[test]
+fn line_tables_hold_no_time_of_the_source_file() {
+    let files = Files::new();
+    let source = files.write("k.cu", "extern \"C\" __global__ void k() {}");
+    let mut link = job("sm_80", &[&source]);
+    link.options = sidecar::options(true, true);
+    let before = finalize(&toolkit(), None, &link).unwrap().bytes;
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30);
+    std::fs::File::open(&source).unwrap().set_modified(time).unwrap();
+    assert!(before == finalize(&toolkit(), None, &link).unwrap().bytes);
+}
