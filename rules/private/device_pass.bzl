@@ -121,6 +121,18 @@ def _linked_crates(target, closure):
         if crate.type != "proc-macro"
     ]
 
+def _as_linked(target, crate, flags):
+    """Gives a test's twin the linked test's identity, which newer rules_rust derives from the label."""
+    if not crate.is_test or not [flag for flag in flags if flag.startswith("--codegen=metadata=")]:
+        return flags
+    own, linked = [
+        "--codegen=metadata=-{}".format(abs(hash(crate.root.path) + hash(repr(label))))
+        for label in [target.label, target.label.same_package_label(target.label.name.removesuffix(".crate") + ".linked")]
+    ]
+    if own not in flags:
+        _surprise(target, "its `-C metadata` is not the hash of its root and label")
+    return [linked if flag == own else flag for flag in flags]
+
 def _replay(target, ctx, closure):
     crate = target[rust_common.crate_info]
     actions = [action for action in target.actions if action.mnemonic == "Rustc"]
@@ -146,7 +158,7 @@ def _replay(target, ctx, closure):
         ctx.actions.declare_file("_device/{}/{}.{}".format(target.label.name, stem, extension))
         for extension in ["rmeta", "bc"]
     ]
-    flags = _rustc_flags(ctx, argv[separator + 2:], {host.path: device for host, device in replaced.items()})
+    flags = _rustc_flags(ctx, _as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
     flags.add("--out-dir", bitcode.dirname)
     flags.add("--emit=metadata={},llvm-bc={}".format(metadata.path, bitcode.path))
 
