@@ -1,0 +1,24 @@
+# cukiln's Nix library, for one toolchain record. `pinned/` and `fromNixpkgs.nix` each make one:
+#
+#   system     The system to build on.
+#   shell      A POSIX shell.
+#   packages   What goes on PATH: Cargo, rustc, a C compiler, and the basic commands.
+#   env        More variables for every derivation.
+#   llvm       rustc's libLLVM, or the folder that holds it.
+#   cuda       The files `nvjitlink` and `libdevice`, and the toolkit's `archs` if they are known.
+#   archs      The archs of a package that names none.
+#   vendor     A function from a Cargo.lock to a folder of its crates.
+#   fixup      Shell text that finishes the programs in $out/bin.
+toolchain:
+let
+  self = {
+    inherit toolchain;
+    run = import ./run.nix self;
+    runCargo = import ./runCargo.nix self;
+    tools = import ./tools.nix self;
+    stages = import ./stages.nix self;
+    buildPackage = import ./buildPackage.nix self;
+    testProgram = import ./testProgram.nix self;
+  };
+in
+self

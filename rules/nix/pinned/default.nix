@@ -1,0 +1,46 @@
+# The toolchain of the lock file, with no nixpkgs. `tools/nix` puts its downloads in the store.
+{ cuda ? null }:
+let
+  inherit (builtins) filter fromJSON readFile;
+  system = "x86_64-linux";
+  lock = fromJSON (readFile ../../toolchains.lock.json);
+  pin = lock.cuda.toolkits.${if cuda == null then lock.cuda.default else cuda};
+
+  # Never built: with no address, it can only be found in the store already.
+  stored = name: outputHashMode: outputHash: derivation {
+    inherit name system outputHash outputHashMode;
+    outputHashAlgo = "sha256";
+    builder = "/this/comes/from/cukiln/tools/nix";
+  };
+  download = sha256: stored "cukiln-download" "flat" sha256;
+  downloads = map (package: download package.sha256);
+
+  busybox = stored "cukiln-busybox" "recursive" (builtins.head (builtins.split "\n" (readFile ./busybox.sha256)));
+  unpack = name: script: attributes: derivation (attributes // {
+    inherit name system;
+    builder = "${busybox}/bin/busybox";
+    args = [ "sh" "-eu" script ];
+  });
+  seed = unpack "cukiln-seed" ./seed.sh { inherit busybox; debs = downloads lock.debian.groups.nix-seed; };
+  withSeed = name: script: attributes: unpack name script (attributes // { PATH = "${seed}/bin"; });
+  host = withSeed "cukiln-host" ./host.sh { packages = downloads lock.conda.host; };
+  root = withSeed "cuda-${(builtins.head pin.wheels).version}" ./cuda.sh {
+    wheels = downloads pin.wheels;
+    files = builtins.attrValues pin.files;
+  };
+  crates = lockFile: filter (package: package ? checksum) (builtins.fromTOML (readFile lockFile)).package;
+in
+{
+  inherit system;
+  shell = "${seed}/bin/sh";
+  packages = [ host seed ];
+  # The copy of libLLVM in rustlib/, which Cargo puts first, finds its own libraries no other way.
+  env.LD_LIBRARY_PATH = "${host}/lib";
+  llvm = "${host}/lib";
+  cuda = builtins.mapAttrs (_: file: "${root}/${file}") pin.files // { inherit root; inherit (pin) archs; };
+  archs = [ "compute_80:sm_80" "compute_90:sm_90,compute_90" ];
+  vendor = lockFile: withSeed "cargo-vendor" ./vendor.sh {
+    crates = map (crate: "${crate.name}-${crate.version}:${crate.checksum}:${download crate.checksum}") (crates lockFile);
+  };
+  fixup = "";
+}

@@ -1,0 +1,32 @@
+# shellcheck shell=busybox disable=SC2154
+# Rust and GCC from conda-forge's packages, running on the glibc of their own sysroot.
+set -o pipefail
+mkdir "$out"
+for package in $packages; do
+  # By its path, as the shell prefers its own.
+  "$PATH/unzip" -p "$package" 'pkg-*.tar.zst' | zstd -d | tar -x -C "$out"
+done
+rm -rf "$out/share" "$out/info"
+triple=x86_64-conda-linux-gnu
+glibc=$out/$triple/sysroot/lib64
+loader=$glibc/ld-linux-x86-64.so.2
+
+# Each program's RPATH has lib/ already.
+for library in libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1; do
+  ln -s "$glibc/$library" "$out/lib"
+done
+find "$out/bin" "$out/libexec" "$out/lib/rustlib" "$out/$triple/bin" -type f -perm -u+x | while read -r program; do
+  if patchelf --print-interpreter "$program" >/dev/null 2>&1; then
+    patchelf --set-interpreter "$loader" "$program"
+  fi
+done
+
+# They name the folder that conda built in.
+rm -f "$out/lib/gcc/$triple"/*/specs
+# An RPATH, unlike a RUNPATH, also serves what a program loads: NVIDIA's libraries and the driver.
+cat >"$out/bin/cc" <<END
+#!$PATH/sh
+LD_LIBRARY_PATH=$out/lib exec $out/bin/$triple-gcc "\$@" -Wl,--dynamic-linker=$loader,--disable-new-dtags \\
+  -Wl,-rpath=$out/lib:/run/opengl-driver/lib:/usr/lib/x86_64-linux-gnu
+END
+chmod +x "$out/bin/cc"

@@ -1,0 +1,50 @@
+# shellcheck shell=sh disable=SC2154
+# What the scripts share. Nix passes their inputs as variables.
+
+newline='
+'
+if [ -d "$llvm" ]; then
+  for llvm in "$llvm"/libLLVM.so.*; do :; done
+fi
+export CUKILN_LLVM="$llvm"
+
+# Makes a writable workspace of $src and $stubs, on top of what $dependencies built, and enters it.
+enter_workspace() {
+  export CARGO_HOME="$PWD/cargo" CARGO_NET_OFFLINE=true CARGO_INCREMENTAL=0 CARGO_TARGET_DIR="$PWD/target"
+  mkdir "$CARGO_HOME"
+  printf 'source.crates-io.replace-with = "nix"\nsource.nix.directory = "%s"\n' "$vendor" >"$CARGO_HOME/config.toml"
+  # Unpacked first, so that the sources are newer than what was built from their stubs.
+  [ -z "${dependencies:-}" ] || tar -xf "$dependencies"
+  cp -R "$src" source
+  chmod -R u+w source
+  cd source || exit
+  printf '%s\n' "$stubs" | while read -r stub; do
+    [ -z "$stub" ] || { mkdir -p "$(dirname "$stub")" && echo 'fn main() {}' >"$stub"; }
+  done
+}
+
+cargo_cukiln_build() (
+  set -f
+  IFS=$newline
+  # shellcheck disable=SC2086
+  cargo cukiln build --locked --profile "$profile" "$@" $cargoArgs
+)
+
+# Copies the programs in a folder to $out/bin.
+install_programs() {
+  mkdir -p "$out/bin"
+  find "$1" -maxdepth 1 -type f -perm -u+x -exec cp {} "$out/bin" \;
+  eval "$fixup"
+}
+
+# Calls the function $3 for each file of a crate's folder in $1 that ends in $2, with that file and
+# its place in $out, both without the ending.
+for_each_shard() {
+  mkdir -p "$out"
+  for file in "$1"/*/*"$2"; do
+    [ -e "$file" ] || continue
+    stem=${file%"$2"}
+    mkdir -p "$(dirname "$out${file#"$1"}")"
+    "$3" "$stem" "$out${stem#"$1"}"
+  done
+}

@@ -1,0 +1,8 @@
+# shellcheck shell=sh disable=SC2154
+enter_workspace
+mkdir "$out" "$instances"
+cargo_cukiln_build --emit-shards "$out"
+for crate in "$out"/*/; do
+  [ -d "$crate" ] || continue
+  mv "$crate/instances.json" "$instances/$(basename "$crate").json"
+done

@@ -1,0 +1,6 @@
+# shellcheck shell=sh disable=SC2154
+finalize() {
+  cukiln-finalize --nvjitlink "$nvjitlink" --arch "$arch" --lowered "$1.lowered.json" \
+    --output "$2.image" --record "$2.json" "$1.ptx"
+}
+for_each_shard "$modules" .ptx finalize

@@ -1,0 +1,6 @@
+# shellcheck shell=sh disable=SC2154
+lower() {
+  cukiln-codegen lower --llvm "$llvm" --libdevice "$libdevice" --arch "$arch" ${fmaFlag:+"$fmaFlag"} \
+    --shard "$1.bc" --shard-kernels "$1.kernels.json" --ptx "$2.ptx" --lowered "$2.lowered.json"
+}
+for_each_shard "$shards" .bc lower

@@ -1,0 +1,27 @@
+# The stages after `extract`, a derivation each. Each holds one folder for each kernel crate.
+{ toolchain, run, tools, ... }:
+{ name, extracted, archs, fma, contentAddressed }:
+let
+  inherit (builtins) attrValues mapAttrs;
+  inherit (toolchain) cuda;
+  stage = script: suffix: attributes:
+    run script (attributes // { name = "${name}-${suffix}"; tools = [ tools ]; inherit contentAddressed; });
+  supported = arch:
+    if cuda.archs == null || builtins.elem (builtins.replaceStrings [ "compute_" ] [ "sm_" ] arch) cuda.archs then arch
+    else throw "cukiln: this CUDA toolkit cannot build for ${arch}; it has ${toString cuda.archs}";
+  sources = import ./parseArchs.nix archs;
+in
+rec {
+  lower = mapAttrs
+    (_: arch: stage ./scripts/lower.sh "lower-${arch}" {
+      inherit (cuda) libdevice;
+      arch = supported arch;
+      shards = extracted.out;
+      fmaFlag = if fma then "" else "--no-fma";
+    })
+    sources;
+  sidecar = mapAttrs (arch: lowered: stage ./scripts/sidecar.sh "sidecar-${arch}" { inherit lowered; arch = supported arch; }) lower;
+  finalize = mapAttrs (arch: modules: stage ./scripts/finalize.sh "finalize-${arch}" { inherit arch modules; inherit (cuda) nvjitlink; }) sidecar;
+  pack = stage ./scripts/pack.sh "pack" { shards = extracted.out; images = attrValues finalize; };
+  anchor = stage ./scripts/anchor.sh "anchor" { bundles = pack; inherit (extracted) instances; };
+}

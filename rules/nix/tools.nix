@@ -1,0 +1,8 @@
+# The stage programs, `cukiln` and `cargo-cukiln`.
+{ toolchain, runCargo, ... }:
+runCargo ./scripts/tools.sh {
+  name = "cukiln-tools";
+  src = ../..;
+  keep = file: builtins.match "((crates|tools)/[^/]+/(src|template)/.*|.*toolchains\\.lock\\.json)" file != null;
+  inherit (toolchain) fixup;
+}
