@@ -42,7 +42,13 @@ def check() -> None:
         second = ["--store", f"{folder}/store", "--substituters", cache, "--no-require-sigs", "--max-jobs", "0"]
         require(build(".#vecadd", *second) == vecadd, "it has another path there")
     with claim("Nix and Bazel make the same PTX and cubins"), tempfile.TemporaryDirectory() as folder:
-        inspect = [build(".#tools") / "bin/cukiln", "inspect", vecadd / "bin/vecadd", "--extract", folder]
+        inspect: list[str | Path] = [
+            build(".#tools") / "bin/cukiln",
+            "inspect",
+            vecadd / "bin/vecadd",
+            "--extract",
+            folder,
+        ]
         store.run(*inspect, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         ours = {store.sha256(path) for path in Path(folder).glob("*/*")}
         theirs = {store.sha256(path) for path in Workspace().files("//examples:vecadd", "--output_groups=cubin,ptx")}
