@@ -126,10 +126,11 @@ class Cluster:
             home = self.folder(f"worker-{gpu}", user)
             (home / "jobs").touch()
             shutil.chown(home / "jobs", user)
+            count_job = f"printf . >>{shlex.quote(str(home / 'jobs'))}"
             runner = home / "runner"
             runner.write_text(
                 "#!/bin/sh\n"
-                f'case "$*" in *--validate-parameters*) ;; *--action=*) printf . >>{shlex.quote(str(home / "jobs"))} ;; esac\n'
+                f'case "$*" in *--validate-parameters*) ;; *--action=*) {count_job} ;; esac\n'
                 f'exec {shlex.join(buildbox("run-hosttools"))} --staging-mode=copy-or-link "$@"\n'
             )
             runner.chmod(0o755)
