@@ -16,16 +16,12 @@ BODIES = [
         "float y = K.0f * a[i] + a[i ? i - 1 : 0] + a[min(i + 1, n - 1)];",
     ),
     (
-        "let mut h = a[i].to_bits(); for _ in 0..4 { h = (h ^ h >> 15).wrapping_mul(K); }"
-        " let y = h as f32;",
-        "unsigned h = __float_as_uint(a[i]); for (int j = 0; j < 4; j++) h = (h ^ h >> 15) * Ku;"
-        " float y = h;",
+        "let mut h = a[i].to_bits(); for _ in 0..4 { h = (h ^ h >> 15).wrapping_mul(K); } let y = h as f32;",
+        "unsigned h = __float_as_uint(a[i]); for (int j = 0; j < 4; j++) h = (h ^ h >> 15) * Ku; float y = h;",
     ),
     (
-        "let mut y = a[i] * K.0;"
-        " for j in 0..5 { y += warp::shuffle_xor_f32(y, 1 << j); }",
-        "float y = a[i] * K.0f;"
-        " for (int j = 0; j < 5; j++) y += __shfl_xor_sync(~0u, y, 1 << j);",
+        "let mut y = a[i] * K.0; for j in 0..5 { y += warp::shuffle_xor_f32(y, 1 << j); }",
+        "float y = a[i] * K.0f; for (int j = 0; j < 5; j++) y += __shfl_xor_sync(~0u, y, 1 << j);",
     ),
     (
         "let mut y = 0.0; for x in &a[..i] { y += (x * K.0).sqrt(); }",
@@ -72,9 +68,7 @@ extern "C" __global__ void k{index}(const float* __restrict__ a, size_t n,
 
 def _kernels(template: str, language: int, constants: list[int]) -> str:
     return "".join(
-        template.format(
-            index=index, body=BODIES[index % len(BODIES)][language].replace("K", str(constant))
-        )
+        template.format(index=index, body=BODIES[index % len(BODIES)][language].replace("K", str(constant)))
         for index, constant in enumerate(constants)
     )
 

@@ -12,5 +12,6 @@ mapfile -d '' python < <(tracked '*.py' && starting_with python3)
 ruff check --quiet "${python[@]}"
 ruff format --quiet --diff "${python[@]}"
 "$(python3 -m venvs mypy)/bin/mypy" --config-file ci/mypy.ini "${python[@]}"
-tracked '*.rs' | xargs -0 "$(tools/fetch conda host)/bin/rustfmt" --check --edition 2024
+# The expected output of those cases may depend on their layout.
+tracked '*.rs' ':!*/cases/*' ':!*/compile_fail/*' | xargs -0 "$(tools/fetch conda host)/bin/rustfmt" --check --edition 2024
 actionlint ci/github-actions.yml

@@ -16,7 +16,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     unsafe { iota.launch(LaunchConfig::linear(1, 4), [Arg::pointer_mut(&mut indices)]) }?;
     assert_eq!(indices.to_vec()?, [0, 1, 2, 3]);
 
-    let refusal = Module::from_files(&device, &[unrooted]).err().ok_or("the lost kernel went unseen")?;
+    let refusal =
+        Module::from_files(&device, &[unrooted]).err().ok_or("the lost kernel went unseen")?;
     println!("{refusal}");
     assert!(refusal.to_string().contains("missing: iota"));
     Ok(())
