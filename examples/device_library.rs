@@ -241,6 +241,14 @@ fn atomics(device: &Device) -> Result<(), Error> {
     )?;
     assert_eq!((singles.to_vec()?, doubles.to_vec()?), (vec![128.0], vec![-64.0]));
 
+    let local = |lane| {
+        let (wide, narrow) = (AtomicU64::new(1), BlockAtomicU32::new(1));
+        wide.fetch_add(2, Relaxed);
+        narrow.fetch_add(lane, Relaxed);
+        (wide.load(Relaxed), narrow.compare_exchange(1, 9, Relaxed, Relaxed).is_ok())
+    };
+    per_lane(device, local, |lane| (3, lane == 0));
+
     let contend = |lane: u32| {
         static mut CELLS: SharedArray<u64, 32> = SharedArray::UNINIT;
         // SAFETY: the cells are zeroed before the barrier, and used only atomically after it.
@@ -312,6 +320,17 @@ fn exact_maths(device: &Device) -> Result<(), Error> {
     let results = run(device, LaunchConfig::linear(64, 256), compute(0), compute)?;
     assert!(results.into_iter().eq((0..64 * 256).map(compute)));
     Ok(())
+}
+
+/// Casts between floats and 128-bit integers saturate, as on the host.
+fn wide_casts(device: &Device) {
+    let cast = |lane: u32| {
+        let edges = [f64::NAN, f64::INFINITY, -1e300, 2f64.powi(127), -0.5, 2f64.powi(64)];
+        let x = edges.get(lane as usize).copied().unwrap_or((-23.0f64).powi(lane as i32 - 2));
+        let (unsigned, signed) = ([x as u128, x as f32 as u128], [x as i128, x as f32 as i128]);
+        (unsigned, signed, unsigned[0] as f32, signed[0] as f64)
+    };
+    per_lane(device, cast, cast);
 }
 
 fn approximate_maths(device: &Device) -> Result<(), Error> {
@@ -490,6 +509,7 @@ pub fn main() -> Result<(), Error> {
     atomics(&device)?;
     globals(&device)?;
     exact_maths(&device)?;
+    wide_casts(&device);
     approximate_maths(&device)?;
     halves(&device);
     matrices(&device);

@@ -189,8 +189,8 @@ fn warp() -> Vec<Intrinsic> {
 
 /// Blocks, from `label` on, that return the result of one block-scoped operation on `%a` and `%b`.
 ///
-/// LLVM gives a read-modify-write no scope, so that takes PTX. Shared memory needs none, and there
-/// LLVM's own instruction lets it use the faster, shared address.
+/// LLVM gives a read-modify-write no scope, so that takes PTX. Shared and local memory need none,
+/// and there LLVM picks the right instruction.
 fn block_scoped(label: &str, ty: &str, llvm: &str, ptx: &str) -> String {
     let register = [("i32", 'r'), ("i64", 'l'), ("float", 'f'), ("double", 'd')];
     let (_, register) =
@@ -198,9 +198,9 @@ fn block_scoped(label: &str, ty: &str, llvm: &str, ptx: &str) -> String {
     format!(
         r#"
         {label}:
-        %{label}.is_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %a)
-        br i1 %{label}.is_shared, label %{label}.shared, label %{label}.global
-        {label}.shared:
+        %{label}.is_global = call i1 @llvm.nvvm.isspacep.global(ptr %a)
+        br i1 %{label}.is_global, label %{label}.global, label %{label}.other
+        {label}.other:
         %{label}.s = atomicrmw {llvm} ptr %a, {ty} %b syncscope("block") monotonic
         ret {ty} %{label}.s
         {label}.global:
@@ -242,13 +242,23 @@ fn atomics() -> Vec<Intrinsic> {
                 .floor(60, 50)
                 .ir(body),
         );
-        let register = if bits == "32" { "r" } else { "l" };
         entries.push(
             entry(&format!("atomic::block_exchange_if_{bits}"), "atom.cta.cas", ty, exchange)
                 .reached_through(&format!("atomic::{public}::compare_exchange"))
                 .floor(60, 50)
-                .call(&format!(
-                    r#"asm sideeffect "atom.cta.cas.b{bits} $0, [$1], $2, $3;", "={register},l,{register},{register},~{{memory}}"(ptr %a, {ty} %b, {ty} %c) nounwind"#
+                .ir(format!(
+                    r#"%is_local = call i1 @llvm.nvvm.isspacep.local(ptr %a)
+                       br i1 %is_local, label %local, label %other
+                       local:
+                       %old = load {ty}, ptr %a
+                       %is_current = icmp eq {ty} %old, %b
+                       %new = select i1 %is_current, {ty} %c, {ty} %old
+                       store {ty} %new, ptr %a
+                       ret {ty} %old
+                       other:
+                       %pair = cmpxchg ptr %a, {ty} %b, {ty} %c syncscope("block") monotonic monotonic
+                       %r = extractvalue {{{ty}, i1}} %pair, 0
+                       ret {ty} %r"#
                 )),
         );
     }

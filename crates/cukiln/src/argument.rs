@@ -8,6 +8,7 @@ use cudarc::driver::{
     CudaContext, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop,
 };
 
+use crate::cpu::HostMemory;
 use crate::{Atomic, Device, DeviceBuffer, DisjointSlice, Error, ErrorKind};
 
 /// A slice's carriers. Dropping it after the launch lets cudarc order later uses on other streams.
@@ -24,7 +25,9 @@ impl<'a> BoundSlice<'a> {
 
     #[inline]
     pub(crate) fn on_gpu((address, order): (u64, SyncOnDrop<'a>), len: usize) -> Self {
-        Self { address: address as usize, len, _order: Some(order) }
+        // An empty allocation has no address, but a slice is never null.
+        let address = if address == 0 { HostMemory::ALIGN } else { address as usize };
+        Self { address, len, _order: Some(order) }
     }
 }
 
@@ -146,13 +149,15 @@ impl Bound<'_> {
 ///
 /// Each method is unsafe for one reason: the next carriers must be what a launcher passes
 /// for an argument of that kind and type.
-pub struct ParameterReader(pub *const *const u8);
+///
+/// The second field borrows a local of the entry, so that a kernel cannot keep what it is lent.
+pub struct ParameterReader<'a>(pub *const *const u8, pub &'a ());
 
 #[allow(clippy::missing_safety_doc)] // See the type.
-impl ParameterReader {
+impl<'a> ParameterReader<'a> {
     /// A `#[grid_constant]` argument.
     #[inline(always)]
-    pub unsafe fn in_place<'a, T: KernelValue>(&mut self) -> &'a T {
+    pub unsafe fn in_place<T: KernelValue>(&mut self) -> &'a T {
         // SAFETY: a value of no size needs no storage. Any other has a carrier.
         unsafe {
             if const { size_of::<T>() == 0 } {
@@ -166,21 +171,21 @@ impl ParameterReader {
 
     /// An argument by value.
     #[inline(always)]
-    pub unsafe fn value<T: KernelValue>(&mut self) -> T {
+    pub unsafe fn value<T: KernelValue + 'a>(&mut self) -> T {
         // SAFETY: the same contract.
         unsafe { *self.in_place() }
     }
 
     /// A `&[T]` argument.
     #[inline(always)]
-    pub unsafe fn slice<'a, T>(&mut self) -> &'a [T] {
+    pub unsafe fn slice<T>(&mut self) -> &'a [T] {
         // SAFETY: the launcher borrows the buffer until the launch is over.
         unsafe { std::slice::from_raw_parts(self.value(), self.value()) }
     }
 
     /// A `DisjointSlice<T>` argument.
     #[inline(always)]
-    pub unsafe fn disjoint<'a, T, Space>(&mut self) -> DisjointSlice<'a, T, Space> {
+    pub unsafe fn disjoint<T, Space>(&mut self) -> DisjointSlice<'a, T, Space> {
         // SAFETY: the launcher borrows the buffer mutably, and each thread makes one slice of it.
         unsafe { DisjointSlice::from_raw_parts(self.value(), self.value()) }
     }

@@ -150,11 +150,15 @@ impl Device {
         global: &'static impl Global,
         access: impl Fn(usize) -> Result<R, Error>,
     ) -> Result<R, Error> {
+        // SAFETY: the pointer is to a whole static.
+        let header = unsafe { &*global.header() };
+        if header.identified == 0 {
+            return Err(invalid("this static lacks its #[constant] or #[device] mark".to_owned()));
+        }
         match &self.0 {
-            // SAFETY: the pointer is to a whole static.
-            Backend::Cpu(cpu) => unsafe { cpu.with_global(global.header(), access) },
             // SAFETY: as above.
-            Backend::Gpu(gpu) => gpu.with_global(unsafe { &*global.header() }, access),
+            Backend::Cpu(cpu) => unsafe { cpu.with_global(global.header(), access) },
+            Backend::Gpu(gpu) => gpu.with_global(header, access),
         }
     }
 

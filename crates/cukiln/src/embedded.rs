@@ -81,7 +81,13 @@ impl Bundle {
         let defines =
             |image: &&Image| image.entries.binary_search_by_key(&entry, |name| name).is_ok();
         let images = self.manifest.images.iter().filter(|image| image.arch.runs_on(gpu.cc));
-        if let Some(image) = images.filter(defines).max_by_key(|image| image.arch.preference()) {
+        // Each image has its own copy of a global, so kernels that write one must come from the
+        // same image: the one that leaves out the fewest.
+        let mut globals = self.instances.iter().flat_map(|instances| instances.globals.values());
+        let must_share = globals.any(|global| global.writable);
+        let rank =
+            |image: &&Image| (must_share.then_some(image.entries.len()), image.arch.preference());
+        if let Some(image) = images.filter(defines).max_by_key(rank) {
             return Ok(Found { bundle: self, image, entry });
         }
         let kernel = self.kernel(entry);
@@ -174,6 +180,7 @@ mod tests {
     use std::collections::BTreeMap;
 
     use cukiln_formats::manifest::{ImageKind, Provenance};
+    use cukiln_formats::stage::Global;
 
     use super::*;
 
@@ -243,6 +250,17 @@ mod tests {
         for (cc, expected) in cases {
             assert_eq!(chosen(&bundles, cc).as_deref(), Ok(expected));
         }
+    }
+
+    #[test]
+    fn kernels_that_write_a_global_come_from_one_image() {
+        let mut bundles = [bundle("//app", &["sm_80", "compute_89"], None)];
+        bundles[0].manifest.images[1].entries.push("step_of_sm_89".to_owned());
+        assert_eq!(chosen(&bundles, "8.9").as_deref(), Ok("sm_80"));
+        let global =
+            Global { symbol: "hits".to_owned(), name: "app::HITS".to_owned(), writable: true };
+        bundles[0].instances.as_mut().unwrap().globals.insert(ID, global);
+        assert_eq!(chosen(&bundles, "8.9").as_deref(), Ok("compute_89"));
     }
 
     #[test]

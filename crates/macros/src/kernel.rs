@@ -174,6 +174,17 @@ impl Parameter {
                     "every thread would hold this `&mut`; take a DisjointSlice<T>, or a slice of atomics",
                 );
             }
+            Type::Reference(reference)
+                if reference
+                    .lifetime
+                    .as_ref()
+                    .is_some_and(|lifetime| lifetime.ident == "static") =>
+            {
+                return error(
+                    reference,
+                    "an argument is lent only for the launch; remove `'static`",
+                );
+            }
             Type::Reference(reference) => match (bare(&reference.elem), in_place) {
                 (Type::Slice(slice), false) => (Kind::Slice, &*slice.elem),
                 (Type::Slice(_), true) => {

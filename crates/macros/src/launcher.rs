@@ -94,7 +94,8 @@ impl Descriptor {
         let generics = instance_generics(kernel);
         let (declare, apply, where_clause) = generics.split_for_impl();
         let turbofish = apply.as_turbofish();
-        let reader = Ident::new("parameters", Span::mixed_site());
+        let [reader, scope] =
+            ["parameters", "the_launch"].map(|name| Ident::new(name, Span::mixed_site()));
         let types: Vec<_> =
             parameters.iter().map(|parameter| erased_type(kernel, parameter)).collect();
         let reads = parameters.iter().zip(&types).map(|(parameter, ty)| match parameter.kind {
@@ -105,7 +106,8 @@ impl Descriptor {
         });
         let functions = quote! {
             unsafe extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
-                let mut #reader = ::cukiln::__private::ParameterReader(#reader);
+                let #scope = ();
+                let mut #reader = ::cukiln::__private::ParameterReader(#reader, &#scope);
                 unsafe { self::#name #turbofish(#(#reads),*) }
             }
 

@@ -35,7 +35,7 @@ pub fn cuda_module(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn kernel(_arguments: TokenStream, item: TokenStream) -> TokenStream {
     // `#[cuda_module]` removes the attribute wherever it is valid.
-    let message = "a #[kernel] must be a function directly inside a #[cuda_module] module";
+    let message = "a #[kernel] must be a function directly inside a #[cuda_module] module, and not under cfg_attr";
     let mut output = finish(Err(syn::Error::new(Span::call_site(), message)));
     output.extend(item);
     output

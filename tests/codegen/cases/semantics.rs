@@ -139,6 +139,15 @@ pub mod kernels {
         *out.get_mut(index).unwrap() = value;
     }
 
+    // It is laid out like the `Location` of a panic, whose numbers `extract` erases.
+    // KERNEL: lookalike
+    // HAS: 4294968077
+    #[kernel]
+    pub fn lookalike(mut out: DisjointSlice<u64>) {
+        static ENTRY: (&[u8], u64) = (c"a.rs".to_bytes(), (1 << 32) + 777);
+        *out.get_mut(thread::index_1d()).unwrap() = ENTRY.1 + ENTRY.0.len() as u64;
+    }
+
     #[kernel]
     pub fn recurses(depth: u32, out: &[AtomicU32]) {
         fn fibonacci(n: u32) -> u32 {

@@ -20,6 +20,10 @@
 // KERNEL: false_floor
 // HAS: rejected by the assembler ... sm_80
 
+// A claim covers what the kernel asks of the hardware too.
+// CHECK: --arch sm_90 --needs-cc 7.5 --no-toolkit
+// HAS: refused verdicts::kernels::tuned<256, 8, 1024>
+
 // CHECK: --arch sm_90
 // HAS: clean verdicts::kernels::false_floor
 // HAS: clean verdicts::kernels::tuned<256, 2, 10000>

@@ -58,20 +58,22 @@ fn blank_locations(module: &Module<'_>) {
     locations.into_iter().for_each(|location| location.replace_with(blank));
 }
 
-/// A location is an address, a length that leaves out the NUL at the text's end, a line and a
-/// column. An ordinary `&str` has no such NUL.
+/// A location is an unnamed constant: the address of a Rust file's name, a length that leaves out
+/// the NUL after that name, a line and a column. One that is missed only costs a rebuild.
 fn is_location(module: &Module<'_>, variable: Value) -> bool {
     let is_shaped = variable
         .initializer()
         .is_some_and(|value| value.kind() == Kind::STRUCT && module.size_of(value.ty()) == 24);
-    if !is_shaped || !variable.is_constant() {
+    let is_unnamed = ["alloc_", "anon."].iter().any(|prefix| variable.name().starts_with(prefix));
+    if !is_shaped || !is_unnamed || !variable.is_constant() {
         return false;
     }
     let constant = Flattened::of(module, variable);
     let file = constant.address_at(0).filter(|file| file.kind() == Kind::VARIABLE);
     let text = file.and_then(Value::initializer).and_then(Value::as_bytes).unwrap_or_default();
-    text.split_last()
-        .is_some_and(|(last, name)| *last == 0 && constant.bytes[8..16] == name.len().to_le_bytes())
+    text.ends_with(b".rs\0")
+        && constant.bytes[8..16] == (text.len() - 1).to_le_bytes()
+        && constant.bytes[16..].chunks(4).all(|number| number != [0; 4])
 }
 
 /// The bitcode of some of the kernels in `whole`.

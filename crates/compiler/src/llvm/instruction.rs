@@ -21,6 +21,8 @@ impl Opcode {
     pub(crate) const LOAD: Self = Self(27);
     pub(crate) const STORE: Self = Self(28);
     pub(crate) const ELEMENT_ADDRESS: Self = Self(29);
+    pub(crate) const UNSIGNED_TO_FLOAT: Self = Self(35);
+    pub(crate) const SIGNED_TO_FLOAT: Self = Self(36);
     pub(crate) const PHI: Self = Self(44);
     pub(crate) const CALL: Self = Self(45);
     pub(crate) const SELECT: Self = Self(46);

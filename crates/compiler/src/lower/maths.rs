@@ -2,6 +2,7 @@
 
 use cukiln_formats::arch::ComputeCapability;
 
+use super::wide_casts;
 use crate::Error;
 use crate::llvm::{Kind, Machine, Module, Opcode, Value};
 use crate::symbol::LOCAL_SUFFIX;
@@ -98,6 +99,7 @@ fn own_definition(name: &str) -> Option<(String, String)> {
     let powi = |ty: &str| (format!("cukiln.powi.{ty}"), POWI.replace("TYPE", ty));
     match name {
         "memcmp" | "bcmp" => Some((name.to_owned(), MEMCMP.replace("NAME", name))),
+        _ if name.starts_with("llvm.fpto") => wide_casts::to_integer(name),
         "strlen" => Some((name.to_owned(), STRLEN.to_owned())),
         "llvm.powi.f32.i32" => Some(powi("float")),
         "llvm.powi.f64.i32" => Some(powi("double")),
@@ -142,7 +144,7 @@ pub(super) fn link(
         );
     }
 
-    let (mut text, mut needs_libdevice) = (String::new(), false);
+    let (mut text, mut needs_libdevice) = (wide_casts::replace_to_float(module), false);
     for function in module.functions().into_iter().filter(|function| function.is_declaration()) {
         let name = function.name();
         let replacement = libdevice_name(&name).inspect(|_| needs_libdevice = true).or_else(|| {

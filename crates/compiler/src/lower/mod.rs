@@ -13,6 +13,7 @@ pub(crate) mod pipeline;
 mod refusal;
 mod resources;
 mod unroll;
+mod wide_casts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -69,10 +69,17 @@ impl<'a> Job<'a> {
         let context = Context::new(self.llvm);
         let job = Job { libdevice: None, dump_ir: None, ..*self };
         let prepared = job.prepare(&context, Floor::Claimed(claim))?;
-        if prepared.suspects.is_empty() {
+        let arch = Arch::real(claim);
+        let may_not_fit =
+            Limits::of(arch).is_ok() && self.kernels.iter().any(resources::depends_on_arch);
+        if prepared.suspects.is_empty() && !may_not_fit {
             return Ok(Vec::new());
         }
-        Ok(job.finish(prepared)?.findings)
+        let Optimised { module, graph, mut findings, .. } = job.finish(prepared)?;
+        if may_not_fit {
+            findings.extend(resources::check(&module, &graph, self.kernels, arch)?);
+        }
+        Ok(findings)
     }
 
     fn machine(&self, ptx_version: u32) -> Result<Machine, Error> {

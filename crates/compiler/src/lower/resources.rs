@@ -12,6 +12,12 @@ use crate::symbol::address_space;
 use crate::target::{Limits, STATIC_SHARED_BYTES};
 use crate::{Error, Finding};
 
+/// Whether a kernel may fit one arch and not another.
+pub(super) fn depends_on_arch(kernel: &Kernel) -> bool {
+    parameter_bytes(kernel) > SMALL_PARAMETER_BYTES
+        || kernel.launch_bounds.is_some_and(|bounds| bounds.min_blocks.is_some())
+}
+
 pub(super) fn check(
     module: &Module<'_>,
     graph: &Graph,

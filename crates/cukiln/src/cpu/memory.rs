@@ -51,6 +51,15 @@ impl Drop for HostMemory {
     }
 }
 
+/// Whether an address lies in the program or one of its libraries, and not on a stack or the heap.
+fn is_static(address: *const MemoryHeader) -> bool {
+    unsafe extern "C" {
+        fn dladdr(address: *const u8, info: *mut [usize; 4]) -> std::ffi::c_int;
+    }
+    // SAFETY: it only compares the address, and writes a `Dl_info`, which is four pointers.
+    unsafe { dladdr(address.cast(), &mut [0; 4]) != 0 }
+}
+
 #[derive(PartialEq)]
 enum Key {
     Id(TypeId),
@@ -75,6 +84,11 @@ impl Statics {
         if let Some((_, memory)) = known.iter().find(|(other, _)| *other == key) {
             return memory.as_ptr();
         }
+        assert!(
+            identified != 0 || (space == Space::Shared && is_static(header)),
+            "a SharedArray must be a `static mut`, and a ConstantMemory or DeviceGlobal a static \
+             marked #[constant] or #[device]"
+        );
         let (size, align) = (size as usize, align as usize);
         let memory = HostMemory::aligned(size, align, UNINITIALISED).expect("out of memory");
         let start = memory.as_ptr();

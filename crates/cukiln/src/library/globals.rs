@@ -22,7 +22,7 @@ pub(crate) mod sealed {
 }
 
 macro_rules! global {
-    ($(#[$doc:meta])* $name:ident in $space:ident) => {
+    ($(#[$doc:meta])* $name:ident in $space:ident $(of $bound:ident)?) => {
         $(#[$doc])*
         #[repr(C)]
         pub struct $name<T> {
@@ -30,7 +30,7 @@ macro_rules! global {
             first_value: T,
         }
 
-        impl<T: Zeroable> $name<T> {
+        impl<T: Zeroable $(+ $bound)?> $name<T> {
             /// Starts as all zero bytes.
             // SAFETY: `Zeroable` promises that those are a `T`.
             pub const UNINIT: Self = Self::new(unsafe { std::mem::zeroed() });
@@ -54,7 +54,7 @@ macro_rules! global {
             }
         }
 
-        impl<T: Zeroable> Deref for $name<T> {
+        impl<T: Zeroable $(+ $bound)?> Deref for $name<T> {
             type Target = T;
 
             #[inline(always)]
@@ -86,7 +86,7 @@ global! {
     /// #[constant]
     /// static WEIGHTS: ConstantMemory<[f32; 3]> = ConstantMemory::new([0.25, 0.5, 0.25]);
     /// ```
-    ConstantMemory in Constant
+    ConstantMemory in Constant of Copy
 }
 
 global! {

@@ -1,6 +1,7 @@
 //! Memory that the threads of a block share.
 
 use std::any::TypeId;
+use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
@@ -24,7 +25,8 @@ use crate::cpu;
 /// can.
 #[repr(C)]
 pub struct SharedArray<T, const N: usize, const ALIGN: usize = 0> {
-    header: MemoryHeader,
+    /// The cell keeps it out of constants, where safe code could index it.
+    header: UnsafeCell<MemoryHeader>,
     marker: PhantomData<*mut T>,
 }
 
@@ -36,7 +38,9 @@ const fn header_for<T>(len: usize, align: usize) -> MemoryHeader {
 
 impl<T: Copy, const N: usize, const ALIGN: usize> SharedArray<T, N, ALIGN> {
     /// The initialiser for the static.
-    pub const UNINIT: Self = Self { header: header_for::<T>(N, ALIGN), marker: PhantomData };
+    #[allow(clippy::declare_interior_mutable_const)]
+    pub const UNINIT: Self =
+        Self { header: UnsafeCell::new(header_for::<T>(N, ALIGN)), marker: PhantomData };
 
     /// The address of the first element, given `&raw mut TILE`.
     ///

@@ -8,6 +8,9 @@ mod kernels {
     pub fn map<F: Fn(f32) -> f32 + Copy>(_function: F, _input: &[f32], _output: DisjointSlice<f32>) {}
 
     #[kernel]
+    pub fn keeps(_output: DisjointSlice<'static, f32>) {}
+
+    #[kernel]
     pub unsafe fn trusting() {}
 
     #[kernel]

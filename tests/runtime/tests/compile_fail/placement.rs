@@ -28,6 +28,9 @@ struct NotAStatic;
 #[constant]
 static mut MUTABLE: ConstantMemory<u32> = ConstantMemory::UNINIT;
 
+#[constant]
+static WRITABLE: ConstantMemory<std::sync::atomic::AtomicU32> = ConstantMemory::UNINIT;
+
 #[device]
 unsafe extern "C" {
     static NOT_A_FUNCTION: u32;

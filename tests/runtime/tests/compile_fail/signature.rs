@@ -21,6 +21,9 @@ mod kernels {
     fn host_reference(_: &f32) {}
 
     #[kernel]
+    fn kept(_: &'static [f32]) {}
+
+    #[kernel]
     fn nested_reference(_: &[(u32, &'static str)]) {}
 
     #[kernel]
