@@ -119,7 +119,7 @@ fn each_block_starts_with_poisoned_shared_memory_and_a_copy_waits() {
 #[test]
 fn gpu_memory_outside_a_proper_static_is_refused() {
     static UNMARKED: ConstantMemory<u32> = ConstantMemory::new(1);
-    let local = run(1, |_| _ = Box::new(SharedArray::<u32, 1>::UNINIT)[0]);
+    let local = run(1, |_| _ = std::convert::identity(SharedArray::<u32, 1>::UNINIT)[0]);
     assert_fails(local, ErrorKind::KernelFailed, &["must be a `static mut`"]);
     assert_fails(run(1, |_| _ = UNMARKED.get()), ErrorKind::KernelFailed, &["#[constant]"]);
     assert_fails(Device::cpu().set_global(&UNMARKED, 2), ErrorKind::InvalidInput, &["#[constant]"]);
