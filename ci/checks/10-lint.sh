@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Formatting and static checks of Starlark, shell, Python, Rust layout and the sample workflow.
+# Formatting and static checks of Starlark, shell, Python, Rust and Nix layout, and the sample workflow.
 set -euo pipefail
 
 PATH=$PATH:$(tools/fetch conda lint)/bin
@@ -14,4 +14,6 @@ ruff format --quiet --diff "${python[@]}"
 "$(python3 -m venvs mypy)/bin/mypy" --config-file ci/mypy.ini "${python[@]}"
 # The expected output of those cases may depend on their layout.
 tracked '*.rs' ':!*/cases/*' ':!*/compile_fail/*' | xargs -0 "$(tools/fetch conda host)/bin/rustfmt" --check --edition 2024
+nixpkgs_fmt=$(python3 -m cargo_install nixpkgs-fmt 1.3.0)/bin/nixpkgs-fmt
+tracked '*.nix' | xargs -0 "$nixpkgs_fmt" --check
 actionlint ci/github-actions.yml

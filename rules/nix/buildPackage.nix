@@ -26,4 +26,4 @@ let
   device = stages { inherit name extracted archs fma contentAddressed; };
 in
 cargo ./scripts/link.sh { inherit name dependencies; inherit (toolchain) fixup; anchors = device.anchor; }
-// { stages = device // { inherit dependencies; extract = extracted; }; }
+  // { stages = device // { inherit dependencies; extract = extracted; }; }

@@ -10,5 +10,5 @@ derivation (
     args = [ "-euc" ". ${./scripts/common.sh}; . ${script}" ];
     PATH = builtins.concatStringsSep ":" (map (package: "${package}/bin") (tools ++ toolchain.packages));
   }
-  // (if contentAddressed then { __contentAddressed = true; outputHashMode = "recursive"; outputHashAlgo = "sha256"; } else { })
+    // (if contentAddressed then { __contentAddressed = true; outputHashMode = "recursive"; outputHashAlgo = "sha256"; } else { })
 )
