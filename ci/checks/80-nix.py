@@ -29,7 +29,7 @@ def check() -> None:
         build(".#vecadd", "--rebuild")
     with claim("the flake's checks pass"):
         nix("flake", "check")
-    with claim("the nixpkgs provider finds CUDA's files and archs in a stand-in"):
+    with claim("the nixpkgs provider finds CUDA's files and archs in a stand-in, and refuses an old Rust"):
         extracted = (
             f"(builtins.getFlake {json.dumps(f'git+{ROOT.as_uri()}')}).packages.x86_64-linux.vecadd.stages.extract"
         )

@@ -2,8 +2,11 @@
 { pkgs, cudaPackages ? pkgs.cudaPackages }:
 let
   inherit (pkgs.lib) getLib;
+  needed = (builtins.fromTOML (builtins.readFile ../../Cargo.toml)).workspace.package.rust-version;
 in
-{
+if builtins.compareVersions pkgs.rustc.version needed < 0 then
+  throw "cukiln: needs Rust ${needed} or later, but this nixpkgs has ${pkgs.rustc.version}; use a newer one, as with `nix flake update nixpkgs`"
+else {
   inherit (pkgs.stdenv.hostPlatform) system;
   inherit (pkgs.stdenv) shell;
   packages = [ pkgs.cargo pkgs.rustc pkgs.stdenv.cc pkgs.patchelf ] ++ pkgs.stdenv.initialPath;
