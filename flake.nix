@@ -13,16 +13,20 @@
         fromNixpkgs = options: import ./rules/nix (import ./rules/nix/fromNixpkgs.nix options);
       };
 
-      vecaddWith = cukiln: cukiln.buildPackage {
-        name = "vecadd";
-        src = ./.;
-        keep = file: builtins.match "(crates/[^/]+/src|examples)/.*" file != null;
-        profile = "dev";
-        cargoArgs = [ "--package=cukiln-examples" "--bin=vecadd" ];
-      };
+      exampleNames = map (program: program.name) (builtins.fromTOML (builtins.readFile ./examples/Cargo.toml)).bin;
+      examplesWith = cukiln: forEach exampleNames (name: {
+        inherit name;
+        value = cukiln.buildPackage {
+          inherit name;
+          src = ./.;
+          keep = file: builtins.match "(crates/[^/]+/src|examples)/.*" file != null;
+          profile = "dev";
+          cargoArgs = [ "--package=cukiln-examples" "--bin=${name}" ];
+        };
+      });
       pinned = lib.pinned { };
-      vecadd = vecaddWith pinned;
-      test = name: arch: pinned.testProgram { inherit name arch; program = "${vecadd}/bin/vecadd"; };
+      examples = examplesWith pinned;
+      test = name: arch: pinned.testProgram { inherit name arch; program = "${examples.vecadd}/bin/vecadd"; };
 
       lock = builtins.fromJSON (builtins.readFile ./rules/toolchains.lock.json);
       toolkits = forEach (builtins.attrNames lock.cuda.toolkits) (cuda: {
@@ -35,14 +39,13 @@
     in
     {
       inherit lib;
-      packages.${system} = toolkits // { inherit vecadd; inherit (pinned) tools; default = pinned.tools; };
+      packages.${system} = toolkits // examples // { inherit (pinned) tools; default = pinned.tools; };
       checks.${system}.vecadd = test "vecadd-cpu" null;
       legacyPackages.${system} = {
         # Apart from `checks`, which must pass on a machine with no GPU.
         gpuChecks = forEach [ "sm_80" "sm_90" ] (arch: { name = arch; value = test "vecadd-${arch}" arch; });
-        nixpkgs = {
+        nixpkgs = examplesWith ofNixpkgs // {
           inherit (ofNixpkgs) tools;
-          vecadd = vecaddWith ofNixpkgs;
           shell = pkgs.mkShell {
             packages = [ ofNixpkgs.tools pkgs.cargo pkgs.rustc (pkgs.python3.withPackages (python: [ python.pip ])) ];
             CUKILN_LLVM = "${ofNixpkgs.toolchain.llvm}/libLLVM.so";
