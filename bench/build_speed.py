@@ -104,6 +104,11 @@ def stage_costs(count: int, shards: int) -> dict[str, tuple[float, float]]:
     info = bazel("info", "execution_root")
     root = subprocess.check_output(info, cwd=ROOT, stderr=subprocess.DEVNULL, text=True).strip()
 
+    # Bazel leaves its outputs read-only, and each action is about to write its own again.
+    for output in (ROOT / "bazel-bin/bench/generated").rglob("*"):
+        if output.is_file() and not output.is_symlink():
+            output.chmod(output.stat().st_mode | 0o200)
+
     costs: dict[str, tuple[float, float]] = {}
     for action in {tuple(a["arguments"]): a for a in actions["actions"]}.values():
         variables = {v["key"]: v.get("value", "") for v in action.get("environmentVariables", [])}
