@@ -10,10 +10,8 @@ use crate::device::Backend;
 use crate::gpu::{Function, Gpu};
 use crate::{Device, Error, LaunchConfig, embedded};
 
-/// The id of a function item. Each instance of a generic function has a type of its own.
-pub const fn id_of<F: 'static>(_function: &F) -> TypeId {
-    TypeId::of::<F>()
-}
+/// A kernel's module and name.
+type KernelPath<'a> = [&'a str; 2];
 
 /// The instances of one kernel that have been launched: a list that only grows, so that a launch
 /// reads it with no lock.
@@ -28,7 +26,7 @@ struct Instance {
 
 impl Instances {
     #[inline]
-    fn get(&self, id: TypeId, gpu: &Gpu, path: &str) -> Result<&Function, Error> {
+    fn get(&self, id: TypeId, gpu: &Gpu, path: KernelPath<'_>) -> Result<&Function, Error> {
         let mut link = self;
         loop {
             let instance = match link.0.get() {
@@ -44,7 +42,8 @@ impl Instances {
 
     /// Returns another thread's instance if that one got here first.
     #[cold]
-    fn append(&self, id: TypeId, gpu: &Gpu, path: &str) -> Result<&Instance, Error> {
+    fn append(&self, id: TypeId, gpu: &Gpu, path: KernelPath<'_>) -> Result<&Instance, Error> {
+        let path = &path.join("::");
         let found = embedded::find_instance(embedded::bundles()?, id.into(), path, gpu.target())?;
         let function = gpu.embedded_function(&found)?;
         Ok(self.0.get_or_init(|| Box::new(Instance { id, function, next: Self::default() })))
@@ -54,6 +53,7 @@ impl Instances {
 /// A `#[cuda_module]` on a device.
 pub struct Launcher {
     device: Device,
+    module: &'static str,
     kernels: Box<[Instances]>,
 }
 
@@ -61,7 +61,7 @@ impl Launcher {
     /// `anchor` is the crate's id and its anchor symbol, if it was built for GPUs.
     pub fn new(
         device: &Device,
-        module: &str,
+        module: &'static str,
         anchor: Option<(&str, *const u8)>,
         kernel_count: usize,
     ) -> Result<Self, Error> {
@@ -71,12 +71,15 @@ impl Launcher {
             embedded::check_module(embedded::bundles()?, module, crate_id, gpu.target())?;
         }
         let kernels = (0..kernel_count).map(|_| Instances::default()).collect();
-        Ok(Self { device: device.clone(), kernels })
+        Ok(Self { device: device.clone(), module, kernels })
     }
 
-    /// Starts a launch of a kernel that has `ARGUMENTS` arguments.
+    /// Starts a launch. rustc infers an array's length faster than it evaluates a const argument.
     #[inline]
-    pub fn start<const ARGUMENTS: usize>(&self) -> Launch<'_, ARGUMENTS> {
+    pub fn start<const ARGUMENTS: usize>(
+        &self,
+        _arguments: [(); ARGUMENTS],
+    ) -> Launch<'_, ARGUMENTS> {
         Launch {
             launcher: self,
             arguments: [const { Bound::Nothing }; ARGUMENTS],
@@ -117,7 +120,7 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
         self
     }
 
-    /// Launches the module's kernel number `index`, which is at `path`.
+    /// Launches the module's kernel number `index`, which is called `name`.
     ///
     /// # Safety
     ///
@@ -126,7 +129,7 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
     pub unsafe fn launch(
         &mut self,
         index: usize,
-        path: &str,
+        name: &str,
         kernel: &'static KernelHeader,
         config: LaunchConfig,
     ) -> Result<(), Error> {
@@ -141,11 +144,12 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
         }
         // Keeps the descriptor whole in the binary, for `cukiln verify`.
         let (kernel, parameters) = (std::hint::black_box(kernel), &parameters[..count]);
-        let Launcher { device, kernels } = self.launcher;
+        let Launcher { device, module, kernels } = self.launcher;
+        let path = [*module, name];
         // SAFETY: the same contract.
         unsafe {
             match &device.0 {
-                Backend::Cpu(cpu) => cpu.launch(path, kernel, config, parameters),
+                Backend::Cpu(cpu) => cpu.launch(&path.join("::"), kernel, config, parameters),
                 Backend::Gpu(gpu) => {
                     gpu.launch(kernels[index].get(kernel.id, gpu, path)?, config, parameters)
                 }

@@ -74,14 +74,16 @@ pub mod prelude {
 /// For the macros' expansions. Any release may change it.
 #[doc(hidden)]
 pub mod __private {
-    pub use cukiln_formats::descriptor::{Declared, KernelHeader, RawKernel};
+    pub use cukiln_formats::descriptor::{KernelHeader, RawKernel};
 
     pub use crate::argument::{KernelValue, ParameterReader};
-    pub use crate::launcher::{Launch, Launcher, id_of};
+    pub use crate::launcher::{Launch, Launcher};
     pub use crate::library::foreign::{
         Operand, extern_call, from_register, inline_ptx, to_register,
     };
     pub use crate::library::panic::report as report_panic;
     pub use crate::library::printf::{Printable, c_format, vprintf};
-    pub use crate::signature::{Concrete, EntryName, Probe, Unresolved};
+    pub use crate::signature::{
+        Probe, SignatureParts, Unresolved, entry_prefix, entry_prefix_len, text_bytes,
+    };
 }

@@ -2,8 +2,9 @@
 
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::ptr::slice_from_raw_parts;
 
-use cukiln_formats::descriptor::{Declared, EntryFn, RawKernel, write_entry_name};
+use cukiln_formats::entry_name::write_entry_name;
 use cukiln_formats::signature::{ArgumentKind, Carrier, Scalar, ValueType};
 
 /// One argument of a kernel, as its source declares it.
@@ -22,94 +23,94 @@ pub struct Signature {
     pub carriers: &'static [Carrier],
 }
 
-/// All that is known of a kernel with no type or const parameter.
+/// What a [`Signature`] points to.
 ///
-/// rustc checks and evaluates each constant by itself, which for many kernels is most of a build.
-/// So there is one for each kernel, with room to spare instead of computed lengths.
+/// rustc interprets this for every kernel in every build, and a call is its slowest step. So the
+/// macro and a constant of the module mangle the name, and there is room to spare for the carriers.
 #[repr(C)]
-pub struct Concrete<const ARGUMENTS: usize, const TEXT: usize> {
-    /// Comes first, where codegen looks for it.
-    pub descriptor: RawKernel<ARGUMENTS, TEXT>,
+pub struct SignatureParts<const ARGUMENTS: usize, const MODULE: usize, const REST: usize> {
+    entry: EntryName<MODULE, REST>,
     arguments: [Argument; ARGUMENTS],
     carriers: [[Carrier; 2]; ARGUMENTS],
     carrier_count: usize,
 }
 
-impl<const ARGUMENTS: usize, const TEXT: usize> Concrete<ARGUMENTS, TEXT> {
-    /// Takes what [`RawKernel::new`] takes.
-    pub const fn new(
-        id: TypeId,
-        entry: EntryFn,
-        type_probe: *const (),
-        declared: Declared,
+#[repr(C)]
+struct EntryName<const MODULE: usize, const REST: usize>([u8; MODULE], [u8; REST]);
+
+impl<const ARGUMENTS: usize, const MODULE: usize, const REST: usize>
+    SignatureParts<ARGUMENTS, MODULE, REST>
+{
+    /// `rest` is what follows `module` in the entry's name.
+    ///
+    /// # Safety
+    ///
+    /// Both must be ASCII.
+    pub const unsafe fn new(
+        module: [u8; MODULE],
+        rest: &[u8; REST],
         arguments: [Argument; ARGUMENTS],
-        text: &str,
     ) -> Self {
-        let descriptor = RawKernel::new(id, entry, type_probe, declared, arguments, text);
-        let (mut carriers, mut carrier_count) = ([[Carrier::Pointer; 2]; ARGUMENTS], 0);
-        let (out, mut rest) = (carriers.as_flattened_mut(), arguments.as_slice());
-        while let [argument, later @ ..] = rest {
-            let first = carrier_count;
-            while let Some(carrier) = argument.carrier(carrier_count - first) {
-                out[carrier_count] = carrier;
-                carrier_count += 1;
+        let (mut carriers, mut count, mut index) = ([[Carrier::Pointer; 2]; ARGUMENTS], 0, 0);
+        while index < ARGUMENTS {
+            let mut rest = arguments[index].carrier_pair();
+            while let [Some(carrier), next] = rest {
+                carriers[count / 2][count % 2] = carrier;
+                (count, rest) = (count + 1, [next, None]);
             }
-            rest = later;
+            index += 1;
         }
-        Self { descriptor, arguments, carriers, carrier_count }
+        Self { entry: EntryName(module, *rest), arguments, carriers, carrier_count: count }
     }
 
-    /// Its signature. The name is not part of `self`: clippy crashes on a `&str` into a static.
-    pub const fn signature(&'static self, name: &'static EntryName<TEXT>) -> Signature {
-        // SAFETY: entry names are ASCII.
-        let entry =
-            unsafe { str::from_utf8_unchecked(name.room.as_flattened().split_at(name.len).0) };
-        let carriers = self.carriers.as_flattened().split_at(self.carrier_count).0;
+    /// The signature.
+    pub const fn signature(&'static self) -> Signature {
+        let entry = slice_from_raw_parts(&raw const self.entry as *const u8, MODULE + REST);
+        let carriers = &raw const self.carriers as *const Carrier;
+        // SAFETY: the name's two arrays of ASCII adjoin, and the count is within the carriers' room.
+        let (entry, carriers) = unsafe {
+            (&*(entry as *const str), &*slice_from_raw_parts(carriers, self.carrier_count))
+        };
         Signature { entry, arguments: &self.arguments, carriers }
     }
 }
 
-/// The entry name of a kernel whose path is at most `TEXT` bytes long.
-pub struct EntryName<const TEXT: usize> {
-    /// Mangling makes a path less than four times as long.
-    room: [[u8; TEXT]; 4],
-    len: usize,
+/// The length of [`entry_prefix`].
+pub const fn entry_prefix_len(module: &str) -> usize {
+    write_entry_name(module, &mut []) - "E".len()
 }
 
-impl<const TEXT: usize> EntryName<TEXT> {
-    /// Mangles `path`.
-    pub const fn of(path: &str) -> Self {
-        let mut room = [[0; TEXT]; 4];
-        Self { len: write_entry_name(path, room.as_flattened_mut()), room }
-    }
+/// What the entry name of each kernel in `module` starts with.
+pub const fn entry_prefix<const LEN: usize>(module: &str) -> [u8; LEN] {
+    let mut prefix = [0; LEN];
+    write_entry_name(module, &mut prefix);
+    prefix
+}
+
+/// The bytes of a text whose length is `LEN`.
+pub const fn text_bytes<const LEN: usize>(text: &str) -> [u8; LEN] {
+    *text.as_bytes().first_chunk().expect("LEN is the text's length")
 }
 
 /// Asks the compiler about `T`.
 ///
-/// `Probe::<T>::SCALAR` resolves to the inherent constant where `T` meets that impl's bound, and to
+/// `Probe::<T>::TYPE` resolves to the inherent constant where `T` meets that impl's bound, and to
 /// the one in [`Unresolved`] where it does not.
 pub struct Probe<T>(PhantomData<T>);
 
 /// The answers for a type of which nothing is known.
 pub trait Unresolved {
     /// Opaque.
-    const SCALAR: Option<Scalar> = None;
+    const TYPE: ValueType;
     /// Its elements may change behind a shared reference.
     const SLICE: ArgumentKind = ArgumentKind::AtomicSlice;
 }
 
-impl<T> Unresolved for Probe<T> {}
+impl<T> Unresolved for Probe<T> {
+    const TYPE: ValueType = Self::value_type(None);
+}
 
 impl<T> Probe<T> {
-    /// An argument of this type, given what `SCALAR` resolved to.
-    pub const fn argument(
-        name: &'static str,
-        kind: ArgumentKind,
-        scalar: Option<Scalar>,
-    ) -> Argument {
-        Argument::new(name, kind, Self::value_type(scalar))
-    }
-
     const fn value_type(scalar: Option<Scalar>) -> ValueType {
         assert!(size_of::<T>() <= u32::MAX as usize, "this type is too large for a kernel");
         ValueType { scalar, size: size_of::<T>() as u32, align: align_of::<T>() as u32 }
@@ -118,7 +119,7 @@ impl<T> Probe<T> {
 
 impl<T: Primitive> Probe<T> {
     /// The primitive that `T` is.
-    pub const SCALAR: Option<Scalar> = Some(T::SCALAR);
+    pub const TYPE: ValueType = Self::value_type(Some(T::SCALAR));
 }
 
 impl<T: Copy> Probe<T> {

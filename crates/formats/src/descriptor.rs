@@ -84,46 +84,53 @@ pub const ENTRY_OFFSET: usize = std::mem::offset_of!(KernelHeader, entry);
 pub const TYPE_PROBE_OFFSET: usize = std::mem::offset_of!(KernelHeader, type_probe);
 
 /// A kernel descriptor as the program holds it.
+///
+/// Its text is the kernel's path and then each argument's name, a line each. That comes in two
+/// parts, as a macro knows all of it but the module's path.
 #[repr(C)]
-pub struct RawKernel<const ARGUMENTS: usize, const TEXT: usize> {
+pub struct RawKernel<const ARGUMENTS: usize, const MODULE: usize, const REST: usize> {
     /// What the launcher reads.
     pub header: KernelHeader,
     arguments: [[u32; 4]; ARGUMENTS],
-    text: [u8; TEXT],
+    module: [u8; MODULE],
+    rest: [u8; REST],
 }
 
 // SAFETY: the only pointer is to a function, and nothing is mutable.
 unsafe impl Sync for KernelHeader {}
 
-impl<const ARGUMENTS: usize, const TEXT: usize> RawKernel<ARGUMENTS, TEXT> {
-    /// `text` is the kernel's path and then each argument's name, a line each.
-    pub const fn new(
-        id: TypeId,
+impl<const ARGUMENTS: usize, const MODULE: usize, const REST: usize>
+    RawKernel<ARGUMENTS, MODULE, REST>
+{
+    /// The type of `_instance` gives the id. `declared` has the fields of [`Declared`], in order.
+    pub const fn new<Instance: Copy + 'static>(
+        _instance: Instance,
         entry: EntryFn,
         type_probe: *const (),
-        declared: Declared,
-        arguments: [Argument<&'static str>; ARGUMENTS],
-        text: &str,
+        declared: [u32; 4],
+        arguments: [(ArgumentKind, ValueType); ARGUMENTS],
+        module: [u8; MODULE],
+        rest: &[u8; REST],
     ) -> Self {
         let mut records = [[0; 4]; ARGUMENTS];
         let mut index = 0;
         while index < ARGUMENTS {
-            let Argument { kind, ty, .. } = arguments[index];
+            let (kind, ty) = arguments[index];
             let scalar = if let Some(scalar) = ty.scalar { scalar as u32 } else { 0 };
             records[index] = [kind as u32, scalar, ty.size, ty.align];
             index += 1;
         }
+        let [needs_cc, max_threads, min_blocks, generic] = declared;
         let header = KernelHeader {
             tag: KERNEL_TAG,
-            id,
+            id: TypeId::of::<Instance>(),
             entry,
             type_probe,
-            declared,
+            declared: Declared { needs_cc, max_threads, min_blocks, generic },
             argument_count: ARGUMENTS as u32,
-            text_len: TEXT as u32,
+            text_len: (MODULE + REST) as u32,
         };
-        let text = *text.as_bytes().first_chunk().expect("TEXT is the text's length");
-        Self { header, arguments: records, text }
+        Self { header, arguments: records, module, rest: *rest }
     }
 }
 
@@ -274,68 +281,6 @@ impl MemoryDescriptor {
     }
 }
 
-/// Writes the entry name of the kernel at `path` to as much of `out` as there is, and returns its
-/// full length.
-///
-/// The name is the path in Itanium's mangling, which keeps all paths apart and which NVIDIA's tools
-/// show as `krate::module::kernel`. PTX is ASCII, so other bytes become `$` and two hex digits.
-pub const fn write_entry_name(path: &str, out: &mut [u8]) -> usize {
-    const fn put(out: &mut [u8], len: &mut usize, byte: u8) {
-        if *len < out.len() {
-            out[*len] = byte;
-        }
-        *len += 1;
-    }
-    const fn put_number(out: &mut [u8], len: &mut usize, number: usize) {
-        if number >= 10 {
-            put_number(out, len, number / 10);
-        }
-        put(out, len, b'0' + (number % 10) as u8);
-    }
-    /// Writes the first segment of `path` and returns the rest.
-    const fn put_segment<'a>(out: &mut [u8], len: &mut usize, mut path: &'a [u8]) -> &'a [u8] {
-        const HEX: &[u8; 16] = b"0123456789abcdef";
-        loop {
-            path = match path {
-                [] => return path,
-                [b':', b':', rest @ ..] => return rest,
-                [b'r', b'#', rest @ ..] => rest,
-                [byte, rest @ ..] => {
-                    if byte.is_ascii_alphanumeric() || *byte == b'_' {
-                        put(out, len, *byte);
-                    } else {
-                        put(out, len, b'$');
-                        put(out, len, HEX[*byte as usize >> 4]);
-                        put(out, len, HEX[*byte as usize & 15]);
-                    }
-                    rest
-                }
-            }
-        }
-    }
-
-    let mut len = 0;
-    put(out, &mut len, b'_');
-    put(out, &mut len, b'Z');
-    put(out, &mut len, b'N');
-    let mut rest = path.as_bytes();
-    while !rest.is_empty() {
-        let mut segment_len = 0;
-        put_segment(&mut [], &mut segment_len, rest);
-        put_number(out, &mut len, segment_len);
-        rest = put_segment(out, &mut len, rest);
-    }
-    put(out, &mut len, b'E');
-    len
-}
-
-/// The PTX symbol of the item at `path`; see [`write_entry_name`].
-pub fn entry_name(path: &str) -> String {
-    let mut name = vec![0; write_entry_name(path, &mut [])];
-    write_entry_name(path, &mut name);
-    name.into_iter().map(char::from).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -344,13 +289,14 @@ mod tests {
 
     const FLOAT: ValueType = ValueType { scalar: Some(Scalar::F32), size: 4, align: 4 };
     // The text fills the struct, so that it has no padding to read.
-    static SAMPLE: RawKernel<1, 16> = RawKernel::new(
-        TypeId::of::<u8>(),
+    static SAMPLE: RawKernel<1, 1, 15> = RawKernel::new(
+        0u8,
         entry,
         std::ptr::null(),
-        Declared { needs_cc: 80, max_threads: 256, min_blocks: 0, generic: 0 },
-        [Argument::new("input", ArgumentKind::Slice, FLOAT)],
-        "a::r#match\ninput",
+        [80, 256, 0, 0],
+        [(ArgumentKind::Slice, FLOAT)],
+        *b"a",
+        b"::r#match\ninput",
     );
 
     fn sample_bytes() -> &'static [u8] {
@@ -379,14 +325,5 @@ mod tests {
         let mut huge = bytes.to_vec();
         huge[64..68].fill(0xff);
         assert_eq!(KernelDescriptor::parse(&huge), None);
-    }
-
-    #[test]
-    fn entry_names_keep_paths_apart() {
-        assert_eq!(entry_name("vecadd::kernels::vecadd"), "_ZN6vecadd7kernels6vecaddE");
-        assert_eq!(entry_name("a::r#fn"), entry_name("a::fn"));
-        assert_eq!(entry_name("a::größe"), "_ZN1a15gr$c3$b6$c3$9feE");
-        assert_ne!(entry_name("a::b_c::d"), entry_name("a::b::c_d"));
-        assert_ne!(entry_name("a::step"), entry_name("a::STEP"));
     }
 }

@@ -9,6 +9,7 @@ pub mod bundle;
 pub mod cubin;
 pub mod descriptor;
 pub mod digest;
+pub mod entry_name;
 pub mod files;
 pub mod inventory;
 pub mod json;

@@ -112,12 +112,16 @@ impl<Name> Argument<Name> {
     /// The carrier at `index` among those of this argument. A slice has two, and a value of no
     /// size has none.
     pub const fn carrier(&self, index: usize) -> Option<Carrier> {
-        use ArgumentKind::{GridConstant, Value};
-        match (self.kind, index) {
-            (Value | GridConstant, 0) if self.ty.size > 0 => Some(Carrier::Value(self.ty)),
-            (Value | GridConstant, _) | (_, 2..) => None,
-            (_, 0) => Some(Carrier::Pointer),
-            (_, 1) => Some(Carrier::Length),
+        if index < 2 { self.carrier_pair()[index] } else { None }
+    }
+
+    #[doc(hidden)]
+    pub const fn carrier_pair(&self) -> [Option<Carrier>; 2] {
+        match self.kind {
+            ArgumentKind::Value | ArgumentKind::GridConstant => {
+                [if self.ty.size > 0 { Some(Carrier::Value(self.ty)) } else { None }, None]
+            }
+            _ => [Some(Carrier::Pointer), Some(Carrier::Length)],
         }
     }
 

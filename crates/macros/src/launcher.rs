@@ -1,6 +1,6 @@
 //! Generates a kernel's launcher, entry, descriptor and signature.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -57,35 +57,25 @@ fn instance_generics(kernel: &Kernel) -> Generics {
     generics
 }
 
-fn path(kernel: &Kernel) -> TokenStream {
-    let name = kernel.name.unraw().to_string();
-    quote!(::core::concat!(::core::module_path!(), "::", #name))
-}
-
-/// An array of `Argument`s, whose types the compiler resolves.
-fn arguments(kernel: &Kernel) -> TokenStream {
-    let arguments = kernel.parameters.iter().map(|parameter| {
-        let (name, ty) = (parameter.name.unraw().to_string(), erased_type(kernel, parameter));
-        let probe = quote!(<::cukiln::__private::Probe<#ty>>);
-        let kind = match parameter.kind {
-            Kind::Value => quote!(::cukiln::ArgumentKind::Value),
-            Kind::GridConstant => quote!(::cukiln::ArgumentKind::GridConstant),
-            Kind::Slice => quote!(#probe::SLICE),
-            Kind::Disjoint => quote!(::cukiln::ArgumentKind::DisjointSlice),
-        };
-        quote!(#probe::argument(#name, #kind, #probe::SCALAR))
-    });
-    quote!([#(#arguments),*])
+/// An argument's `ArgumentKind` and `ValueType`, which the compiler resolves.
+fn kind_and_type(kernel: &Kernel, parameter: &Parameter) -> TokenStream {
+    let ty = erased_type(kernel, parameter);
+    let probe = quote!(::cukiln::__private::Probe::<#ty>);
+    let kind = match parameter.kind {
+        Kind::Value => quote!(::cukiln::ArgumentKind::Value),
+        Kind::GridConstant => quote!(::cukiln::ArgumentKind::GridConstant),
+        Kind::Slice => quote!(#probe::SLICE),
+        Kind::Disjoint => quote!(::cukiln::ArgumentKind::DisjointSlice),
+    };
+    quote!(#kind, #probe::TYPE)
 }
 
 /// The parts of a kernel's descriptor.
 struct Descriptor {
     /// The functions that it points to.
     functions: TokenStream,
-    /// The arguments of `RawKernel::new`.
-    fields: TokenStream,
-    /// The const arguments of `RawKernel`.
-    sizes: TokenStream,
+    /// The `RawKernel`.
+    value: TokenStream,
 }
 
 impl Descriptor {
@@ -115,26 +105,24 @@ impl Descriptor {
         };
 
         let names = parameters.iter().map(|parameter| format!("\n{}", parameter.name.unraw()));
-        let (path, names) = (path(kernel), names.collect::<String>());
-        let text = quote!(::core::concat!(#path, #names));
+        let text = format!("::{}{}", name.unraw(), names.collect::<String>());
+        let text = Literal::byte_string(text.as_bytes());
         let max_threads = launch_bound(kernel, 0, 1024, "a block has 1 to 1024 threads");
         let min_blocks = launch_bound(kernel, 1, 32, "a multiprocessor holds 1 to 32 blocks");
-        let (generic, arguments, count) =
-            (u32::from(kernel.is_generic()), arguments(kernel), parameters.len());
-        let fields = quote! {
-            ::cukiln::__private::id_of(&__cukiln_entry #turbofish),
-            __cukiln_entry #turbofish,
-            __cukiln_types #turbofish as *const (),
-            ::cukiln::__private::Declared {
-                needs_cc: #needs_cc,
-                max_threads: #max_threads,
-                min_blocks: #min_blocks,
-                generic: #generic,
-            },
-            #arguments,
-            #text,
+        let generic = u32::from(kernel.is_generic());
+        let arguments = parameters.iter().map(|parameter| kind_and_type(kernel, parameter));
+        let value = quote! {
+            ::cukiln::__private::RawKernel::new(
+                __cukiln_entry #turbofish,
+                __cukiln_entry #turbofish,
+                __cukiln_types #turbofish as *const (),
+                [#needs_cc, #max_threads, #min_blocks, #generic],
+                [#((#arguments)),*],
+                __CUKILN_MODULE,
+                #text,
+            )
         };
-        Self { functions, fields, sizes: quote!(#count, { #text.len() }) }
+        Self { functions, value }
     }
 }
 
@@ -150,12 +138,32 @@ fn launch_bound(kernel: &Kernel, index: usize, most: u64, message: &str) -> Toke
 }
 
 /// The kernel itself gets the lints on its name, arguments and bounds.
-fn no_lints() -> TokenStream {
+pub(crate) fn no_lints() -> TokenStream {
     quote!(#[allow(unused, non_snake_case, clippy::all, clippy::pedantic, clippy::restriction)])
 }
 
 fn static_name(index: usize) -> Ident {
     format_ident!("__CUKILN_KERNEL_{index}")
+}
+
+/// What the kernels of a module share: its path, plain and mangled.
+pub(crate) fn module_constants() -> TokenStream {
+    let (path, private) = (quote!(::core::module_path!()), quote!(::cukiln::__private));
+    quote! {
+        const __CUKILN_MODULE: [::core::primitive::u8; #path.len()] = #private::text_bytes(#path);
+        const __CUKILN_ENTRY_PREFIX: [::core::primitive::u8; #private::entry_prefix_len(#path)] =
+            #private::entry_prefix(#path);
+    }
+}
+
+/// What follows the module's part of an entry name; see `cukiln_formats::entry_name`.
+fn entry_suffix(name: &Ident) -> Literal {
+    let escape = |byte: u8| match byte {
+        0..0x80 => char::from(byte).to_string(),
+        _ => format!("${byte:02x}"),
+    };
+    let name: String = name.unraw().to_string().bytes().map(escape).collect();
+    Literal::byte_string(format!("{}{name}E", name.len()).as_bytes())
 }
 
 /// The descriptor and the signature of a kernel that has no type or const parameter.
@@ -164,25 +172,31 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
         return TokenStream::new();
     }
     let Kernel { visibility, cfgs, name, .. } = kernel;
-    let Descriptor { functions, fields, sizes } = Descriptor::of(kernel);
+    let Descriptor { functions, value } = Descriptor::of(kernel);
     let signature = format_ident!("{}_CUDA_SIGNATURE", name.unraw(), span = name.span());
     let doc = format!("The entry name, arguments and carriers of the kernel `{}`.", name.unraw());
-    let (holder, path, no_lints) = (static_name(index), path(kernel), no_lints());
+    let (holder, suffix, no_lints) = (static_name(index), entry_suffix(name), no_lints());
+    let arguments = kernel.parameters.iter().map(|parameter| {
+        let (name, fields) = (parameter.name.unraw().to_string(), kind_and_type(kernel, parameter));
+        quote!(::cukiln::Argument::new(#name, #fields))
+    });
     quote! {
         // Kept even if nothing launches it, so that it is checked and can be launched by name.
         #(#cfgs)*
         #[used]
         #no_lints
-        static #holder: ::cukiln::__private::Concrete<#sizes> = {
+        static #holder: &::cukiln::__private::KernelHeader = {
             #functions
-            ::cukiln::__private::Concrete::new(#fields)
+            &#value.header
         };
 
         #(#cfgs)*
         #[doc = #doc]
         #[allow(dead_code, non_upper_case_globals)]
-        #visibility const #signature: ::cukiln::Signature =
-            #holder.signature(&::cukiln::__private::EntryName::of(#path));
+        #visibility const #signature: ::cukiln::Signature = unsafe {
+            ::cukiln::__private::SignatureParts::new(__CUKILN_ENTRY_PREFIX, #suffix, [#(#arguments),*])
+                .signature()
+        };
     }
 }
 
@@ -190,9 +204,9 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
 fn header(index: usize, kernel: &Kernel) -> (TokenStream, TokenStream) {
     if !kernel.is_generic() {
         let holder = static_name(index);
-        return (TokenStream::new(), quote!(&#holder.descriptor.header));
+        return (TokenStream::new(), quote!(#holder));
     }
-    let Descriptor { functions, fields, sizes } = Descriptor::of(kernel);
+    let Descriptor { functions, value } = Descriptor::of(kernel);
     let generics = instance_generics(kernel);
     let (declare, apply, where_clause) = generics.split_for_impl();
     let turbofish = apply.as_turbofish();
@@ -202,7 +216,7 @@ fn header(index: usize, kernel: &Kernel) -> (TokenStream, TokenStream) {
         // Not inlined, so the constant lands in the crate that instantiates the entry and no other.
         #[inline(never)]
         fn __cukiln_descriptor #declare() -> &'static ::cukiln::__private::KernelHeader #where_clause {
-            &const { &::cukiln::__private::RawKernel::<#sizes>::new(#fields) }.header
+            &const { &#value }.header
         }
     };
     (items, quote!(__cukiln_descriptor #turbofish()))
@@ -227,20 +241,19 @@ pub(crate) fn method(index: usize, kernel: &Kernel) -> TokenStream {
     });
     let unsafety = kernel.is_unsafe.then(|| quote!(unsafe));
     let summary = format!("Launches the kernel `{}`.\n", name.unraw());
-    let (count, path, no_lints) = (parameters.len(), path(kernel), no_lints());
+    let (units, text) = (parameters.iter().map(|_| quote!(())), name.unraw().to_string());
     let (items, header) = header(index, kernel);
     quote! {
         #(#cfgs)*
         #[doc = #summary]
         #(#docs)*
-        #no_lints
         #visibility #unsafety fn #name #declare(
             &self,
             #config: ::cukiln::LaunchConfig,
             #(#inputs),*
         ) -> ::core::result::Result<(), ::cukiln::Error> #where_clause {
             #items
-            unsafe { self.0.start::<#count>() #(#arguments)* .launch(#index, #path, #header, #config) }
+            unsafe { self.0.start([#(#units),*]) #(#arguments)* .launch(#index, #text, #header, #config) }
         }
     }
 }

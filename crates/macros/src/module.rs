@@ -53,7 +53,8 @@ fn add_launchers(module: &mut ItemMod, is_outermost: bool, errors: &mut Vec<syn:
 
 fn loaded_module(kernels: &[Kernel]) -> TokenStream {
     let count = kernels.len();
-    let anchor = anchor();
+    let (anchor, no_lints) = (anchor(), launcher::no_lints());
+    let module_constants = launcher::module_constants();
     let constants =
         kernels.iter().enumerate().map(|(index, kernel)| launcher::constants(index, kernel));
     let methods = kernels.iter().enumerate().map(|(index, kernel)| launcher::method(index, kernel));
@@ -69,6 +70,7 @@ fn loaded_module(kernels: &[Kernel]) -> TokenStream {
                 .map(LoadedModule)
         }
 
+        #no_lints
         impl LoadedModule {
             #(#methods)*
         }
@@ -76,6 +78,7 @@ fn loaded_module(kernels: &[Kernel]) -> TokenStream {
         #[allow(unused_imports)]
         use ::cukiln::__private::Unresolved as _;
 
+        #module_constants
         #(#constants)*
     }
 }

@@ -40,6 +40,11 @@ mod kernels {
     #[cfg(all())]
     pub fn r#loop(config: bool, parameters: usize) {}
 
+    pub mod größe {
+        #[kernel]
+        pub fn maß() {}
+    }
+
     #[allow(non_camel_case_types)]
     pub mod shadowed {
         type f32 = u32;
@@ -107,6 +112,10 @@ fn names_and_lifetimes_keep_their_signatures() {
     assert_eq!(
         arguments(kernels::borrowing_CUDA_SIGNATURE),
         [("marker", Value, opaque(0, 1)), ("in", Slice, scalar(Scalar::I8, 1))]
+    );
+    assert_eq!(
+        kernels::größe::maß_CUDA_SIGNATURE.entry,
+        "_ZN10signatures7kernels15gr$c3$b6$c3$9fe8ma$c3$9fE"
     );
     assert_eq!(kernels::loop_CUDA_SIGNATURE.entry, "_ZN10signatures7kernels4loopE");
     assert_eq!(kernels::loop_CUDA_SIGNATURE.arguments[0].name, "config");

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cukiln_finalizer::{Link, Toolkit, finalize};
-use cukiln_formats::descriptor::{Declared, RawKernel};
+use cukiln_formats::descriptor::RawKernel;
 use cukiln_formats::manifest::{ImageKind, Manifest};
 use cukiln_formats::module::{Language, Module};
 use cukiln_formats::signature::{Argument, ArgumentKind, Scalar, ValueType};
@@ -18,6 +18,10 @@ use tempfile::TempDir;
 
 const FLOAT: ValueType = ValueType { scalar: Some(Scalar::F32), size: 4, align: 4 };
 const DOUBLE: ValueType = ValueType { scalar: Some(Scalar::F64), size: 8, align: 8 };
+
+/// Stands for the instance `demo::step`.
+#[derive(Clone, Copy)]
+struct Step;
 
 /// A crate whose kernel is `demo::step(scale: f32)`, and which may have more.
 struct Crate {
@@ -98,7 +102,7 @@ impl Crate {
         };
         let instances = Instances {
             version: 1,
-            kernels: [(TypeId::of::<Crate>().into(), "step".to_owned())].into(),
+            kernels: [(TypeId::of::<Step>().into(), "step".to_owned())].into(),
             globals: [(TypeId::of::<Global>().into(), global)].into(),
         };
         anchor::object(oxart, manifest, Some(&instances)).unwrap()
@@ -108,17 +112,8 @@ impl Crate {
 /// The descriptor that the launcher of `demo::step` holds, were its argument of type `ty`.
 fn launcher(ty: ValueType) -> Vec<u8> {
     extern "C-unwind" fn entry(_: *const *const u8) {}
-    let declared = Declared { needs_cc: 0, max_threads: 0, min_blocks: 0, generic: 0 };
-    let arguments = [Argument::new("scale", ArgumentKind::Value, ty)];
-    let id = TypeId::of::<Crate>();
-    let raw = RawKernel::<1, 16>::new(
-        id,
-        entry,
-        std::ptr::null(),
-        declared,
-        arguments,
-        "demo::step\nscale",
-    );
+    let (probe, arguments) = (std::ptr::null(), [(ArgumentKind::Value, ty)]);
+    let raw = RawKernel::new(Step, entry, probe, [0; 4], arguments, *b"demo", b"::step\nscale");
     // SAFETY: the text fills the struct, so that it has no padding.
     unsafe { std::slice::from_raw_parts((&raw const raw).cast(), size_of_val(&raw)) }.to_vec()
 }

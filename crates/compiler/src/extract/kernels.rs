@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use cukiln_formats::arch::ComputeCapability;
-use cukiln_formats::descriptor::{
-    ENTRY_OFFSET, InstanceId, KernelDescriptor, TYPE_PROBE_OFFSET, entry_name,
-};
+use cukiln_formats::descriptor::{ENTRY_OFFSET, InstanceId, KernelDescriptor, TYPE_PROBE_OFFSET};
 use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::stage::Kernel;
 
 use crate::constant::{Flattened, has_data};

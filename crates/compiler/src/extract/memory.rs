@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use cukiln_formats::descriptor::{InstanceId, MemoryDescriptor, MemoryHeader, Space, entry_name};
+use cukiln_formats::descriptor::{InstanceId, MemoryDescriptor, MemoryHeader, Space};
+use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::stage::Global;
 
 use crate::constant::{Flattened, has_data};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cukiln_formats::arch::{Arch, ComputeCapability};
-use cukiln_formats::descriptor::entry_name;
+use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::files;
 use cukiln_formats::stage::Kernel;
 
