@@ -3,6 +3,7 @@
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load(":device_pass.bzl", "DevicePassInfo", "device_pass", "rust_compiler_files")
 load(":device_sources.bzl", "merge_sources")
+load(":digests.bzl", "add_digest")
 load(":providers.bzl", "DeviceSourcesInfo", "ShardsInfo")
 load(":stages.bzl", "SIDECAR_EXTENSIONS", "STAGE_ATTRS", "finalize", "output", "pack_and_anchor", "requested_images", "run_stage", "setting", "tool_attr")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
@@ -26,7 +27,7 @@ def _extract(ctx, rust, instances):
     args.add("--instances", instances)
     for shard in shards:
         args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels)
-    inputs = [crate.bitcode] + crate.dependencies + rust.std + rust.llvm_files
+    inputs = [crate.bitcode] + crate.dependencies + rust.std + rust.llvm_files + add_digest(ctx, args, "--llvm-digest", rust.llvm)
     outputs = [instances] + [shard.bitcode for shard in shards] + [shard.kernels for shard in shards]
     run_stage(ctx, ctx.executable._codegen, "CukilnExtract", "Extracting the kernels of {}", args, inputs, outputs)
     return shards

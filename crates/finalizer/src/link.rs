@@ -33,6 +33,8 @@ pub struct Link {
     pub include_dirs: Vec<PathBuf>,
     /// The Rust kernels among the inputs, whose parameters are checked too.
     pub lowered: Option<Lowered>,
+    /// The SHA-256 of each tool that the caller has hashed already.
+    pub tool_digests: BTreeMap<Tool, String>,
 }
 
 /// An image that passed its check.
@@ -47,8 +49,16 @@ pub struct Finalized {
 impl Link {
     /// A link with the default options.
     pub fn new(arch: Arch, modules: Vec<Module>) -> Self {
-        let (headers, include_dirs) = Default::default();
-        Self { arch, modules, options: Options::new(), headers, include_dirs, lowered: None }
+        let (headers, include_dirs, lowered, tool_digests) = Default::default();
+        Self {
+            arch,
+            modules,
+            options: Options::new(),
+            headers,
+            include_dirs,
+            lowered,
+            tool_digests,
+        }
     }
 
     /// What the packer needs to know of this link's image.
@@ -264,7 +274,11 @@ fn provenance(
     }
     for (&tool, options) in steps {
         let path = toolkit.locate(tool)?;
-        let digest = cache.map_or_else(|| sha256_file(&path), |cache| cache.file_digest(&path))?;
+        let digest = match (link.tool_digests.get(&tool), cache) {
+            (Some(digest), _) => digest.clone(),
+            (None, Some(cache)) => cache.file_digest(&path)?,
+            (None, None) => sha256_file(&path)?,
+        };
         provenance.tools.insert(tool.to_string(), digest);
         if !options.is_empty() {
             provenance.options.insert(tool.to_string(), options.join(" "));

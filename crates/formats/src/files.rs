@@ -30,6 +30,12 @@ pub fn read(path: impl AsRef<Path>) -> Result<Vec<u8>, FileError> {
     fs::read(path).map_err(|error| FileError::Read(path.to_owned(), error))
 }
 
+/// The text of a file.
+pub fn read_text(path: impl AsRef<Path>) -> Result<String, FileError> {
+    let path = path.as_ref();
+    fs::read_to_string(path).map_err(|error| FileError::Read(path.to_owned(), error))
+}
+
 /// The bytes of a file, or `None` where there is no such file.
 pub fn read_if_present(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>, FileError> {
     match read(path) {

@@ -87,6 +87,7 @@ impl Runner {
             line_info: run.line_info,
             needs_cc: run.needs_cc,
             shards: 1,
+            llvm_digest: None,
         };
         Ok(extract(&self.llvm, &request)?.shards.remove(0))
     }

@@ -25,6 +25,9 @@ pub struct Extract {
     /// The libLLVM of the rustc that wrote the bitcode.
     #[arg(long)]
     llvm: PathBuf,
+    /// What `cukiln-digest` wrote for that library.
+    #[arg(long, hide = true)]
+    llvm_digest: Option<PathBuf>,
     /// The crate's bitcode from the device pass.
     #[arg(long)]
     crate_bitcode: PathBuf,
@@ -90,8 +93,16 @@ impl Extract {
         if self.shard_kernels.len() != shards {
             return Err("give one --shard-kernels for each --shard".into());
         }
-        let request =
-            extract::Request { crate_bitcode, dependencies, std, line_info, needs_cc, shards };
+        let llvm_digest = self.llvm_digest.map(files::read_text).transpose()?;
+        let request = extract::Request {
+            crate_bitcode,
+            dependencies,
+            std,
+            line_info,
+            needs_cc,
+            shards,
+            llvm_digest,
+        };
         let extracted = extract::extract(&Llvm::load(&self.llvm)?, &request)?;
         for (shard, (bitcode, kernels)) in
             extracted.shards.iter().zip(self.shards.iter().zip(&self.shard_kernels))

@@ -16,6 +16,9 @@ struct Arguments {
     /// libnvJitLink
     #[arg(long, value_name = "FILE")]
     nvjitlink: PathBuf,
+    /// What `cukiln-digest` wrote for that library
+    #[arg(long, hide = true)]
+    nvjitlink_digest: Option<PathBuf>,
     /// libnvvm, for .ll inputs
     #[arg(long, value_name = "FILE")]
     nvvm: Option<PathBuf>,
@@ -58,6 +61,7 @@ fn run(arguments: Arguments) -> Result<(), Error> {
     let paths = [Some(arguments.nvjitlink), arguments.nvvm, arguments.libdevice, arguments.nvrtc];
     let tools = [Tool::NvJitLink, Tool::Nvvm, Tool::Libdevice, Tool::Nvrtc].into_iter().zip(paths);
     let toolkit = Toolkit::from_paths(tools.filter_map(|(tool, path)| Some((tool, path?))));
+    let digest = arguments.nvjitlink_digest.map(files::read_text).transpose()?;
     let link = Link {
         arch: arguments.arch,
         modules: arguments.inputs.iter().map(Module::read).collect::<Result<_, _>>()?,
@@ -65,6 +69,7 @@ fn run(arguments: Arguments) -> Result<(), Error> {
         headers: arguments.header,
         include_dirs: arguments.include_dir,
         lowered: arguments.lowered.map(files::read_json).transpose()?,
+        tool_digests: digest.map(|digest| (Tool::NvJitLink, digest)).into_iter().collect(),
     };
     let finalized = finalize(&toolkit, None, &link)?;
     files::write_atomic(arguments.output, &finalized.bytes)?;

@@ -8,6 +8,7 @@ mod gather;
 mod kernels;
 mod memory;
 mod shards;
+mod sources;
 
 use std::path::PathBuf;
 
@@ -15,7 +16,7 @@ use cukiln_formats::arch::ComputeCapability;
 use cukiln_formats::digest;
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
 
-use self::gather::Sources;
+use self::sources::Sources;
 use crate::graph::Graph;
 use crate::llvm::{Context, Module};
 use crate::{Error, Llvm};
@@ -34,6 +35,8 @@ pub struct Request {
     pub needs_cc: Option<ComputeCapability>,
     /// How many shards to split the kernels into; at least one.
     pub shards: usize,
+    /// The SHA-256 of libLLVM, if the caller has it already.
+    pub llvm_digest: Option<String>,
 }
 
 /// Some of a crate's kernels, with all that they reach.
@@ -54,11 +57,11 @@ pub struct Extracted {
 
 /// Extracts a crate's kernels.
 pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
-    let library = llvm.path().to_owned();
-    let hashing = std::thread::spawn(|| digest::sha256_file(library));
+    let (library, known) = (llvm.path().to_owned(), request.llvm_digest.clone());
+    let hashing = std::thread::spawn(|| known.map_or_else(|| digest::sha256_file(library), Ok));
     let context = Context::new(llvm);
     context.discard_local_names();
-    let sources = Sources::read(request)?;
+    let sources = Sources::new(request);
     let root = sources.open_root(&context)?;
     let mut found = kernels::find(&root, request.needs_cc)?;
 
@@ -67,7 +70,7 @@ pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
     module.link(root)?;
     kernels::keep(&module, &found);
     argument_types::check(&module, &found)?;
-    sources.complete(&module, request.line_info)?;
+    gather::complete(&module, &sources, request.line_info)?;
 
     kernels::name_bodies(&module, &found);
     let globals = memory::place(&module);
