@@ -169,6 +169,7 @@ pub mod kernels {
     // KERNEL: stencil
     // HAS: trap; ... ld.global.nc ... ld.global.nc ... ld.global.nc ... ld.global.nc ... ld.global.nc
     // COUNT: 1 trap; exit;
+    // LACKS: max.u64
     #[kernel]
     pub fn stencil(input: &[f32], mut output: DisjointSlice<f32>, side: u32) {
         let (row, col, side) = (thread::index_2d_row(), thread::index_2d_col(), side as usize);
@@ -207,7 +208,7 @@ pub mod kernels {
     }
 
     // KERNEL: n_body
-    // COUNT: 2 ld.global.nc.v
+    // COUNT: 3 ld.global.nc.v
     // HAS: st.shared.v
     // COUNT: 16 rsqrt.approx
     #[kernel]
@@ -253,7 +254,9 @@ pub mod kernels {
     /// 128 × 128 results a block and 8 × 8 a thread. `vectors` is a quarter of the matrices' side.
     // KERNEL: sgemm
     // COUNT: 512 fma.rn.f32
-    // COUNT: 2 ld.global.nc.v
+    // Both tiles are read a step ahead, each in one load.
+    // COUNT: 4 ld.global.nc.v
+    // HAS: st.shared ... ld.global.nc.v ... ld.global.nc.v ... bar.sync
     #[kernel]
     #[launch_bounds(256, 2)]
     pub fn sgemm(a: &[F32x4], b: &[F32x4], mut c: DisjointSlice<F32x4>, vectors: u32) {

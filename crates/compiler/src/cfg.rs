@@ -10,6 +10,14 @@ pub(crate) struct Cfg {
     pub(crate) predecessors: Vec<Vec<usize>>,
 }
 
+pub(crate) struct Loop {
+    pub(crate) header: usize,
+    /// The blocks that branch back to the header.
+    pub(crate) latches: Vec<usize>,
+    /// Whether each block of the function is in it.
+    pub(crate) holds: Vec<bool>,
+}
+
 impl Cfg {
     pub(crate) fn of(function: Value) -> Self {
         let blocks: Vec<_> = function.blocks().collect();
@@ -21,6 +29,27 @@ impl Cfg {
             targets.iter().for_each(|target| predecessors[*target].push(block));
         }
         Self { blocks, successors, predecessors }
+    }
+
+    /// The number of the block that holds an instruction.
+    pub(crate) fn number_of(&self, instruction: Value) -> usize {
+        let number = self.blocks.iter().position(|block| *block == instruction.block());
+        number.expect("the instruction is in this function")
+    }
+
+    /// The smallest loop that holds `block`.
+    pub(crate) fn innermost_loop(&self, block: usize) -> Option<Loop> {
+        let headers = (0..self.blocks.len()).filter(|header| self.predecessors[*header].len() > 1);
+        let loops = headers.filter_map(|header| {
+            // A latch is a predecessor that the entry reaches only through the header.
+            let outside = flood(&self.successors, [0], Some(header));
+            let latches: Vec<_> =
+                self.predecessors[header].iter().copied().filter(|it| !outside[*it]).collect();
+            let mut holds = flood(&self.predecessors, latches.clone(), Some(header));
+            holds[header] = !latches.is_empty();
+            holds[block].then_some(Loop { header, latches, holds })
+        });
+        loops.min_by_key(|found| found.holds.iter().filter(|inside| **inside).count())
     }
 }
 

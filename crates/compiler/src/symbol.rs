@@ -17,6 +17,9 @@ pub(crate) const INLINE_PTX: &str = "cukiln::library::foreign::inline_ptx";
 pub(crate) const EXTERN_CALL: &str = "cukiln::library::foreign::extern_call";
 pub(crate) const UNROLL: &str = "cukiln::library::hint::unroll";
 
+/// What the names of LLVM's block barriers start with.
+pub(crate) const BARRIER: &str = "llvm.nvvm.barrier.cta.sync";
+
 /// Tells apart symbols that have one path.
 const ORDINAL: &str = " #";
 

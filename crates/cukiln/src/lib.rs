@@ -71,12 +71,13 @@ pub mod prelude {
     };
 }
 
-/// For the macros' expansions. Any release may change it.
+/// For the macros' expansions, and for cukiln's own tests. Any release may change it.
 #[doc(hidden)]
 pub mod __private {
     pub use cukiln_formats::descriptor::{KernelHeader, RawKernel};
 
     pub use crate::argument::{KernelValue, ParameterReader};
+    pub use crate::gpu::loaded_images;
     pub use crate::launcher::{Launch, Launcher};
     pub use crate::library::foreign::{
         Operand, extern_call, from_register, inline_ptx, to_register,

@@ -98,7 +98,7 @@ impl Runner {
         let ptx = lower::lower(&self.llvm, &shard, &options)?.ptx;
         Ok(Outcome {
             cubin: assemble(&self.toolkit, run.arch, &ptx)?,
-            text: ptx,
+            text: ptx.replace(" \t", " "),
             shard: Some(shard),
         })
     }

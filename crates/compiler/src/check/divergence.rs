@@ -11,8 +11,7 @@ use crate::Finding;
 use crate::cfg::{Cfg, flood};
 use crate::llvm::{Kind, Opcode, Value};
 use crate::lower::pipeline::Optimised;
-
-const BARRIER: &str = "llvm.nvvm.barrier.cta.sync";
+use crate::symbol::BARRIER;
 
 pub(super) fn check(code: &Optimised<'_>, kernel: &Kernel) -> Option<Finding> {
     let entry = code.module.function(&kernel.entry)?;

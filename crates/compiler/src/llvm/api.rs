@@ -111,6 +111,7 @@ api! {
     fn LLVMPassBuilderOptionsSetLoopInterleaving(Ref, Bool);
     fn LLVMPassBuilderOptionsSetSLPVectorization(Ref, Bool);
     fn LLVMDisposePassBuilderOptions(Ref);
+    fn LLVMRunPassesOnFunction(Ref, Text, Ref, Ref) -> Ref;
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
 
     fn LLVMVoidTypeInContext(Ref) -> Ref;
@@ -119,6 +120,8 @@ api! {
     fn LLVMVectorType(Ref, c_uint) -> Ref;
     fn LLVMArrayType2(Ref, u64) -> Ref;
     fn LLVMFunctionType(Ref, *const Ref, c_uint, Bool) -> Ref;
+    fn LLVMGetTypeKind(Ref) -> c_int;
+    fn LLVMGetIntTypeWidth(Ref) -> c_uint;
     fn LLVMGetTypeContext(Ref) -> Ref;
     fn LLVMGetPointerAddressSpace(Ref) -> c_uint;
     fn LLVMPrintTypeToString(Ref) -> *mut c_char;
@@ -191,6 +194,10 @@ api! {
     fn LLVMGetInstructionOpcode(Ref) -> c_int;
     fn LLVMInstructionEraseFromParent(Ref);
     fn LLVMInstructionRemoveFromParent(Ref);
+    fn LLVMInstructionClone(Ref) -> Ref;
+    fn LLVMGetICmpPredicate(Ref) -> c_int;
+    fn LLVMGetIncomingBlock(Ref, c_uint) -> Ref;
+    fn LLVMAddIncoming(Ref, *const Ref, *const Ref, c_uint);
     fn LLVMGetCondition(Ref) -> Ref;
     fn LLVMSetCondition(Ref, Ref);
     fn LLVMGetNumSuccessors(Ref) -> c_uint;
@@ -218,6 +225,9 @@ api! {
     fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
     fn LLVMBuildSelect(Ref, Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildPhi(Ref, Ref, Text) -> Ref;
+    fn LLVMBuildICmp(Ref, c_int, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildTrunc(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildNot(Ref, Ref, Text) -> Ref;
     fn LLVMInsertIntoBuilder(Ref, Ref);
     fn LLVMBuildUnreachable(Ref) -> Ref;

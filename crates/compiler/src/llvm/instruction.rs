@@ -13,16 +13,25 @@ pub(crate) struct Opcode(i32);
 impl Opcode {
     pub(crate) const RETURN: Self = Self(1);
     pub(crate) const BRANCH: Self = Self(2);
+    pub(crate) const ADD: Self = Self(8);
     pub(crate) const FADD: Self = Self(9);
     pub(crate) const FSUB: Self = Self(11);
+    pub(crate) const MUL: Self = Self(12);
     pub(crate) const FMUL: Self = Self(13);
     pub(crate) const FREM: Self = Self(19);
+    pub(crate) const SHIFT_LEFT: Self = Self(20);
+    pub(crate) const SHIFT_RIGHT: Self = Self(21);
+    pub(crate) const AND: Self = Self(23);
+    pub(crate) const OR: Self = Self(24);
+    const XOR: Self = Self(25);
     pub(crate) const ALLOCA: Self = Self(26);
     pub(crate) const LOAD: Self = Self(27);
     pub(crate) const STORE: Self = Self(28);
     pub(crate) const ELEMENT_ADDRESS: Self = Self(29);
+    pub(crate) const ZERO_EXTEND: Self = Self(31);
     pub(crate) const UNSIGNED_TO_FLOAT: Self = Self(35);
     pub(crate) const SIGNED_TO_FLOAT: Self = Self(36);
+    pub(crate) const COMPARE: Self = Self(42);
     pub(crate) const PHI: Self = Self(44);
     pub(crate) const CALL: Self = Self(45);
     pub(crate) const SELECT: Self = Self(46);
@@ -38,9 +47,24 @@ impl Opcode {
     }
 }
 
+/// `LLVMIntPredicate`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Predicate(pub(super) i32);
+
+impl Predicate {
+    pub(crate) const ABOVE: Self = Self(34);
+    pub(crate) const NOT_BELOW: Self = Self(35);
+    pub(crate) const BELOW: Self = Self(36);
+    pub(crate) const NOT_ABOVE: Self = Self(37);
+
+    pub(crate) fn is_signed(self) -> bool {
+        self.0 > Self::NOT_ABOVE.0
+    }
+}
+
 /// `LLVMAtomicOrdering`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Ordering(i32);
+pub(crate) struct Ordering(pub(super) i32);
 
 impl Ordering {
     pub(crate) const RELAXED: Self = Self(2);
@@ -75,58 +99,6 @@ impl Block {
 }
 
 impl Value {
-    fn build(self, position: impl FnOnce(Ref), build: impl FnOnce(Ref) -> Ref) -> Self {
-        let builder = llvm!(LLVMCreateBuilderInContext(self.context()));
-        position(builder);
-        let built = Self(build(builder));
-        llvm!(LLVMDisposeBuilder(builder));
-        built
-    }
-
-    /// Gives this declared function a body that is one `unreachable`, and returns that.
-    pub(crate) fn define_as_unreachable(self) -> Self {
-        let block = llvm!(LLVMAppendBasicBlockInContext(self.context(), self.0, c"".as_ptr()));
-        self.build(
-            |builder| llvm!(LLVMPositionBuilderAtEnd(builder, block)),
-            |builder| llvm!(LLVMBuildUnreachable(builder)),
-        )
-    }
-
-    fn build_before(self, build: impl FnOnce(Ref) -> Ref) -> Self {
-        self.build(|builder| llvm!(LLVMPositionBuilderBefore(builder, self.0)), build)
-    }
-
-    pub(crate) fn insert_call_before(self, function: Self, arguments: &[Self]) -> Self {
-        let (ty, start, count) =
-            (function.value_type().0, arguments.as_ptr().cast(), arguments.len() as u32);
-        self.build_before(|builder| {
-            llvm!(LLVMBuildCall2(builder, ty, function.0, start, count, c"".as_ptr()))
-        })
-    }
-
-    pub(crate) fn insert_fence_before(self, ordering: Ordering, scope: u32) {
-        self.build_before(|builder| {
-            llvm!(LLVMBuildFenceSyncScope(builder, ordering.0, scope, c"".as_ptr()))
-        });
-    }
-
-    /// Inserts a copy of the `index`th group of `words` 32-bit words, aligned to its size.
-    pub(crate) fn insert_copy_before(self, [to, from]: [Self; 2], words: u32, index: u64) {
-        let int32 = Type(llvm!(LLVMInt32TypeInContext(self.context())));
-        let (ty, index) = (llvm!(LLVMVectorType(int32.0, words)), int32.integer(index));
-        let at = |base: Self| {
-            self.build_before(|builder| {
-                llvm!(LLVMBuildInBoundsGEP2(builder, ty, base.0, &index.0, 1, c"".as_ptr()))
-            })
-        };
-        let (to, from) = (at(to), at(from));
-        let load =
-            self.build_before(|builder| llvm!(LLVMBuildLoad2(builder, ty, from.0, c"".as_ptr())));
-        let store = self.build_before(|builder| llvm!(LLVMBuildStore(builder, load.0, to.0)));
-        load.set_alignment(4 * words);
-        store.set_alignment(4 * words);
-    }
-
     /// The alignment that a call promises for a pointer argument.
     pub(crate) fn argument_alignment(self, index: u32) -> u64 {
         let attribute =
@@ -148,22 +120,33 @@ impl Value {
         llvm!(LLVMSetMetadata(self.0, metadata_kind(context, "invariant.load"), empty));
     }
 
-    pub(crate) fn insert_select_before(self, condition: Self, [yes, no]: [Self; 2]) -> Self {
-        self.build_before(|builder| {
-            llvm!(LLVMBuildSelect(builder, condition.0, yes.0, no.0, c"".as_ptr()))
-        })
+    /// What it tests, if it compares integers or pointers.
+    pub(crate) fn predicate(self) -> Option<Predicate> {
+        self.is(Opcode::COMPARE).then(|| Predicate(llvm!(LLVMGetICmpPredicate(self.0))))
     }
 
-    pub(crate) fn insert_not_before(self, value: Self) -> Self {
-        self.build_before(|builder| llvm!(LLVMBuildNot(builder, value.0, c"".as_ptr())))
+    /// What this condition is the opposite of.
+    pub(crate) fn negated(self) -> Option<Self> {
+        let is_not = self.is(Opcode::XOR) && self.operand(1).as_integer() == Some(1);
+        (is_not && self.ty().bits() == Some(1)).then(|| self.operand(0))
     }
 
-    pub(crate) fn move_before(self, place: Self) {
-        llvm!(LLVMInstructionRemoveFromParent(self.0));
-        place.build_before(|builder| {
-            llvm!(LLVMInsertIntoBuilder(builder, self.0));
-            self.0
-        });
+    /// The value that this phi takes after `block`.
+    pub(crate) fn incoming(self, block: Block) -> Option<Self> {
+        let mut values = self.operands().zip(0..);
+        let found =
+            values.find(|(_, index)| llvm!(LLVMGetIncomingBlock(self.0, *index)) == block.0);
+        found.map(|(value, _)| value)
+    }
+
+    /// Whether this value is an instruction with that opcode.
+    pub(crate) fn is(self, opcode: Opcode) -> bool {
+        self.as_opcode() == Some(opcode)
+    }
+
+    /// Its opcode, if this value is an instruction.
+    pub(crate) fn as_opcode(self) -> Option<Opcode> {
+        (self.kind() == Kind::INSTRUCTION).then(|| self.opcode())
     }
 
     /// The condition of a branch with two ways.
@@ -203,7 +186,7 @@ impl Value {
     }
 
     pub(crate) fn set_callee(self, function: Self) {
-        llvm!(LLVMSetOperand(self.0, llvm!(LLVMGetNumOperands(self.0)) as u32 - 1, function.0));
+        self.set_operand(llvm!(LLVMGetNumOperands(self.0)) as u32 - 1, function);
     }
 
     pub(crate) fn remove_call_attribute(self, name: &str) {

@@ -2,6 +2,7 @@
 //! what makes it sound.
 
 mod api;
+mod builder;
 mod debug_info;
 mod instruction;
 mod module;
@@ -15,7 +16,7 @@ use std::ptr::null_mut;
 
 use self::api::{API, Api, Ref, llvm};
 pub(crate) use self::debug_info::{DebugType, SourcePlace, TypeKind};
-pub(crate) use self::instruction::{Block, Opcode, Ordering};
+pub(crate) use self::instruction::{Block, Opcode, Ordering, Predicate};
 pub(crate) use self::module::Module;
 pub(crate) use self::value::{Kind, Linkage, Type, Value};
 use crate::Error;

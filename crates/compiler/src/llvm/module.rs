@@ -95,6 +95,16 @@ impl<'a> Module<'a> {
 
     /// Runs a pipeline in `opt`'s syntax. It may erase any value.
     pub(crate) fn run(&self, passes: &str, machine: Option<&Machine>) -> Result<(), Error> {
+        self.run_on(None, passes, machine)
+    }
+
+    /// Runs a pipeline on one function, or else on the module.
+    pub(crate) fn run_on(
+        &self,
+        function: Option<Value>,
+        passes: &str,
+        machine: Option<&Machine>,
+    ) -> Result<(), Error> {
         let (pipeline, machine) =
             (c_string(passes), machine.map_or(null_mut(), |machine| machine.0));
         let options = llvm!(LLVMCreatePassBuilderOptions());
@@ -103,7 +113,11 @@ impl<'a> Module<'a> {
         llvm!(LLVMPassBuilderOptionsSetLoopInterleaving(options, 0));
         llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, 0));
         let result = self.context.guarded(&format!("run {passes}"), || {
-            let error = llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options));
+            let pipeline = pipeline.as_ptr();
+            let error = match function {
+                Some(Value(it)) => llvm!(LLVMRunPassesOnFunction(it, pipeline, machine, options)),
+                None => llvm!(LLVMRunPasses(self.raw, pipeline, machine, options)),
+            };
             (!error.is_null()).then(|| {
                 let message = llvm!(LLVMGetErrorMessage(error));
                 // SAFETY: it is a C string until it is disposed of.

@@ -23,6 +23,12 @@ impl Type {
         )))
     }
 
+    /// Its width, if it is an integer.
+    pub(crate) fn bits(self) -> Option<u32> {
+        const INTEGER: i32 = 8;
+        (llvm!(LLVMGetTypeKind(self.0)) == INTEGER).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
+    }
+
     pub(crate) fn undefined(self) -> Value {
         Value(llvm!(LLVMGetUndef(self.0)))
     }
@@ -113,6 +119,10 @@ impl Value {
 
     pub(crate) fn operand(self, index: u32) -> Self {
         Self(llvm!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub(crate) fn set_operand(self, index: u32, value: Self) {
+        llvm!(LLVMSetOperand(self.0, index, value.0));
     }
 
     pub(crate) fn users(self) -> Vec<Self> {

@@ -40,6 +40,13 @@ fn check_at(cfg: &Cfg, block: usize) -> Option<Check> {
     (branch.opcode() == Opcode::BRANCH).then_some(Check { branch, traps_if, next })
 }
 
+/// Each check's condition, and the value with which it goes on.
+pub(super) fn conditions(function: Value) -> Vec<(Value, bool)> {
+    let cfg = Cfg::of(function);
+    let checks = (0..cfg.blocks.len()).filter_map(|block| check_at(&cfg, block));
+    checks.map(|check| (check.branch.condition(), !check.traps_if)).collect()
+}
+
 pub(super) fn merge(function: Value) {
     let cfg = Cfg::of(function);
     let mut is_merged = vec![false; cfg.blocks.len()];

@@ -16,8 +16,7 @@ const RECURSION_DEPTH: u64 = 16;
 pub(super) fn describe(code: &Optimised<'_>, kernels: &[Kernel]) -> Loading {
     let Optimised { module, graph, .. } = code;
     let is_exported = |variable: &Value| !variable.is_declaration() && variable.is_exported();
-    let recursive: HashSet<_> =
-        module.functions().into_iter().filter(|function| graph.is_in_cycle(*function)).collect();
+    let recursive: HashSet<_> = code.recursive_functions().collect();
     let frame = |function: &Value| {
         CALL_BYTES
             + function

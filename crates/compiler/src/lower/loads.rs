@@ -1,8 +1,8 @@
-//! Uses what Rust's types say of memory, where LLVM's own passes lose it. Both steps run last.
+//! Uses what Rust's types say of memory, where LLVM's own passes lose it. These steps run late.
 
 use std::collections::HashSet;
 
-use cukiln_formats::signature::{ArgumentKind, Carrier};
+use cukiln_formats::signature::{ArgumentKind, Carrier, ValueType};
 use cukiln_formats::stage::Kernel;
 
 use crate::llvm::{Kind, Module, Opcode, Value};
@@ -32,35 +32,44 @@ pub(super) fn widen_copies(module: &Module<'_>) {
     }
 }
 
+/// A `&[T]` argument, as an entry's parameters.
+#[derive(Clone, Copy)]
+pub(super) struct Slice {
+    pub(super) start: Value,
+    pub(super) len: Value,
+    pub(super) element: ValueType,
+}
+
+pub(super) fn read_only_slices(entry: Value, kernel: &Kernel) -> Vec<Slice> {
+    let parameters: Vec<_> = entry.parameters().collect();
+    let carriers = kernel.arguments.iter().flat_map(|it| it.carriers().map(move |one| (it, one)));
+    let starts = carriers.enumerate().filter(|(_, (argument, carrier))| {
+        *carrier == Carrier::Pointer && argument.kind == ArgumentKind::Slice
+    });
+    starts
+        .map(|(index, (argument, _))| Slice {
+            start: parameters[index],
+            len: parameters[index + 1],
+            element: argument.ty,
+        })
+        .collect()
+}
+
 /// Sends each load from a `&[T]` argument through the read-only cache.
 ///
 /// LLVM does so itself only for an address that cannot be null, which leaves out every one that has
 /// been through an `Option`, as an iterator's have.
-pub(super) fn mark_read_only(module: &Module<'_>, kernels: &[Kernel]) {
-    for kernel in kernels {
-        let Some(entry) = module.function(&kernel.entry) else { continue };
-        let is_read_only = kernel.arguments.iter().flat_map(|argument| {
-            argument
-                .carriers()
-                .map(|carrier| carrier == Carrier::Pointer && argument.kind == ArgumentKind::Slice)
-        });
-        let slices: Vec<_> = entry
-            .parameters()
-            .zip(is_read_only)
-            .filter_map(|(slice, is)| is.then_some(slice))
-            .collect();
-        let loads = entry.instructions().filter(|instruction| instruction.is_plain_load());
-        loads
-            .filter(|load| points_only_into(load.operand(0), &slices))
-            .for_each(Value::mark_invariant);
-    }
+pub(super) fn mark_read_only(entry: Value, slices: &[Slice]) {
+    let loads = entry.instructions().filter(|instruction| instruction.is_plain_load());
+    loads.filter(|load| !slices_of(*load, slices).is_empty()).for_each(Value::mark_invariant);
 }
 
-fn points_only_into(address: Value, slices: &[Value]) -> bool {
-    let (mut pending, mut seen) = (vec![address], HashSet::new());
+/// The slices that a load may read; none if it may read anything else.
+pub(super) fn slices_of(load: Value, slices: &[Slice]) -> Vec<Slice> {
+    let (mut pending, mut seen) = (vec![load.operand(0)], HashSet::new());
     while let Some(value) = pending.pop() {
         match value.kind() {
-            _ if !seen.insert(value) || slices.contains(&value) => {}
+            _ if !seen.insert(value) || slices.iter().any(|slice| slice.start == value) => {}
             // A load from one of these never happens.
             Kind::NULL | Kind::UNDEFINED | Kind::POISON => {}
             Kind::INSTRUCTION if value.opcode() == Opcode::ELEMENT_ADDRESS => {
@@ -70,8 +79,8 @@ fn points_only_into(address: Value, slices: &[Value]) -> bool {
                 pending.extend(value.operands().skip(1))
             }
             Kind::INSTRUCTION if value.opcode() == Opcode::PHI => pending.extend(value.operands()),
-            _ => return false,
+            _ => return Vec::new(),
         }
     }
-    slices.iter().any(|slice| seen.contains(slice))
+    slices.iter().copied().filter(|slice| seen.contains(&slice.start)).collect()
 }

@@ -2,6 +2,7 @@
 
 mod atomics;
 mod checks;
+mod compares;
 mod entry;
 mod foreign;
 mod intrinsics;
@@ -10,6 +11,8 @@ mod loads;
 mod maths;
 mod panic;
 pub(crate) mod pipeline;
+mod ranges;
+mod read_ahead;
 mod refusal;
 mod resources;
 mod unroll;

@@ -8,10 +8,13 @@ use cukiln_formats::files;
 use cukiln_formats::stage::Kernel;
 
 use super::refusal::{Floor, Suspects};
-use super::{atomics, checks, entry, foreign, intrinsics, loads, maths, panic, resources, unroll};
+use super::{
+    atomics, checks, compares, entry, foreign, intrinsics, loads, maths, panic, read_ahead,
+    resources, unroll,
+};
 use crate::extract::Shard;
 use crate::graph::Graph;
-use crate::llvm::{Context, Kind, Linkage, Machine, Module};
+use crate::llvm::{Context, Kind, Linkage, Machine, Module, Value};
 use crate::symbol::{BODY_PREFIX, address_space};
 use crate::target::Limits;
 use crate::{Error, Finding, Llvm};
@@ -44,6 +47,7 @@ struct Prepared<'a> {
 pub(crate) struct Optimised<'a> {
     pub(crate) module: Module<'a>,
     machine: Machine,
+    kernels: &'a [Kernel],
     pub(crate) graph: Graph,
     pub(crate) findings: Vec<Finding>,
 }
@@ -146,12 +150,11 @@ impl<'a> Job<'a> {
         module.functions().into_iter().for_each(checks::merge);
         module.run("function(simplifycfg)", Some(&machine))?;
         loads::widen_copies(&module);
-        loads::mark_read_only(&module, self.kernels);
         panic::name_kernels(&module, self.kernels);
         self.dump(&module, "after.ll")?;
         let graph = Graph::of(&module);
         let findings = suspects.confirm(&module, &graph, self.kernels);
-        Ok(Optimised { module, machine, graph, findings })
+        Ok(Optimised { module, machine, kernels: self.kernels, graph, findings })
     }
 
     /// Leaves only the entries visible.
@@ -210,15 +213,15 @@ fn mark_for_device(module: &Module<'_>) {
 }
 
 impl Optimised<'_> {
+    /// The functions that may call themselves.
+    pub(super) fn recursive_functions(&self) -> impl Iterator<Item = Value> {
+        self.module.functions().into_iter().filter(|function| self.graph.is_in_cycle(*function))
+    }
+
     /// Works around wrong code from nvJitLink 12.9 to 13.4, which assembles a recursive function as
     /// if a warp's threads never diverged in it, unless the function's address is taken.
     fn expose_recursion(&self) {
-        let recursive = self
-            .module
-            .functions()
-            .into_iter()
-            .filter(|function| self.graph.is_in_cycle(*function));
-        for (index, function) in recursive.enumerate() {
+        for (index, function) in self.recursive_functions().enumerate() {
             let address = self.module.add_variable(
                 &format!("cukiln_recursive_{index}"),
                 function,
@@ -228,8 +231,22 @@ impl Optimised<'_> {
         }
     }
 
+    /// The steps that LLVM's optimiser would undo, and that would blind the arch check.
+    fn tune(&self) -> Result<(), Error> {
+        let Self { module, machine, .. } = self;
+        for kernel in self.kernels {
+            let Some(entry) = module.function(&kernel.entry) else { continue };
+            let slices = loads::read_only_slices(entry, kernel);
+            loads::mark_read_only(entry, &slices);
+            read_ahead::apply(module, machine, entry, &slices)?;
+        }
+        compares::simplify(module, machine)?;
+        module.run("always-inline,function(instsimplify),globaldce", Some(machine))
+    }
+
     pub(crate) fn emit(self) -> Result<String, Error> {
         self.expose_recursion();
+        self.tune()?;
         // PTX names are C identifiers. These demangle to the Rust paths in NVIDIA's tools.
         for global in self.module.globals().into_iter().filter(|global| !global.is_exported()) {
             global.rename(&entry_name(&format!("{}::local", global.name())));

@@ -1,7 +1,7 @@
 //! Turns each call of `hint::unroll` into metadata on the loop around it.
 
 use crate::Error;
-use crate::cfg::{Cfg, flood};
+use crate::cfg::Cfg;
 use crate::llvm::{Module, Value};
 use crate::symbol::{UNROLL, path_of};
 
@@ -15,15 +15,8 @@ pub(super) fn apply(module: &Module<'_>) -> Result<(), Error> {
             ))
         })?;
         let cfg = Cfg::of(function);
-        let block = cfg
-            .blocks
-            .iter()
-            .position(|block| *block == call.block())
-            .expect("a call is in its function");
-        let latches: Vec<_> = innermost_latches(&cfg, block)
-            .into_iter()
-            .map(|latch| cfg.blocks[latch].terminator())
-            .collect();
+        let latches = cfg.innermost_loop(cfg.number_of(call)).into_iter().flat_map(|it| it.latches);
+        let latches: Vec<_> = latches.map(|latch| cfg.blocks[latch].terminator()).collect();
         match count {
             0 => Value::mark_loop(&latches, "llvm.loop.unroll.full", None),
             1 => Value::mark_loop(&latches, "llvm.loop.unroll.disable", None),
@@ -32,19 +25,4 @@ pub(super) fn apply(module: &Module<'_>) -> Result<(), Error> {
         call.erase();
     }
     Ok(())
-}
-
-/// The blocks that branch back to the header of the smallest loop that holds `block`.
-fn innermost_latches(cfg: &Cfg, block: usize) -> Vec<usize> {
-    let headers = (0..cfg.blocks.len()).filter(|header| cfg.predecessors[*header].len() > 1);
-    let loops = headers.filter_map(|header| {
-        // A latch is a predecessor that the entry reaches only through the header.
-        let outside = flood(&cfg.successors, [0], Some(header));
-        let latches: Vec<_> =
-            cfg.predecessors[header].iter().copied().filter(|latch| !outside[*latch]).collect();
-        let body = flood(&cfg.predecessors, latches.clone(), Some(header));
-        let holds_block = body[block] || (header == block && !latches.is_empty());
-        holds_block.then(|| (body.iter().filter(|inside| **inside).count(), latches))
-    });
-    loops.min().map(|(_, latches)| latches).unwrap_or_default()
 }

@@ -61,6 +61,10 @@ impl Context {
         Ok(images.entry(key).or_insert(LoadedImage::new(self, bytes, image)?).clone())
     }
 
+    pub(super) fn has_loaded(&self, image: &Image) -> bool {
+        lock(&self.images).contains_key(&std::ptr::from_ref(image).addr())
+    }
+
     /// Where kernels report a panic. With unified addressing the GPU uses the host's address.
     pub(super) fn report_address(&self) -> Result<usize, Error> {
         let mut report = lock(&self.report);

@@ -15,7 +15,7 @@ use cukiln_formats::manifest::Image;
 use self::context::Context;
 pub(crate) use self::image::{Function, LoadedImage};
 use crate::embedded::{self, Found, Target};
-use crate::{Error, ErrorKind, LaunchConfig};
+use crate::{Device, Error, ErrorKind, LaunchConfig};
 
 #[derive(Clone)]
 pub(crate) struct Gpu {
@@ -23,6 +23,14 @@ pub(crate) struct Gpu {
     stream: Arc<CudaStream>,
     /// Whether each operation waits for its own end.
     blocking: bool,
+}
+
+/// The arch of each of this program's images that the driver has been given for `device`.
+pub fn loaded_images(device: &Device) -> Result<Vec<String>, Error> {
+    let images = embedded::bundles()?.iter().flat_map(|bundle| &bundle.manifest.images);
+    let is_loaded =
+        |image: &&Image| device.as_gpu().is_some_and(|gpu| gpu.context.has_loaded(image));
+    Ok(images.filter(is_loaded).map(|image| image.arch.to_string()).collect())
 }
 
 impl Gpu {
