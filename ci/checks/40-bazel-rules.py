@@ -95,6 +95,10 @@ def check_flags() -> None:
         [binary] = HERE.files("--cuda_archs=sm_75;sm_89;sm_120", VECADD)
         held = [(image["arch"], image["kind"]) for image in inspect(binary)]
         require(sorted(held) == [("sm_120", "cubin"), ("sm_75", "cubin"), ("sm_89", "cubin")], f"it holds {held}")
+    with claim("each image records the SHA-256 of the nvJitLink that made it"):
+        expected = store.sha256(cuda.libraries("13.0") / "nvidia/cu13/lib/libnvJitLink.so.13")
+        recorded = {image["provenance"]["tools"]["nvJitLink"] for image in inspect(binary)}
+        require(recorded == {expected}, f"they record {recorded}")
     with claim("the fma flag reaches a Rust kernel's PTX"):
         for flag, is_fused in (("--no//rules:fma", False), ("--//rules:fma", True)):
             ptx = HERE.files("--output_groups=ptx", flag, "//ci/rebuild:kernels")

@@ -93,6 +93,22 @@ pub mod kernels {
         *output.get_mut(thread::index_1d()).unwrap() = sum;
     }
 
+    // An atomic that may be on the stack is tested for that.
+    // KERNEL: local_atomics
+    // HAS: isspacep.local
+    // LACKS: .local.cas
+    #[kernel]
+    pub fn local_atomics(counter: &[AtomicU32], mut output: DisjointSlice<u32>) {
+        let own = [const { AtomicU32::new(1) }; 4];
+        let _ = own[rank() % 4].compare_exchange(1, 10, Relaxed, Relaxed);
+        let either = std::hint::black_box([&counter[0], &own[1], &own[2], &own[3]])[rank() / 8];
+        either.fetch_add(100, Relaxed);
+        if rank() > 16 {
+            either.store(either.load(Relaxed) + 1000, Relaxed);
+        }
+        *output.get_mut(thread::index_1d()).unwrap() = own.iter().map(|it| it.load(Relaxed)).sum();
+    }
+
     // Both sides fit in 32 bits, so only the output's check has 64.
     // KERNEL: narrow
     // COUNT: 1 .u64 %p

@@ -61,6 +61,14 @@ impl Case {
         Ok(())
     }
 
+    fn local_atomics(mut self) -> Result<(), Error> {
+        let mut counter = self.device.zeros::<u32>(1)?;
+        self.module.local_atomics(BLOCK, &mut counter, &mut self.output)?;
+        let expected = [[13; 8].as_slice(), &[113; 9], &[1113; 15]].concat();
+        assert_eq!((counter.to_vec()?, self.output.to_vec()?), (vec![800], expected));
+        Ok(())
+    }
+
     fn past_the_end(mut self) -> Result<(), Error> {
         let input = self.device.upload(&words(3 * THREADS - 1))?;
         self.module.checked(BLOCK, &input, &mut self.output, 2, THREADS)?;
@@ -93,6 +101,7 @@ fn main() -> Result<(), Error> {
     let device = Device::from_env()?;
     let case = Case { module: load(&device)?, output: device.zeros(THREADS)?, device };
     match std::env::args().nth(1).as_deref() {
+        Some("local_atomics") => case.local_atomics(),
         Some("one_shard") => case.one_shard(),
         Some("read_ahead") => case.read_ahead(),
         Some("past_the_end") => case.past_the_end(),

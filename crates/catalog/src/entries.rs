@@ -247,16 +247,7 @@ fn atomics() -> Vec<Intrinsic> {
                 .reached_through(&format!("atomic::{public}::compare_exchange"))
                 .floor(60, 50)
                 .ir(format!(
-                    r#"%is_local = call i1 @llvm.nvvm.isspacep.local(ptr %a)
-                       br i1 %is_local, label %local, label %other
-                       local:
-                       %old = load {ty}, ptr %a
-                       %is_current = icmp eq {ty} %old, %b
-                       %new = select i1 %is_current, {ty} %c, {ty} %old
-                       store {ty} %new, ptr %a
-                       ret {ty} %old
-                       other:
-                       %pair = cmpxchg ptr %a, {ty} %b, {ty} %c syncscope("block") monotonic monotonic
+                    r#"%pair = cmpxchg ptr %a, {ty} %b, {ty} %c syncscope("block") monotonic monotonic
                        %r = extractvalue {{{ty}, i1}} %pair, 0
                        ret {ty} %r"#
                 )),

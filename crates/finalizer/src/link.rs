@@ -61,6 +61,15 @@ impl Link {
         }
     }
 
+    /// A link of one PTX module, which messages call `name`.
+    pub fn of_ptx(arch: Arch, name: &str, ptx: &str) -> Self {
+        let (path, language) = (name.into(), Language::Compiled(ImageKind::Ptx));
+        Self::new(
+            arch,
+            vec![Module { path, language, bytes: ptx.into(), sidecars: Default::default() }],
+        )
+    }
+
     /// What the packer needs to know of this link's image.
     pub fn record(&self, image: Image) -> ImageRecord {
         let omitted = self.lowered.iter().flat_map(|lowered| &lowered.omitted);

@@ -9,8 +9,6 @@ use cukiln_compiler::extract::Shard;
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability, ParseError};
 use cukiln_formats::files;
-use cukiln_formats::manifest::ImageKind;
-use cukiln_formats::module::{Language, Module};
 use serde::Serialize;
 
 use crate::{Result, output};
@@ -101,9 +99,7 @@ pub fn run(arguments: &Arguments) -> Result {
 }
 
 fn assemble(toolkit: &Toolkit, arch: Arch, ptx: &str) -> std::result::Result<(), AssemblyError> {
-    let (path, language) = ("kernels.ptx".into(), Language::Compiled(ImageKind::Ptx));
-    let module = Module { path, language, bytes: ptx.into(), sidecars: Default::default() };
-    match finalize(toolkit, None, &Link::new(arch, vec![module])) {
+    match finalize(toolkit, None, &Link::of_ptx(arch, "kernels.ptx", ptx)) {
         Ok(_) => Ok(()),
         // A device function from another language is not here to link, so nothing is known.
         Err(cukiln_finalizer::Error::ToolFailed { log, .. })

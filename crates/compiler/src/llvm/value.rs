@@ -49,6 +49,7 @@ impl fmt::Display for Type {
 pub(crate) struct Kind(i32);
 
 impl Kind {
+    pub(crate) const ARGUMENT: Self = Self(0);
     pub(crate) const FUNCTION: Self = Self(5);
     pub(crate) const ALIAS: Self = Self(6);
     pub(crate) const VARIABLE: Self = Self(8);

@@ -1,11 +1,10 @@
 //! Uses what Rust's types say of memory, where LLVM's own passes lose it. These steps run late.
 
-use std::collections::HashSet;
-
 use cukiln_formats::signature::{ArgumentKind, Carrier, ValueType};
 use cukiln_formats::stage::Kernel;
 
-use crate::llvm::{Kind, Module, Opcode, Value};
+use super::origins;
+use crate::llvm::{Module, Value};
 
 /// The longest copy that is worth its instructions.
 const MAX_COPY_BYTES: u64 = 128;
@@ -66,21 +65,6 @@ pub(super) fn mark_read_only(entry: Value, slices: &[Slice]) {
 
 /// The slices that a load may read; none if it may read anything else.
 pub(super) fn slices_of(load: Value, slices: &[Slice]) -> Vec<Slice> {
-    let (mut pending, mut seen) = (vec![load.operand(0)], HashSet::new());
-    while let Some(value) = pending.pop() {
-        match value.kind() {
-            _ if !seen.insert(value) || slices.iter().any(|slice| slice.start == value) => {}
-            // A load from one of these never happens.
-            Kind::NULL | Kind::UNDEFINED | Kind::POISON => {}
-            Kind::INSTRUCTION if value.opcode() == Opcode::ELEMENT_ADDRESS => {
-                pending.push(value.operand(0))
-            }
-            Kind::INSTRUCTION if value.opcode() == Opcode::SELECT => {
-                pending.extend(value.operands().skip(1))
-            }
-            Kind::INSTRUCTION if value.opcode() == Opcode::PHI => pending.extend(value.operands()),
-            _ => return Vec::new(),
-        }
-    }
-    slices.iter().copied().filter(|slice| seen.contains(&slice.start)).collect()
+    let slice = |origin| slices.iter().copied().find(|slice| slice.start == origin);
+    origins::of(load.operand(0)).into_iter().map(slice).collect::<Option<_>>().unwrap_or_default()
 }

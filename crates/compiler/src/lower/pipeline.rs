@@ -9,8 +9,8 @@ use cukiln_formats::stage::Kernel;
 
 use super::refusal::{Floor, Suspects};
 use super::{
-    atomics, checks, compares, entry, foreign, intrinsics, loads, maths, panic, read_ahead,
-    resources, unroll,
+    atomics, checks, compares, entry, foreign, intrinsics, loads, local_atomics, maths, panic,
+    read_ahead, resources, unroll,
 };
 use crate::extract::Shard;
 use crate::graph::Graph;
@@ -240,6 +240,7 @@ impl Optimised<'_> {
             loads::mark_read_only(entry, &slices);
             read_ahead::apply(module, machine, entry, &slices)?;
         }
+        local_atomics::guard(module, machine)?;
         compares::simplify(module, machine)?;
         module.run("always-inline,function(instsimplify),globaldce", Some(machine))
     }
