@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import store
-from harness import ROOT, Workspace, claim, copy_sources, main, require
+from harness import ROOT, Workspace, claim, commit, copy_sources, edit, main, require
 
 FIXTURES = ROOT / "ci/cargo"
 
@@ -52,14 +52,6 @@ class User:
         """The cached results. One that is made again is a new file."""
         files = (self.home / "target/cukiln/stages").iterdir()
         return {(file.name, file.stat().st_ino) for file in files}
-
-
-def commit(folder: Path) -> str:
-    """Makes a folder a git repository, and returns its URL."""
-    identity = ["-c", "user.name=CI", "-c", "user.email=ci@example.invalid"]
-    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message=Sources"]):
-        store.run("git", *identity, *command, cwd=folder)
-    return folder.as_uri()
 
 
 def publish(folder: Path, checksum: str) -> None:
@@ -154,17 +146,15 @@ def check_workspace(user: User) -> None:
     with claim("check gives a verdict on the kernels of every crate"):
         verdicts = user.cargo(root, "cukiln", "check", "--cc", "7.5").stdout
         require(all(name in verdicts for name in ["add_one", "double", "map"]), verdicts)
+        require("no CUDA toolkit" in verdicts, verdicts)
+        verdicts = user.cargo(root, "cukiln", "check", "--cuda", "13.0", "--message-format=short").stdout
+        require("no CUDA toolkit" not in verdicts, verdicts)
     with claim("clean removes the sidecars too"):
         target = user.home / "target/cukiln"
-        require(list(target.rglob("*.kernels")), "there were no sidecars")
+        user.cargo(root, "cukiln", "clean", "--dry-run")
+        require(list(target.rglob("*.kernels")), "there were no sidecars, or a dry run removed them")
         user.cargo(root, "cukiln", "clean")
         require(not target.exists(), f"{target} is still there")
-
-
-def edit(path: Path, old: str, new: str) -> None:
-    text = path.read_text()
-    require(old in text, f"{path} has no {old!r}")
-    path.write_text(text.replace(old, new))
 
 
 def check() -> None:
@@ -178,6 +168,13 @@ def check() -> None:
         with claim("install from packages, then new, run and test"):
             demo = first_steps(user, "demo", [], [])
             require("1 passed" in user.cargo(demo, "cukiln", "test").stdout, "no test ran")
+        with claim("new refuses a package that could not build, and finds the crate in a checkout"):
+            user.refused(home, "cukiln new refused --git host:repository", "is not a URL")
+            user.refused(home, "cukiln new refused --path demo", "nor a checkout")
+            user.refused(home, "cukiln new refused --name cukiln", "choose another name")
+            require(not (home / "refused").exists(), "it left a folder")
+            user.cargo(home, "cukiln", "new", "by-checkout", "--path", "cukiln")
+            require("crates/cukiln" in (home / "by-checkout/Cargo.toml").read_text(), "it names another folder")
         with claim("plain Cargo runs the tests on the CPU executor"):
             require("1 passed" in user.cargo(demo, "test").stdout, "no test ran")
         with claim("Cargo and Bazel make the same PTX and cubins"):

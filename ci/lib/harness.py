@@ -54,6 +54,20 @@ def copy_sources(destination: Path) -> None:
             shutil.copy(ROOT / name, destination / name, follow_symlinks=False)
 
 
+def commit(folder: Path) -> str:
+    """Makes a folder a git repository, and returns its URL."""
+    identity = ["-c", "user.name=CI", "-c", "user.email=ci@example.invalid"]
+    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message=Sources"]):
+        store.run("git", *identity, *command, cwd=folder)
+    return folder.as_uri()
+
+
+def edit(path: Path, old: str, new: str) -> None:
+    text = path.read_text()
+    require(old in text, f"{path} has no {old!r}")
+    path.write_text(text.replace(old, new))
+
+
 @dataclass(frozen=True)
 class Spawn:
     """One entry of the execution log: an action that was not up to date."""

@@ -17,6 +17,9 @@ use crate::{Result, archs};
 /// Tells backup programs to skip a folder.
 const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
 
+/// The CUDA of a build that chooses none. Nix's development shell sets it.
+const CUDA_VARIABLE: &str = "CUKILN_CUDA";
+
 /// The Cargo that ran this program.
 pub fn command(subcommand: &str) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
@@ -135,6 +138,8 @@ impl Build {
         // A path on the command line counts from here, and one in Cargo.toml from the workspace.
         let cuda = options.cuda.map(|cuda| (cuda, Path::new(".")));
         let cuda = cuda.or(table.cuda.map(|cuda| (cuda, &*workspace.workspace_root)));
+        let ambient = std::env::var(CUDA_VARIABLE).ok().filter(|cuda| !cuda.is_empty());
+        let cuda = cuda.or(ambient.map(|cuda| (cuda, Path::new("."))));
         let mut pin = None;
         settings.mode = match (options.emit_shards, options.link_anchors, cuda) {
             (Some(dir), ..) => Mode::EmitShards(path::absolute(dir)?),
@@ -181,8 +186,16 @@ impl Build {
     }
 
     /// Builds, and returns the targets that are part of a program.
-    pub fn artifacts(&self) -> Result<Vec<Artifact>> {
-        let messages = output(&mut self.command(&["--message-format=json-render-diagnostics"])?)?;
+    pub fn artifacts(&mut self) -> Result<Vec<Artifact>> {
+        let format = match take_value(&mut self.arguments, "--message-format") {
+            None => "json-render-diagnostics",
+            Some(format) if format == "human" => "json-render-diagnostics",
+            Some(format) if format == "short" => "json-render-diagnostics,json-diagnostic-short",
+            Some(_) => {
+                return Err("here --message-format is human or short; for JSON use --json".into());
+            }
+        };
+        let messages = output(&mut self.command(&["--message-format", format])?)?;
         let lines = messages.split(|byte| *byte == b'\n');
         let artifacts = lines.filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
         let programs = self.settings.dir.join(&self.settings.rust.host);

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cukiln_cli::{check, inspect};
+use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::Arch;
-use cukiln_toolkit::Rust;
+use cukiln_toolkit::{Cuda, Rust};
 
 use crate::cargo::{self, Artifact, Build, Workspace};
 use crate::options::{Options, take_value};
@@ -29,7 +30,7 @@ pub enum Command {
     /// Build the tests with device code, and run them
     #[command(visible_alias = "t")]
     Test(Options),
-    /// Give a verdict on each kernel for one GPU; this needs no CUDA
+    /// Give a verdict on each kernel for one GPU; this needs no CUDA, but assembles with --cuda
     Check {
         /// The GPU's compute capability, such as 7.5, or an arch [default: the lowest arch]
         #[arg(long, value_parser = check::parse_target)]
@@ -87,7 +88,10 @@ fn become_cargo(subcommand: &'static str, options: Options) -> Result {
 }
 
 fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
-    let build = Build::prepare("check", options)?;
+    let toolkit = options.cuda.as_deref().map(named_toolkit).transpose()?;
+    let locate = |tool| toolkit.as_ref().map(|it| it.locate(tool)).transpose();
+    let (libdevice, nvjitlink) = (locate(Tool::Libdevice)?, locate(Tool::NvJitLink)?);
+    let mut build = Build::prepare("check", options)?;
     let (mut shards, mut shard_kernels, mut archs) = (Vec::new(), Vec::new(), Vec::new());
     for Artifact { manifest_path, filenames } in build.artifacts()? {
         let Some(unit) = filenames.iter().find_map(|file| Unit::of_output(file)) else { continue };
@@ -102,12 +106,18 @@ fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
     }
     let lowest = archs.into_iter().min().ok_or("this build has no kernel to check")?;
     let (cc, llvm) = (cc.unwrap_or(lowest.to_real()), build.settings.rust.llvm);
-    let (libdevice, nvjitlink) = (None, None);
     check::run(&check::Arguments { cc, llvm, libdevice, nvjitlink, shards, shard_kernels, json })
 }
 
+/// The toolkit that `--cuda` names, fetched if it is a pinned release.
+fn named_toolkit(cuda: &str) -> Result<Toolkit> {
+    let root =
+        if cuda.contains('/') { cuda.into() } else { Cuda::pinned().pin(Some(cuda))?.fetch()? };
+    Ok(Toolkit::from_root(root))
+}
+
 fn inspect(extract: Option<PathBuf>, json: bool, options: Options) -> Result {
-    let build = Build::prepare("build", options)?;
+    let mut build = Build::prepare("build", options)?;
     let own =
         build.artifacts()?.into_iter().filter(|it| build.settings.is_member(&it.manifest_path));
     let files: Vec<_> = own.filter_map(|artifact| artifact.filenames.into_iter().next()).collect();
@@ -117,8 +127,6 @@ fn inspect(extract: Option<PathBuf>, json: bool, options: Options) -> Result {
 fn clean(mut arguments: Vec<OsString>) -> Result {
     let workspace = Workspace::find(&mut arguments)?;
     let own = workspace.own_directory();
-    // Nothing reads these again, so they can go whichever packages are cleaned.
-    stages::remove_dir(&stages::outputs_dir(&own))?;
     let mut ours = cargo::command("clean");
     ours.arg("--target-dir").arg(&own).env("CARGO_BUILD_BUILD_DIR", &own);
     // Cargo looks for a package or a profile only under the target that it is given.
@@ -126,5 +134,9 @@ fn clean(mut arguments: Vec<OsString>) -> Result {
         ours.args(["--target", &Rust::from_env()?.host]);
     }
     cargo::output(ours.args(&arguments))?;
-    Ok(())
+    if arguments.iter().any(|it| it == "--dry-run" || it == "-n") {
+        return Ok(());
+    }
+    // Nothing reads these again, so they can go whichever packages are cleaned.
+    stages::remove_dir(&stages::outputs_dir(&own))
 }

@@ -1,7 +1,7 @@
 //! `cargo cukiln new`.
 
 use std::fmt::Write;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use cukiln_formats::files;
 use serde_json::Value;
@@ -13,24 +13,36 @@ use crate::{Result, archs, cargo};
 pub struct Arguments {
     /// The folder to create, which gives the package its name
     folder: PathBuf,
+    /// The package's name, in place of the folder's
+    #[arg(long)]
+    name: Option<String>,
     /// Take cukiln from this git repository, not from the registry
     #[arg(long, value_name = "URL")]
     git: Option<String>,
-    /// Take cukiln from this folder, `crates/cukiln` in a checkout
+    /// Take cukiln from this checkout, or its `crates/cukiln`
     #[arg(long, value_name = "DIR", conflicts_with = "git")]
     path: Option<PathBuf>,
 }
 
 /// Has Cargo make the package, then adds the dependency and a kernel.
 pub fn run(arguments: &Arguments) -> Result {
-    let Arguments { folder, git, path } = arguments;
+    let Arguments { folder, name, git, path } = arguments;
+    if name.as_deref().or_else(|| folder.file_name()?.to_str()) == Some("cukiln") {
+        return Err("a package named cukiln cannot depend on cukiln; choose another name".into());
+    }
     // A JSON string is a TOML string too.
     let source = match (git, path) {
+        (Some(url), _) if !url.contains("://") => {
+            let forms = "https://HOST/PATH, ssh://git@HOST/PATH or file:///PATH";
+            return Err(format!("--git {url} is not a URL; Cargo takes {forms}").into());
+        }
         (Some(url), _) => format!("{{ git = {} }}", Value::from(&**url)),
-        (_, Some(dir)) => format!("{{ path = {} }}", serde_json::to_value(path::absolute(dir)?)?),
+        (_, Some(dir)) => format!("{{ path = {} }}", serde_json::to_value(library_in(dir)?)?),
         _ => Value::from(env!("CARGO_PKG_VERSION")).to_string(),
     };
-    cargo::output(cargo::command("new").args(["--bin", "--"]).arg(folder))?;
+    let mut new = cargo::command("new");
+    new.args(name.iter().map(|name| format!("--name={name}")));
+    cargo::output(new.args(["--bin", "--"]).arg(folder))?;
 
     let path = folder.join("Cargo.toml");
     let dependencies = format!("[dependencies]\ncukiln = {source}\n");
@@ -42,4 +54,17 @@ pub fn run(arguments: &Arguments) -> Result {
     files::write_atomic(folder.join("src/main.rs"), include_bytes!("../template/main.rs.txt"))?;
     eprintln!("{:>12} `cargo cukiln run` in {}", "Next", folder.display());
     Ok(())
+}
+
+/// The folder of the `cukiln` crate, which is `dir` or lies in that checkout.
+fn library_in(dir: &Path) -> Result<PathBuf> {
+    let package_name = |dir: &Path| {
+        let manifest: toml::Table =
+            toml::from_slice(&files::read(dir.join("Cargo.toml")).ok()?).ok()?;
+        Some(manifest.get("package")?.get("name")?.as_str()?.to_owned())
+    };
+    let mut candidates = [dir.to_owned(), dir.join("crates/cukiln")].into_iter();
+    let found = candidates.find(|dir| package_name(dir).as_deref() == Some("cukiln"));
+    let missing = || format!("{} is neither the cukiln crate nor a checkout of it", dir.display());
+    Ok(path::absolute(found.ok_or_else(missing)?)?)
 }

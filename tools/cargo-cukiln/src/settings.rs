@@ -41,6 +41,7 @@ impl Table {
             Ok(table.cloned().map(toml::Value::try_into).transpose()?.unwrap_or_default())
         };
         read().map_err(|error| {
+            let error = error.to_string().trim_end().replace("\nin `", " in `");
             format!("[{scope}.metadata.cukiln] in {}: {error}", manifest.display()).into()
         })
     }

@@ -142,6 +142,10 @@ impl Crate {
         };
         let root = if self.settings.is_member(&self.manifest) { "" } else { &self.package };
         remap(&std::env::current_dir()?, root);
+        // Cargo names a dependency's files by this path, which may go through a link.
+        if let Some(dir) = self.manifest.parent().filter(|_| !root.is_empty()) {
+            remap(dir, root);
+        }
         if let Some(generated) = std::env::var_os("OUT_DIR") {
             remap(generated.as_ref(), &format!("{}/out", self.package));
         }
@@ -184,8 +188,10 @@ impl Crate {
             {
                 files::write_atomic(dir.join(file.strip_prefix(&work_dir)?), &files::read(file)?)?;
             }
-            let plan =
-                json!({"version": VERSION, "id": id, "shards": shards.len(), "images": images});
+            let plan = json!({
+                "version": VERSION, "id": id, "shards": shards.len(), "images": images,
+                "fma": settings.fma,
+            });
             files::write_json(dir.join("crate.json"), &plan)?;
         }
         let Some(toolkit) = settings.toolkit() else { return Ok(None) };
