@@ -13,20 +13,8 @@
         fromNixpkgs = options: import ./rules/nix (import ./rules/nix/fromNixpkgs.nix options);
       };
 
-      exampleNames = map (program: program.name) (builtins.fromTOML (builtins.readFile ./examples/Cargo.toml)).bin;
-      examplesWith = cukiln: forEach exampleNames (name: {
-        inherit name;
-        value = cukiln.buildPackage {
-          inherit name;
-          src = ./.;
-          keep = file: builtins.match "(crates/[^/]+/src|examples)/.*" file != null;
-          profile = "dev";
-          cargoArgs = [ "--package=cukiln-examples" "--bin=${name}" ];
-        };
-      });
       pinned = lib.pinned { };
-      examples = examplesWith pinned;
-      test = name: arch: pinned.testProgram { inherit name arch; program = "${examples.vecadd}/bin/vecadd"; };
+      examples = import ./rules/nix/examples.nix pinned;
 
       lock = builtins.fromJSON (builtins.readFile ./rules/toolchains.lock.json);
       toolkits = forEach (builtins.attrNames lock.cuda.toolkits) (cuda: {
@@ -39,18 +27,13 @@
     in
     {
       inherit lib;
-      packages.${system} = toolkits // examples // { inherit (pinned) tools; default = pinned.tools; };
-      checks.${system}.vecadd = test "vecadd-cpu" null;
+      packages.${system} = toolkits // examples.programs // { inherit (pinned) tools; default = pinned.tools; };
+      checks.${system} = examples.checks;
       legacyPackages.${system} = {
         # Apart from `checks`, which must pass on a machine with no GPU.
-        gpuChecks = forEach [ "sm_80" "sm_90" ] (arch: { name = arch; value = test "vecadd-${arch}" arch; });
-        nixpkgs = examplesWith ofNixpkgs // {
-          inherit (ofNixpkgs) tools;
-          shell = pkgs.mkShell {
-            packages = [ ofNixpkgs.tools pkgs.cargo pkgs.rustc (pkgs.python3.withPackages (python: [ python.pip ])) ];
-            CUKILN_LLVM = "${ofNixpkgs.toolchain.llvm}/libLLVM.so";
-          };
-        };
+        gpuChecks = forEach [ "sm_80" "sm_90" ] (arch: { name = arch; value = examples.gpuChecks arch; });
+        # The shell is not in `devShells`, for which `nix flake check` would fetch nixpkgs.
+        nixpkgs = (import ./rules/nix/examples.nix ofNixpkgs).programs // { inherit (ofNixpkgs) tools; shell = ofNixpkgs.devShell; };
       };
       templates.default = { path = ./rules/nix/template; description = "Builds a Cargo package that has kernels"; };
     };

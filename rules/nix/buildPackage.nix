@@ -1,5 +1,5 @@
 # Turns a Cargo package with kernels into its binaries.
-{ toolchain, runCargo, tools, stages, ... }:
+{ toolchain, runCukiln, buildDependencies, stages, ... }:
 { name
 , src
 , keep ? (_: true)
@@ -9,21 +9,17 @@
 , fma ? true
 , lineInfo ? false
 , contentAddressed ? false
+, dependencies ? buildDependencies { inherit src cargoArgs profile lineInfo; }
 }:
 let
-  cargo = script: attributes: runCargo script ({
-    inherit src keep profile;
-    tools = [ tools ];
-    cargoArgs = builtins.concatStringsSep "\n" (cargoArgs ++ (if lineInfo then [ "--line-info" ] else [ ]));
-  } // attributes);
-  dependencies = cargo ./scripts/dependencies.sh { name = "cargo-dependencies"; keep = _: false; };
-  extracted = cargo ./scripts/extract.sh {
+  common = { inherit src keep cargoArgs profile lineInfo dependencies; };
+  extracted = runCukiln ./scripts/extract.sh (common // {
     name = "${name}-extract";
     # The ids change with any edit, and only the anchor reads them.
     outputs = [ "out" "instances" ];
-    inherit dependencies contentAddressed;
-  };
+    inherit contentAddressed;
+  });
   device = stages { inherit name extracted archs fma contentAddressed; };
 in
-cargo ./scripts/link.sh { inherit name dependencies; inherit (toolchain) fixup; anchors = device.anchor; }
+runCukiln ./scripts/link.sh (common // { inherit name; inherit (toolchain) fixup; anchors = device.anchor; })
   // { stages = device // { inherit dependencies; extract = extracted; }; }

@@ -7,18 +7,24 @@
 #   llvm       rustc's libLLVM, or the folder that holds it.
 #   cuda       The files `nvjitlink` and `libdevice`, and the toolkit's `archs` if they are known.
 #   archs      The archs of a package that names none.
-#   vendor     A function from a Cargo.lock to a folder of its crates.
+#   vendor     A function from a Cargo.lock to a folder of its crates. Its `.cargo/config.toml`, if
+#              any, replaces git sources with `vendored-sources`.
 #   fixup      Shell text that finishes the programs in $out/bin.
+#   mkShell    Optional: a function from `packages` and variables to a development shell.
+#   tools      Optional: cukiln's tools, built already.
 toolchain:
 let
   self = {
     inherit toolchain;
     run = import ./run.nix self;
     runCargo = import ./runCargo.nix self;
-    tools = import ./tools.nix self;
+    runCukiln = import ./runCukiln.nix self;
+    tools = toolchain.tools or (import ./tools.nix self);
     stages = import ./stages.nix self;
+    buildDependencies = import ./buildDependencies.nix self;
     buildPackage = import ./buildPackage.nix self;
     testProgram = import ./testProgram.nix self;
+    devShell = import ./devShell.nix self;
   };
 in
 self

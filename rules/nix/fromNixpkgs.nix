@@ -2,6 +2,7 @@
 { pkgs, cudaPackages ? pkgs.cudaPackages }:
 let
   inherit (pkgs.lib) getLib;
+  driver = "${pkgs.addDriverRunpath.driverLink}/lib";
   needed = (builtins.fromTOML (builtins.readFile ../../Cargo.toml)).workspace.package.rust-version;
 in
 if builtins.compareVersions pkgs.rustc.version needed < 0 then
@@ -20,6 +21,13 @@ else {
   };
   # A cubin for each of `cudaCapabilities`, and with `cudaForwardCompat` PTX for the last.
   archs = cudaPackages.flags.arches;
-  vendor = lockFile: pkgs.rustPlatform.importCargoLock { inherit lockFile; };
-  fixup = ''patchelf --add-rpath ${pkgs.addDriverRunpath.driverLink}/lib "$out"/bin/*'';
+  # Cargo.lock has no hash of a git dependency, such as the one that `cargo cukiln new --git` writes.
+  vendor = lockFile: pkgs.rustPlatform.importCargoLock { inherit lockFile; allowBuiltinFetchGit = true; };
+  fixup = ''find "$out/bin" -type f -exec patchelf --add-rpath ${driver} {} +'';
+  mkShell = attributes: pkgs.mkShell (attributes // {
+    # pip is for `--cuda RELEASE` and `cukiln fetch`.
+    packages = attributes.packages ++ [ pkgs.cargo pkgs.rustc (pkgs.python3.withPackages (python: [ python.pip ])) ];
+    # What Cargo links has had no fixup.
+    LD_LIBRARY_PATH = driver;
+  });
 }

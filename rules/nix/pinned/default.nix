@@ -1,7 +1,7 @@
 # The toolchain of the lock file, with no nixpkgs. `tools/nix` puts its downloads in the store.
 { cuda ? null }:
 let
-  inherit (builtins) filter fromJSON readFile;
+  inherit (builtins) fromJSON readFile;
   system = "x86_64-linux";
   lock = fromJSON (readFile ../../toolchains.lock.json);
   pin = lock.cuda.toolkits.${if cuda == null then lock.cuda.default else cuda};
@@ -28,7 +28,6 @@ let
     wheels = downloads pin.wheels;
     files = builtins.attrValues pin.files;
   };
-  crates = lockFile: filter (package: package ? checksum) (builtins.fromTOML (readFile lockFile)).package;
 in
 {
   inherit system;
@@ -39,8 +38,6 @@ in
   llvm = "${host}/lib";
   cuda = builtins.mapAttrs (_: file: "${root}/${file}") pin.files // { inherit root; inherit (pin) archs; };
   archs = [ "compute_80:sm_80" "compute_90:sm_90,compute_90" ];
-  vendor = lockFile: withSeed "cargo-vendor" ./vendor.sh {
-    crates = map (crate: "${crate.name}-${crate.version}:${crate.checksum}:${download crate.checksum}") (crates lockFile);
-  };
+  vendor = import ./vendor.nix { inherit download withSeed host; };
   fixup = "";
 }

@@ -11,15 +11,27 @@ export CUKILN_LLVM="$llvm"
 # Makes a writable workspace of $src and $stubs, on top of what $dependencies built, and enters it.
 enter_workspace() {
   export CARGO_HOME="$PWD/cargo" CARGO_NET_OFFLINE=true CARGO_INCREMENTAL=0 CARGO_TARGET_DIR="$PWD/target"
-  mkdir "$CARGO_HOME"
-  printf 'source.crates-io.replace-with = "nix"\nsource.nix.directory = "%s"\n' "$vendor" >"$CARGO_HOME/config.toml"
+  mkdir "$CARGO_HOME" .cargo
+  [ ! -f "$vendor/.cargo/config.toml" ] || cp "$vendor/.cargo/config.toml" "$CARGO_HOME"
+  # Through a link, or the paths in panic messages would keep every crate's source in the closure.
+  ln -s "$vendor" vendor
+  printf 'source.%s\n' 'crates-io.replace-with = "vendored-sources"' 'vendored-sources.directory = "vendor"' >.cargo/config.toml
   # Unpacked first, so that the sources are newer than what was built from their stubs.
   [ -z "${dependencies:-}" ] || tar -xf "$dependencies"
   cp -R "$src" source
   chmod -R u+w source
   cd source || exit
-  printf '%s\n' "$stubs" | while read -r stub; do
-    [ -z "$stub" ] || { mkdir -p "$(dirname "$stub")" && echo 'fn main() {}' >"$stub"; }
+  while read -r stub; do
+    case $stub in */*) [ -d "${stub%/*}" ] || mkdir -p "${stub%/*}" ;; esac
+    echo 'fn main() {}' >"$stub"
+  done <"$stubsPath"
+  [ -z "${builtSources:-}" ] || backdate_files_of "$builtSources"
+}
+
+# Cargo goes by times, so a file that equals the one in $1 must look older than what was built.
+backdate_files_of() {
+  (cd "$1" && find . -type f) | while read -r file; do
+    if cmp -s "$1/$file" "$file"; then touch -r "$1/$file" "$file"; fi
   done
 }
 

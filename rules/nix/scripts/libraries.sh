@@ -1,0 +1,6 @@
+# shellcheck shell=sh disable=SC2154
+# One folder that serves as a toolkit, with libLLVM under a name that has no version.
+mkdir "$out"
+ls -L "$nvjitlink" "$libdevice" "$llvm" >/dev/null
+ln -s "$nvjitlink" "$libdevice" "$out"
+ln -s "$llvm" "$out/libLLVM.so"
