@@ -1,2 +1,3 @@
 # shellcheck shell=sh disable=SC2154
-install -D "$file" "$out/$path"
+mkdir -p "$(dirname "$out/$path")"
+ln -s "$file" "$out/$path"

@@ -1,0 +1,12 @@
+# shellcheck shell=sh disable=SC2154,SC2086,SC2163
+# Uses `cargo cukiln` with the development shell's PATH and variables. The sandbox has no network.
+enter_workspace
+pinned_libraries=$LD_LIBRARY_PATH
+unset CUKILN_LLVM LD_LIBRARY_PATH
+export PATH="$shellPath" $shellVariables
+export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}:$pinned_libraries"
+# The pinned rustc, unlike that of nixpkgs, would do without it.
+test -f "$CUKILN_LLVM"
+mkdir "$out"
+CUKILN_DEVICE=cpu cargo cukiln run --release >"$out/cpu"
+CUKILN_DEVICE=gpu cargo cukiln run --release 2>"$out/gpu" || true

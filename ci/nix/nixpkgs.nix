@@ -1,0 +1,39 @@
+# Stands in for `import nixpkgs`: the pinned files, under the attributes and paths of the real one.
+{ system, config }:
+let
+  inherit (builtins) elemAt length match replaceStrings;
+  pinned = import ../../rules/nix (import ../../rules/nix/pinned { });
+  inherit (pinned.toolchain) cuda;
+  host = elemAt pinned.toolchain.packages 0;
+  seed = elemAt pinned.toolchain.packages 1;
+  place = name: file: path: pinned.run ./place.sh { inherit name file path; };
+
+  capabilities = config.cudaCapabilities or [ "7.5" "8.0" "9.0" ];
+  arch = prefix: capability: prefix + replaceStrings [ "." ] [ "" ] capability;
+  forward = if config.cudaForwardCompat or true then [ (arch "compute_" (elemAt capabilities (length capabilities - 1))) ] else [ ];
+  hasGit = lockFile: builtins.any (crate: match "git\\+.*" (crate.source or "") != null) (builtins.fromTOML (builtins.readFile lockFile)).package;
+in
+assert config.allowUnfree;
+{
+  lib.getLib = package: package.lib or package;
+  stdenv = { hostPlatform = { inherit system; }; inherit (pinned.toolchain) shell; cc = host; initialPath = [ seed ]; };
+  patchelf = seed;
+  python3.withPackages = _: seed;
+  cargo = host;
+  rustc = host // {
+    version = "1.95.0";
+    llvm.lib = pinned.run ./llvm.sh { name = "llvm-lib"; };
+  };
+  rustPlatform.importCargoLock = { lockFile, allowBuiltinFetchGit ? false }:
+    assert hasGit lockFile -> allowBuiltinFetchGit;
+    pinned.toolchain.vendor lockFile;
+  # Some other library, so that a program which finds it says that the driver is a stub.
+  addDriverRunpath.driverLink = place "opengl-driver" "${host}/lib/libz.so.1" "lib/libcuda.so.1";
+  mkShell = attributes: attributes;
+  cudaPackages = {
+    cudaMajorVersion = "13";
+    libnvjitlink.lib = place "libnvjitlink-lib" cuda.nvjitlink "lib/libnvJitLink.so.13";
+    cuda_nvcc = place "cuda_nvcc" cuda.libdevice "nvvm/libdevice/libdevice.10.bc";
+    flags.arches = map (arch "sm_") capabilities ++ forward;
+  };
+}
