@@ -23,7 +23,7 @@ let
   });
   seed = unpack "cukiln-seed" ./seed.sh { inherit busybox; debs = downloads lock.debian.groups.nix-seed; };
   withSeed = name: script: attributes: unpack name script (attributes // { PATH = "${seed}/bin"; });
-  host = withSeed "cukiln-host" ./host.sh { packages = downloads lock.conda.host; };
+  host = withSeed "cukiln-host" ./host.sh { packages = downloads lock.conda.host; outputs = [ "out" "runtime" ]; };
   root = withSeed "cuda-${(builtins.head pin.wheels).version}" ./cuda.sh {
     wheels = downloads pin.wheels;
     files = builtins.attrValues pin.files;

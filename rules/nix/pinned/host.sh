@@ -10,9 +10,10 @@ rm -rf "$out/share" "$out/info"
 triple=x86_64-conda-linux-gnu
 glibc=$out/$triple/sysroot/lib64
 loader=$glibc/ld-linux-x86-64.so.2
+glibc_libraries='libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1'
 
 # Each program's RPATH has lib/ already.
-for library in libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1; do
+for library in $glibc_libraries; do
   ln -s "$glibc/$library" "$out/lib"
 done
 find "$out/bin" "$out/libexec" "$out/lib/rustlib" "$out/$triple/bin" -type f -perm -u+x | while read -r program; do
@@ -21,12 +22,19 @@ find "$out/bin" "$out/libexec" "$out/lib/rustlib" "$out/$triple/bin" -type f -pe
   fi
 done
 
+# All that a linked program needs, so that the compilers stay out of its closure.
+mkdir -p "$runtime/lib"
+for library in $glibc_libraries libgcc_s.so.1 libstdc++.so.6 libz.so.1; do
+  cp -L "$out/lib/$library" "$runtime/lib"
+done
+cp -L "$loader" "$runtime/lib"
+
 # They name the folder that conda built in.
 rm -f "$out/lib/gcc/$triple"/*/specs
 # An RPATH, unlike a RUNPATH, also serves what a program loads: NVIDIA's libraries and the driver.
 cat >"$out/bin/cc" <<END
 #!$PATH/sh
-LD_LIBRARY_PATH=$out/lib exec $out/bin/$triple-gcc "\$@" -Wl,--dynamic-linker=$loader,--disable-new-dtags \\
-  -Wl,-rpath=$out/lib:/run/opengl-driver/lib:/usr/lib/x86_64-linux-gnu
+LD_LIBRARY_PATH=$out/lib exec $out/bin/$triple-gcc "\$@" -Wl,--dynamic-linker=$runtime/lib/${loader##*/} \\
+  -Wl,--disable-new-dtags,-rpath=$runtime/lib:/run/opengl-driver/lib:/usr/lib/x86_64-linux-gnu
 END
 chmod +x "$out/bin/cc"
