@@ -69,8 +69,8 @@ def check_pinned() -> None:
         nix("copy", "--to", f"{cache}?compression=none", vecadd)
         second = ["--store", f"{folder}/store", "--substituters", cache, "--no-require-sigs", "--max-jobs", "0"]
         require(build(".#vecadd", *second) == vecadd, "it has another path there")
-        closure = nix("path-info", "--recursive", vecadd).stdout.split()
-        require(len(closure) == 2, f"it needs more than its C libraries: {closure}")
+        needs = nix("path-info", "--recursive", vecadd).stdout.split()
+        require(len(needs) == 2, f"it needs more than its C libraries: {needs}")
     with claim("Nix and Bazel make the same PTX and cubins"), tempfile.TemporaryDirectory() as folder:
         inspect(vecadd / "bin/vecadd", "--extract", folder)
         ours = {store.sha256(path) for path in Path(folder).glob("*/*")}
