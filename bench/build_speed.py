@@ -88,10 +88,10 @@ def compare(nvcc: Path, shards: int, repeats: int) -> None:
 
     theirs = statistics.median(samples.pop("nvcc"))
     print(f"{COUNT} kernels, {len(ARCHS)} archs, {shards} shards; nvcc takes {theirs:.1f} s.\n")
-    print("| Build | Seconds | Of nvcc's time |\n|---|---|---|")
+    print("| Build | Seconds | Of nvcc's time | Times faster |\n|---|---|---|---|")
     for name, times in samples.items():
         ours = statistics.median(times)
-        print(f"| {name} | {ours:.1f} | {ours / theirs:.2f} |")
+        print(f"| {name} | {ours:.1f} | {ours / theirs:.2f} | {theirs / ours:.1f} |")
 
 
 def stage_costs(count: int, shards: int) -> dict[str, tuple[float, float]]:
@@ -139,8 +139,8 @@ def main() -> None:
     """Runs the comparison, or with --scale the growth of each stage."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", action="store_true", help="compare 364 and 3,640 kernels")
-    parser.add_argument("--shards", type=int, default=8)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--shards", type=int, default=16)
+    parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     try:
         if arguments.scale:

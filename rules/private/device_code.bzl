@@ -50,9 +50,7 @@ def _module_with_sidecars(ctx, shard, lowered, arch):
     ctx.actions.symlink(output = module, target_file = lowered.ptx)
     sidecars = [output(ctx, stem + extension) for extension in SIDECAR_EXTENSIONS]
     args = ctx.actions.args().add("--lowered", lowered.description).add("--arch", arch).add("--module", module)
-
-    # It reads one file, in a tenth of the time that a sandbox takes to set up.
-    run_stage(ctx, ctx.executable._sidecar, "CukilnSidecar", "Writing the sidecars of {} for " + arch, args, [lowered.description], sidecars, {"no-sandbox": ""})
+    run_stage(ctx, ctx.executable._sidecar, "CukilnSidecar", "Writing the sidecars of {} for " + arch, args, [lowered.description], sidecars)
     return [module] + sidecars
 
 def _device_code_impl(ctx):

@@ -172,7 +172,7 @@ def _replay(target, ctx, closure):
             for index, argument in enumerate(wrapper_flags)
             if argument not in _HOST_WRAPPER_FLAGS and (index == 0 or wrapper_flags[index - 1] not in _HOST_WRAPPER_FLAGS)
         ] + ["--", argv[separator + 1], flags],
-        env = action.env,
+        env = action.env | {"CUKILN_DEVICE_PASS": "1"},
         inputs = inputs,
         outputs = [metadata, bitcode],
         mnemonic = "CukilnRustc",

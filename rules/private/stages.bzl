@@ -36,14 +36,13 @@ def output(ctx, path):
     """Declares a file in the target's own folder."""
     return ctx.actions.declare_file("{}/{}".format(ctx.label.name, path))
 
-def run_stage(ctx, tool, mnemonic, message, args, inputs, outputs, execution_requirements = {}):
+def run_stage(ctx, tool, mnemonic, message, args, inputs, outputs):
     """Runs one stage, with no environment."""
     ctx.actions.run(
         executable = tool,
         arguments = [args],
         inputs = inputs,
         outputs = outputs,
-        execution_requirements = execution_requirements,
         mnemonic = mnemonic,
         progress_message = message.format(ctx.attr.crate_id),
         toolchain = None,

@@ -40,6 +40,18 @@ pub enum Error {
     /// The arch is one that this version of cukiln does not know.
     #[error("cannot generate code for {0}; the known archs are {known}", known = target::known_archs())]
     UnknownArch(Arch),
+    /// This rustc's LLVM is older than the arch.
+    #[error(
+        "{arch} needs LLVM {needed}, but this rustc has LLVM {found}; leave the arch out, or use rustup's Rust"
+    )]
+    OldLlvm {
+        /// The arch.
+        arch: Arch,
+        /// The first major version that has it.
+        needed: u32,
+        /// This one.
+        found: u32,
+    },
     /// An input is not what the device pass or `extract` writes.
     #[error("{0}")]
     BadInput(String),

@@ -71,7 +71,26 @@ impl Limits {
     }
 }
 
+/// A distribution may build rustc with an older LLVM, which would only warn of an arch that it lacks.
+pub(crate) fn require_llvm(arch: Arch, found: u32) -> Result<(), Error> {
+    let needed = if matches!(arch.cc.number(), 88 | 110) { 22 } else { 21 };
+    if found < needed { Err(Error::OldLlvm { arch, needed, found }) } else { Ok(()) }
+}
+
 pub(crate) fn known_archs() -> String {
     let archs = ARCHS.iter().map(|limits| Arch::real(ComputeCapability::from_number(limits.cc)));
     format!("{}, with `a` from sm_90 and `f` from sm_100", list(archs))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_arch_that_llvm_lacks_is_refused_by_name() {
+        let require = |arch: &str, found| require_llvm(arch.parse().unwrap(), found);
+        assert!(require("sm_120", 21).is_ok() && require("sm_110", 22).is_ok());
+        let message = require("compute_110", 21).unwrap_err().to_string();
+        assert!(message.starts_with("compute_110 needs LLVM 22"), "{message}");
+    }
 }

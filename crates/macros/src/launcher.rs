@@ -222,7 +222,7 @@ fn header(index: usize, kernel: &Kernel) -> (TokenStream, TokenStream) {
     (items, quote!(__cukiln_descriptor #turbofish()))
 }
 
-pub(crate) fn method(index: usize, kernel: &Kernel) -> TokenStream {
+pub(crate) fn method(index: usize, kernel: &Kernel, is_device_pass: bool) -> TokenStream {
     let Kernel { name, visibility, cfgs, docs, parameters, .. } = kernel;
     let generics = launcher_generics(kernel);
     let (declare, _, where_clause) = generics.split_for_impl();
@@ -242,7 +242,16 @@ pub(crate) fn method(index: usize, kernel: &Kernel) -> TokenStream {
     let unsafety = kernel.is_unsafe.then(|| quote!(unsafe));
     let summary = format!("Launches the kernel `{}`.\n", name.unraw());
     let (units, text) = (parameters.iter().map(|_| quote!(())), name.unraw().to_string());
-    let (items, header) = header(index, kernel);
+    // The device pass runs no launcher. It needs the body of one only to instantiate its kernel.
+    let body = if is_device_pass && !kernel.is_generic() {
+        quote!(loop {})
+    } else {
+        let (items, header) = header(index, kernel);
+        quote! {
+            #items
+            unsafe { self.0.start([#(#units),*]) #(#arguments)* .launch(#index, #text, #header, #config) }
+        }
+    };
     quote! {
         #(#cfgs)*
         #[doc = #summary]
@@ -252,8 +261,7 @@ pub(crate) fn method(index: usize, kernel: &Kernel) -> TokenStream {
             #config: ::cukiln::LaunchConfig,
             #(#inputs),*
         ) -> ::core::result::Result<(), ::cukiln::Error> #where_clause {
-            #items
-            unsafe { self.0.start([#(#units),*]) #(#arguments)* .launch(#index, #text, #header, #config) }
+            #body
         }
     }
 }

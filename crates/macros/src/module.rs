@@ -57,7 +57,11 @@ fn loaded_module(kernels: &[Kernel]) -> TokenStream {
     let module_constants = launcher::module_constants();
     let constants =
         kernels.iter().enumerate().map(|(index, kernel)| launcher::constants(index, kernel));
-    let methods = kernels.iter().enumerate().map(|(index, kernel)| launcher::method(index, kernel));
+    let is_device_pass = std::env::var_os("CUKILN_DEVICE_PASS").is_some();
+    let methods = kernels
+        .iter()
+        .enumerate()
+        .map(|(index, kernel)| launcher::method(index, kernel, is_device_pass));
     quote! {
         /// This module's kernels on one device.
         #[allow(dead_code)]

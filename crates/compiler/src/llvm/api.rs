@@ -57,6 +57,7 @@ api! {
     fn LLVMInitializeNVPTXAsmPrinter();
     fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMInstallFatalErrorHandler(extern "C-unwind" fn(Text));
+    fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
     fn LLVMDisposeMessage(*mut c_char);
     fn LLVMGetErrorMessage(Ref) -> *mut c_char;
     fn LLVMDisposeErrorMessage(*mut c_char);

@@ -66,6 +66,12 @@ impl Llvm {
         Ok(Self { path: path.to_owned() })
     }
 
+    pub(crate) fn major_version(&self) -> u32 {
+        let mut major = 0;
+        llvm!(LLVMGetVersion(&mut major, null_mut(), null_mut()));
+        major
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }

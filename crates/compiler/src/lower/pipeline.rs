@@ -16,7 +16,7 @@ use crate::extract::Shard;
 use crate::graph::Graph;
 use crate::llvm::{Context, Kind, Linkage, Machine, Module, Value};
 use crate::symbol::{BODY_PREFIX, address_space};
-use crate::target::Limits;
+use crate::target::{self, Limits};
 use crate::{Error, Finding, Llvm};
 
 /// Runs with no target. LLVM turns jump threading off for GPUs, but it is what makes the `Option`
@@ -88,6 +88,7 @@ impl<'a> Job<'a> {
 
     fn machine(&self, ptx_version: u32) -> Result<Machine, Error> {
         let lowest = Limits::of(self.arch)?.lowest_ptx(self.arch.variant);
+        target::require_llvm(self.arch, self.llvm.major_version())?;
         Machine::new(self.llvm, &self.arch.to_real().to_string(), ptx_version.max(lowest))
     }
 

@@ -149,6 +149,7 @@ impl Crate {
         if let Some(generated) = std::env::var_os("OUT_DIR") {
             remap(generated.as_ref(), &format!("{}/out", self.package));
         }
+        rustc.env("CUKILN_DEVICE_PASS", "1");
         let output = rustc.envs(self.id.iter().map(|id| (ANCHOR_VARIABLE, id))).output()?;
         if output.status.success() {
             return Ok(());
