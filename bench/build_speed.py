@@ -139,7 +139,7 @@ def main() -> None:
     """Runs the comparison, or with --scale the growth of each stage."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", action="store_true", help="compare 364 and 3,640 kernels")
-    parser.add_argument("--shards", type=int, default=16)
+    parser.add_argument("--shards", type=int, default=32)
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     try:

@@ -5,7 +5,7 @@ load(":device_pass.bzl", "DevicePassInfo", "device_pass", "rust_compiler_files")
 load(":device_sources.bzl", "merge_sources")
 load(":digests.bzl", "add_digest")
 load(":providers.bzl", "DeviceSourcesInfo", "ShardsInfo")
-load(":stages.bzl", "SIDECAR_EXTENSIONS", "STAGE_ATTRS", "finalize", "output", "pack_and_anchor", "requested_images", "run_stage", "setting", "tool_attr")
+load(":stages.bzl", "SIDECAR_EXTENSIONS", "STAGE_ATTRS", "finalize", "output", "pack_and_anchor", "persistent_worker", "requested_images", "run_stage", "setting", "tool_attr")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility("//rules/...")
@@ -35,12 +35,13 @@ def _extract(ctx, rust, instances):
 def _lower(ctx, rust, shard, arch):
     libdevice = ctx.toolchains[TOOLCHAIN_TYPE].libdevice
     ptx, description = [output(ctx, "lowered/{}.{}.{}".format(shard.name, arch, extension)) for extension in ["ptx", "json"]]
-    args = ctx.actions.args().add("lower").add("--llvm", rust.llvm).add("--libdevice", libdevice).add("--arch", arch)
+    args = ctx.actions.args().add("--libdevice", libdevice).add("--arch", arch)
     if not setting(ctx.attr._fma):
         args.add("--no-fma")
     args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels).add("--ptx", ptx).add("--lowered", description)
-    inputs = [shard.bitcode, shard.kernels, libdevice] + rust.llvm_files
-    run_stage(ctx, ctx.executable._codegen, "CukilnLower", "Lowering {} to " + arch, args, inputs, [ptx, description])
+    inputs = [shard.bitcode, shard.kernels, libdevice]
+    worker = persistent_worker(["lower", "--llvm", rust.llvm.path], rust.llvm_files)
+    run_stage(ctx, ctx.executable._codegen, "CukilnLower", "Lowering {} to " + arch, args, inputs, [ptx, description], worker)
     return struct(ptx = ptx, description = description)
 
 def _module_with_sidecars(ctx, shard, lowered, arch):
@@ -50,7 +51,7 @@ def _module_with_sidecars(ctx, shard, lowered, arch):
     ctx.actions.symlink(output = module, target_file = lowered.ptx)
     sidecars = [output(ctx, stem + extension) for extension in SIDECAR_EXTENSIONS]
     args = ctx.actions.args().add("--lowered", lowered.description).add("--arch", arch).add("--module", module)
-    run_stage(ctx, ctx.executable._sidecar, "CukilnSidecar", "Writing the sidecars of {} for " + arch, args, [lowered.description], sidecars)
+    run_stage(ctx, ctx.executable._sidecar, "CukilnSidecar", "Writing the sidecars of {} for " + arch, args, [lowered.description], sidecars, persistent_worker())
     return [module] + sidecars
 
 def _device_code_impl(ctx):

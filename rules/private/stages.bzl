@@ -36,17 +36,36 @@ def output(ctx, path):
     """Declares a file in the target's own folder."""
     return ctx.actions.declare_file("{}/{}".format(ctx.label.name, path))
 
-def run_stage(ctx, tool, mnemonic, message, args, inputs, outputs):
-    """Runs one stage, with no environment."""
+def run_stage(ctx, tool, mnemonic, message, args, inputs, outputs, worker = None):
+    """Runs one stage, with no environment.
+
+    Args:
+        ctx: The rule's context.
+        tool: The stage's program.
+        mnemonic: The action's mnemonic.
+        message: The progress message, with `{}` for the crate.
+        args: The program's arguments.
+        inputs: The files that it reads.
+        outputs: The files that it writes.
+        worker: What `persistent_worker` returned, if one process may serve many such actions.
+    """
+    if worker:
+        args.set_param_file_format("multiline").use_param_file("@%s", use_always = True)
     ctx.actions.run(
         executable = tool,
-        arguments = [args],
+        arguments = worker.arguments + [args] if worker else [args],
         inputs = inputs,
         outputs = outputs,
+        tools = worker.libraries if worker else [],
+        execution_requirements = {"requires-worker-protocol": "json", "supports-workers": "1"} if worker else {},
         mnemonic = mnemonic,
         progress_message = message.format(ctx.attr.crate_id),
         toolchain = None,
     )
+
+def persistent_worker(arguments = [], libraries = []):
+    """Describes a process that starts with these arguments, and that Bazel replaces if a library changes."""
+    return struct(arguments = arguments, libraries = libraries)
 
 def requested_images(ctx):
     """Returns the images to build, failing on an arch that the toolkit lacks.
@@ -92,12 +111,19 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     extensions = [file.extension for file in modules]
 
     # Only the libraries in use are inputs, as each is a hundred megabytes to stage and digest.
-    libraries = {"--nvjitlink": cuda.nvjitlink}
+    libraries = {}
     if "ll" in extensions:
         libraries |= {"--nvvm": cuda.nvvm, "--libdevice": cuda.libdevice}
     if "cu" in extensions:
         libraries["--nvrtc"] = cuda.nvrtc
         files.append(cuda.nvrtc_builtins)
+
+    # The user's own sources could include an undeclared file, which only a sandbox would catch.
+    worker = None
+    if sources.files:
+        libraries["--nvjitlink"] = cuda.nvjitlink
+    else:
+        worker = persistent_worker(["--nvjitlink", cuda.nvjitlink.path], [cuda.nvjitlink])
 
     args = ctx.actions.args()
     for flag, library in libraries.items():
@@ -114,7 +140,7 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
         files.append(lowered)
     args.add("--arch", arch.name).add("--output", image).add("--record", record).add("--").add_all(modules)
     inputs = depset(files + libraries.values(), transitive = [sources.headers])
-    run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record])
+    run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record], worker)
     return struct(arch = arch, image = image, record = record)
 
 _ASCII = "".join([" !\"#$%&'()*+,-./0123456789:;<=>?@", "ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`", "abcdefghijklmnopqrstuvwxyz{|}~"])

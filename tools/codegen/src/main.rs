@@ -2,8 +2,6 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    cukiln_formats::report::exit_on_error(cukiln_codegen::Command::parse().run())
+    cukiln_worker::main(cukiln_codegen::Command::run)
 }

@@ -1,13 +1,14 @@
 //! The finalizer stage.
 
+use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use cukiln_finalizer::{Error, Link, Tool, Toolkit, finalize};
+use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::Arch;
 use cukiln_formats::module::Module;
-use cukiln_formats::{files, report, sidecar};
+use cukiln_formats::{files, sidecar};
 
 /// Links device code to a cubin or PTX, and fails unless every expected kernel is in it.
 #[derive(Parser)]
@@ -57,7 +58,7 @@ struct Arguments {
     inputs: Vec<PathBuf>,
 }
 
-fn run(arguments: Arguments) -> Result<(), Error> {
+fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let paths = [Some(arguments.nvjitlink), arguments.nvvm, arguments.libdevice, arguments.nvrtc];
     let tools = [Tool::NvJitLink, Tool::Nvvm, Tool::Libdevice, Tool::Nvrtc].into_iter().zip(paths);
     let toolkit = Toolkit::from_paths(tools.filter_map(|(tool, path)| Some((tool, path?))));
@@ -80,5 +81,5 @@ fn run(arguments: Arguments) -> Result<(), Error> {
 }
 
 fn main() -> ExitCode {
-    report::exit_on_error(run(Arguments::parse()))
+    cukiln_worker::main(run)
 }

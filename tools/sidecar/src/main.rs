@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use cukiln_formats::arch::Arch;
-use cukiln_formats::{files, report, sidecar};
+use cukiln_formats::{files, sidecar};
 
 /// Writes the .options, .kernels and .target files of a PTX module.
 #[derive(Parser)]
@@ -29,5 +29,5 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    report::exit_on_error(run(Arguments::parse()))
+    cukiln_worker::main(run)
 }
