@@ -1,6 +1,6 @@
 //! A function's control-flow graph, with its blocks numbered in order.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::llvm::{Block, Value};
 
@@ -37,19 +37,39 @@ impl Cfg {
         number.expect("the instruction is in this function")
     }
 
-    /// The smallest loop that holds `block`.
-    pub(crate) fn innermost_loop(&self, block: usize) -> Option<Loop> {
-        let headers = (0..self.blocks.len()).filter(|header| self.predecessors[*header].len() > 1);
-        let loops = headers.filter_map(|header| {
+    /// The loops, smallest first, so that the first to hold a block is its innermost.
+    pub(crate) fn loops(&self) -> Vec<Loop> {
+        let loops = self.cycle_starts().into_iter().filter_map(|header| {
             // A latch is a predecessor that the entry reaches only through the header.
             let outside = flood(&self.successors, [0], Some(header));
             let latches: Vec<_> =
                 self.predecessors[header].iter().copied().filter(|it| !outside[*it]).collect();
             let mut holds = flood(&self.predecessors, latches.clone(), Some(header));
-            holds[header] = !latches.is_empty();
-            holds[block].then_some(Loop { header, latches, holds })
+            holds[header] = true;
+            (!latches.is_empty()).then_some(Loop { header, latches, holds })
         });
-        loops.min_by_key(|found| found.holds.iter().filter(|inside| **inside).count())
+        let mut loops: Vec<_> = loops.collect();
+        loops.sort_by_cached_key(|found| found.holds.iter().filter(|inside| **inside).count());
+        loops
+    }
+
+    /// The blocks to which a depth-first walk comes back while it is still inside them.
+    fn cycle_starts(&self) -> BTreeSet<usize> {
+        let (mut starts, mut path) = (BTreeSet::new(), Vec::new());
+        let (mut is_seen, mut is_on_path) = (HashSet::new(), vec![false; self.blocks.len()]);
+        let mut next = (!self.blocks.is_empty()).then_some(0);
+        loop {
+            match next {
+                Some(block) if is_seen.insert(block) => {
+                    is_on_path[block] = true;
+                    path.push((block, self.successors[block].iter().copied()));
+                }
+                Some(block) => starts.extend(is_on_path[block].then_some(block)),
+                None => path.pop().into_iter().for_each(|(block, _)| is_on_path[block] = false),
+            }
+            let Some((_, successors)) = path.last_mut() else { return starts };
+            next = successors.next();
+        }
     }
 }
 

@@ -106,19 +106,22 @@ fn tile_loops(function: Value) -> Vec<TileLoop> {
     if barriers.is_empty() {
         return Vec::new();
     }
-    let (cfg, mut loops) = (Cfg::of(function), Vec::<TileLoop>::new());
-    for found in barriers.into_iter().filter_map(|barrier| TileLoop::around(&cfg, barrier)) {
-        if loops.iter().all(|earlier| earlier.header != found.header) {
-            loops.push(found);
+    let cfg = Cfg::of(function);
+    let (loops, mut tiled) = (cfg.loops(), Vec::<TileLoop>::new());
+    for barrier in barriers {
+        let at = cfg.number_of(barrier);
+        let innermost = loops.iter().find(|found| found.holds[at]);
+        let is_new = |found: &&Loop| tiled.iter().all(|it| it.header != cfg.blocks[found.header]);
+        if let Some(found) = innermost.filter(is_new) {
+            tiled.extend(TileLoop::new(&cfg, &loops, found, barrier));
         }
     }
-    loops
+    tiled
 }
 
 impl TileLoop {
-    fn around(cfg: &Cfg, barrier: Value) -> Option<Self> {
-        let at = cfg.number_of(barrier);
-        let Loop { header, latches, holds } = cfg.innermost_loop(at)?;
+    fn new(cfg: &Cfg, all: &[Loop], found: &Loop, barrier: Value) -> Option<Self> {
+        let (&Loop { header, ref latches, ref holds }, at) = (found, cfg.number_of(barrier));
         let (&[latch], &[one, other]) = (&latches[..], &cfg.predecessors[header][..]) else {
             return None;
         };
@@ -131,9 +134,8 @@ impl TileLoop {
         let early = body.iter().filter(|block| is_early[**block]).flat_map(instructions);
         let early: Vec<_> =
             early.chain(instructions(&at).take_while(|it| *it != barrier)).collect();
-        let has_inner_loop = body.iter().filter(|block| !is_early[**block]).any(|&block| {
-            flood(&cfg.successors, cfg.successors[block].clone(), Some(header))[block]
-        });
+        let has_inner_loop =
+            all.iter().any(|it| it.header != header && holds[it.header] && !is_early[it.header]);
         let late = body.iter().flat_map(instructions).count() - early.len();
         Some(Self {
             before: cfg.blocks[if one == latch { other } else { one }],

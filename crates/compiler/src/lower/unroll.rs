@@ -15,7 +15,9 @@ pub(super) fn apply(module: &Module<'_>) -> Result<(), Error> {
             ))
         })?;
         let cfg = Cfg::of(function);
-        let latches = cfg.innermost_loop(cfg.number_of(call)).into_iter().flat_map(|it| it.latches);
+        let block = cfg.number_of(call);
+        let innermost = cfg.loops().into_iter().find(|found| found.holds[block]);
+        let latches = innermost.into_iter().flat_map(|found| found.latches);
         let latches: Vec<_> = latches.map(|latch| cfg.blocks[latch].terminator()).collect();
         match count {
             0 => Value::mark_loop(&latches, "llvm.loop.unroll.full", None),
