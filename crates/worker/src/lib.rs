@@ -7,13 +7,20 @@ use std::error::Error;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::process::ExitCode;
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 
 use clap::Parser;
 use cukiln_formats::{files, report};
 use serde::Deserialize;
 
 type Outcome = Result<(), Box<dyn Error>>;
+
+enum End {
+    NoMoreRequests,
+    Failure,
+}
 
 #[derive(Deserialize)]
 struct Request {
@@ -29,8 +36,7 @@ pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome) -> ExitCode {
     let mut arguments: Vec<_> = std::env::args_os().collect();
     let last = arguments.last().and_then(|last| last.to_str()).unwrap_or_default().to_owned();
     report::exit_on_error(if last == "--persistent_worker" {
-        arguments.pop();
-        take_stdout().map_err(Box::from).and_then(|out| serve(&arguments, io::stdin(), out, run))
+        work(&arguments, run)
     } else if let Some(path) = last.strip_prefix('@').filter(|path| path.ends_with(".params")) {
         arguments.pop();
         files::read_text(path).map_err(Box::from).and_then(|text| {
@@ -41,9 +47,21 @@ pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome) -> ExitCode {
     })
 }
 
+fn work<Arguments: Parser>(command: &[OsString], run: impl Fn(Arguments) -> Outcome) -> Outcome {
+    let responses = take_stdout()?;
+    match serve(&command[..command.len() - 1], io::stdin(), &responses, run)? {
+        End::NoMoreRequests => Ok(()),
+        // A library may be left in any state. To exit instead would race with Bazel's next request.
+        End::Failure => {
+            let mut fresh = Command::new(std::env::current_exe()?);
+            Err(fresh.args(&command[1..]).stdout(responses).exec().into())
+        }
+    }
+}
+
 /// Whatever a library prints then goes to standard error, and not between the responses.
 fn take_stdout() -> io::Result<File> {
-    let responses = rustix::io::dup(io::stdout())?;
+    let responses = io::stdout().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stdout(io::stderr())?;
     Ok(responses.into())
 }
@@ -53,7 +71,7 @@ fn serve<Arguments: Parser>(
     requests: impl Read,
     mut responses: impl Write,
     run: impl Fn(Arguments) -> Outcome,
-) -> Outcome {
+) -> Result<End, Box<dyn Error>> {
     for request in serde_json::Deserializer::from_reader(requests).into_iter::<Request>() {
         let arguments =
             startup.iter().cloned().chain(request?.arguments.into_iter().map(Into::into));
@@ -64,31 +82,9 @@ fn serve<Arguments: Parser>(
         };
         let response = serde_json::json!({ "exitCode": code, "output": output });
         responses.write_all(format!("{response}\n").as_bytes())?;
+        if code != 0 {
+            return Ok(End::Failure);
+        }
     }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[derive(Parser)]
-    struct Division {
-        dividend: u32,
-        divisor: u32,
-    }
-
-    #[test]
-    fn a_failed_request_is_reported_and_the_next_is_served() {
-        let requests = r#"{"arguments": ["0"], "inputs": []} {"arguments": ["2"]} {}"#;
-        let divide =
-            |it: Division| it.dividend.checked_div(it.divisor).map(drop).ok_or("by \"0\"".into());
-        let mut written = Vec::new();
-        serve(&["divide".into(), "6".into()], requests.as_bytes(), &mut written, divide).unwrap();
-        let written = String::from_utf8(written).unwrap();
-        let lines: Vec<_> = written.lines().collect();
-        assert_eq!(lines[0], r#"{"exitCode":1,"output":"error: by \"0\"\n"}"#);
-        assert_eq!(lines[1], r#"{"exitCode":0,"output":""}"#);
-        assert!(lines[2].contains(r#""exitCode":1"#) && lines[2].contains("DIVISOR"), "{written}");
-    }
+    Ok(End::NoMoreRequests)
 }
