@@ -27,7 +27,7 @@ def _extract(ctx, rust, instances):
     args.add("--instances", instances)
     for shard in shards:
         args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels)
-    inputs = [crate.bitcode] + crate.dependencies + rust.std + rust.llvm_files + add_digest(ctx, args, "--llvm-digest", rust.llvm)
+    inputs = [crate.bitcode] + crate.dependencies + rust.std + rust.llvm_files + add_digest(args, "--llvm-digest", ctx.attr._llvm_digest, rust.llvm)
     outputs = [instances] + [shard.bitcode for shard in shards] + [shard.kernels for shard in shards]
     run_stage(ctx, ctx.executable._codegen, "CukilnExtract", "Extracting the kernels of {}", args, inputs, outputs)
     return shards
@@ -82,6 +82,7 @@ device_code = rule(
         "needs_cc": attr.string(),
         "shards": attr.int(default = 1),
         "_codegen": tool_attr("//tools/codegen:cukiln-codegen"),
+        "_llvm_digest": attr.label(default = "//rules/private:llvm_digest"),
         "_sidecar": tool_attr("//tools/sidecar:cukiln-sidecar"),
     },
     provides = [CcInfo, ShardsInfo],

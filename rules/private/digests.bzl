@@ -5,45 +5,46 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility("//rules/...")
 
-_DigestsInfo = provider("Digests of libraries.", fields = {"files": "dict[File, File]: the digest of each."})
+_DigestInfo = provider("A library's digest.", fields = {"digest": "File: its SHA-256.", "library": "File: the library."})
 
-def _library_digests_impl(ctx):
-    files = {}
-    for name, library in {"llvm": rust_compiler_files(ctx).llvm, "nvjitlink": ctx.toolchains[TOOLCHAIN_TYPE].nvjitlink}.items():
-        files[library] = ctx.actions.declare_file(name + ".sha256")
-        ctx.actions.run(
-            executable = ctx.executable._digest,
-            arguments = [ctx.actions.args().add(library).add(files[library])],
-            inputs = [library],
-            outputs = [files[library]],
-            mnemonic = "CukilnDigest",
-            progress_message = "Hashing %{input}",
-            toolchain = None,
-        )
-    return [_DigestsInfo(files = files)]
+def _digest(ctx, library):
+    digest = ctx.actions.declare_file(ctx.label.name + ".sha256")
+    ctx.actions.run(
+        executable = ctx.executable._digest,
+        arguments = [ctx.actions.args().add(library).add(digest)],
+        inputs = [library],
+        outputs = [digest],
+        mnemonic = "CukilnDigest",
+        progress_message = "Hashing %{input}",
+        toolchain = None,
+    )
+    return [_DigestInfo(digest = digest, library = library)]
 
-library_digests = rule(
-    implementation = _library_digests_impl,
-    attrs = {"_digest": attr.label(default = "//tools/digest:cukiln-digest", cfg = "exec", executable = True)},
-    toolchains = [TOOLCHAIN_TYPE, "@rules_rust//rust:toolchain_type"],
-)
+def _llvm_digest_impl(ctx):
+    return _digest(ctx, rust_compiler_files(ctx).llvm)
 
-DIGEST_ATTRS = {"_digests": attr.label(default = "//rules/private:library_digests")}
+def _nvjitlink_digest_impl(ctx):
+    return _digest(ctx, ctx.toolchains[TOOLCHAIN_TYPE].nvjitlink)
 
-def add_digest(ctx, args, flag, library):
+_ATTRS = {"_digest": attr.label(default = "//tools/digest:cukiln-digest", cfg = "exec", executable = True)}
+
+llvm_digest = rule(implementation = _llvm_digest_impl, attrs = _ATTRS, toolchains = ["@rules_rust//rust:toolchain_type"])
+nvjitlink_digest = rule(implementation = _nvjitlink_digest_impl, attrs = _ATTRS, toolchains = [TOOLCHAIN_TYPE])
+
+def add_digest(args, flag, target, library):
     """Passes a library's digest, unless the target has resolved another toolchain than most do.
 
     Args:
-        ctx: The context of a rule with `DIGEST_ATTRS`.
         args: The action's arguments.
         flag: The flag that takes the digest.
-        library: The library.
+        target: An `llvm_digest` or an `nvjitlink_digest`.
+        library: The library that the action uses.
 
     Returns:
         The files to add to the action's inputs.
     """
-    digest = ctx.attr._digests[_DigestsInfo].files.get(library)
-    if not digest:
+    info = target[_DigestInfo]
+    if info.library != library:
         return []
-    args.add(flag, digest)
-    return [digest]
+    args.add(flag, info.digest)
+    return [info.digest]

@@ -5,7 +5,7 @@ load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("@rules_rust//rust:defs.bzl", "rust_common")
 load(":archs.bzl", "parse_archs")
-load(":digests.bzl", "DIGEST_ATTRS", "add_digest")
+load(":digests.bzl", "add_digest")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility("//rules/...")
@@ -17,7 +17,7 @@ def tool_attr(label):
     """Returns the attribute for one stage's program."""
     return attr.label(default = label, cfg = "exec", executable = True)
 
-STAGE_ATTRS = DIGEST_ATTRS | {
+STAGE_ATTRS = {
     "archs": attr.string_list(doc = "Groups such as `compute_80:sm_80,sm_86`, in place of the `archs` flag."),
     "crate_id": attr.string(mandatory = True),
     "_anchor": tool_attr("//tools/anchor:cukiln-anchor"),
@@ -25,6 +25,7 @@ STAGE_ATTRS = DIGEST_ATTRS | {
     "_finalize": tool_attr("//tools/finalize:cukiln-finalize"),
     "_fma": attr.label(default = "//rules:fma"),
     "_line_info": attr.label(default = "//rules:line_info"),
+    "_nvjitlink_digest": attr.label(default = "//rules/private:nvjitlink_digest"),
     "_pack": tool_attr("//tools/pack:cukiln-pack"),
 }
 
@@ -128,7 +129,7 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     args = ctx.actions.args()
     for flag, library in libraries.items():
         args.add(flag, library)
-    files += add_digest(ctx, args, "--nvjitlink-digest", cuda.nvjitlink)
+    files += add_digest(args, "--nvjitlink-digest", ctx.attr._nvjitlink_digest, cuda.nvjitlink)
     args.add_all(sources.headers, before_each = "--header")
     args.add_all(sources.includes, before_each = "--include-dir")
     if not setting(ctx.attr._fma):
