@@ -7,11 +7,11 @@ use cukiln::prelude::*;
 macro_rules! kernels {
     ($($name:ident)*) => {
         #[cukiln::cuda_module]
-        pub mod kernels {
+        pub(crate) mod kernels {
             use cukiln::prelude::*;
             $(
                 #[kernel]
-                pub fn $name(mut output: DisjointSlice<f32>) {
+                pub(crate) fn $name(mut output: DisjointSlice<f32>) {
                     let scale = const { concat!(module_path!(), stringify!($name)).len() as f32 };
                     if let Some(value) = output.get_mut(thread::index_1d()) {
                         *value = (*value * scale).cos();
@@ -24,7 +24,7 @@ macro_rules! kernels {
 
 macro_rules! modules {
     ($($name:ident)*: $content:tt) => {
-        $(pub mod $name $content)*
+        $(pub(crate) mod $name $content)*
     };
 }
 

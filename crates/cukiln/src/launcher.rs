@@ -10,6 +10,11 @@ use crate::device::Backend;
 use crate::gpu::{Function, Gpu};
 use crate::{Device, Error, LaunchConfig, embedded};
 
+/// The body of a concrete kernel's launcher in the device pass.
+pub fn left_out() -> ! {
+    panic!("this crate was compiled with CUKILN_DEVICE_PASS set; unset it, and rebuild from clean")
+}
+
 /// A kernel's module and name.
 type KernelPath<'a> = [&'a str; 2];
 

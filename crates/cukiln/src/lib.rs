@@ -78,7 +78,7 @@ pub mod __private {
 
     pub use crate::argument::{KernelValue, ParameterReader};
     pub use crate::gpu::loaded_images;
-    pub use crate::launcher::{Launch, Launcher};
+    pub use crate::launcher::{Launch, Launcher, left_out};
     pub use crate::library::foreign::{
         Operand, extern_call, from_register, inline_ptx, to_register,
     };

@@ -244,7 +244,7 @@ pub(crate) fn method(index: usize, kernel: &Kernel, is_device_pass: bool) -> Tok
     let (units, text) = (parameters.iter().map(|_| quote!(())), name.unraw().to_string());
     // The device pass runs no launcher. It needs the body of one only to instantiate its kernel.
     let body = if is_device_pass && !kernel.is_generic() {
-        quote!(loop {})
+        quote!(::cukiln::__private::left_out())
     } else {
         let (items, header) = header(index, kernel);
         quote! {
