@@ -1,12 +1,17 @@
 //! Removes all that an edit to host code, or another build system, would change: crate hashes,
 //! closure numbers, source positions, host attributes and the order of symbols.
 
+use std::thread;
+
 use cukiln_formats::stage::Kernel;
 
 use crate::constant::Flattened;
 use crate::llvm::{Context, Kind, Linkage, Module, Value};
 use crate::symbol::{self, BODY_PREFIX, PANIC, REPORT_PANIC, UniqueNames};
 use crate::{Error, Llvm};
+
+/// Each holds the symbols of the whole crate, and a build system counts the stage as one core.
+const MAX_THREADS: usize = 4;
 
 const HOST_ATTRIBUTES: [&str; 8] = [
     "target-cpu",
@@ -76,10 +81,29 @@ fn is_location(module: &Module<'_>, variable: Value) -> bool {
         && constant.bytes[16..].chunks(4).all(|number| number != [0; 4])
 }
 
+/// The bitcode of each group of kernels in `whole`.
+///
+/// Other threads help even on one core: their heaps are not full of the holes that linking has left.
+pub(super) fn cut_all(
+    llvm: &Llvm,
+    whole: &[u8],
+    groups: &[Vec<Kernel>],
+) -> Result<Vec<Vec<u8>>, Error> {
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let cut_each = |groups: &[Vec<Kernel>]| -> Vec<_> {
+        groups.iter().map(|kernels| cut(llvm, whole, kernels)).collect()
+    };
+    thread::scope(|scope| {
+        let shares = groups.chunks(groups.len().div_ceil(threads));
+        let running: Vec<_> = shares.map(|share| scope.spawn(|| cut_each(share))).collect();
+        running.into_iter().flat_map(|it| it.join().expect("a cut does not panic")).collect()
+    })
+}
+
 /// The bitcode of some of the kernels in `whole`.
 ///
 /// Linking them into an empty module orders symbols by first use, whatever else `whole` holds.
-pub(super) fn cut(llvm: &Llvm, whole: &[u8], kernels: &[Kernel]) -> Result<Vec<u8>, Error> {
+fn cut(llvm: &Llvm, whole: &[u8], kernels: &[Kernel]) -> Result<Vec<u8>, Error> {
     const ROOTS: &str = "cukiln.roots";
     let context = Context::new(llvm);
     context.discard_local_names();

@@ -79,20 +79,19 @@ pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
     let groups = shards::assign(&module, &graph, &mut found, request.shards);
 
     let llvm_digest = hashing.join().expect("hashing does not panic")?;
-    let whole = module.to_bitcode();
-    let shards = groups.into_iter().map(|kernels| {
-        let bitcode = canonical::cut(llvm, &whole, &kernels)?;
+    let parts = canonical::cut_all(llvm, &module.to_bitcode(), &groups)?;
+    let shards = parts.into_iter().zip(groups).map(|(bitcode, kernels)| {
         let kernels = ShardKernels {
             version: VERSION,
             line_info: request.line_info,
             llvm_digest: llvm_digest.clone(),
             kernels,
         };
-        Ok(Shard { bitcode, kernels })
+        Shard { bitcode, kernels }
     });
     let kernels = found.iter().map(|found| (found.id, found.kernel.entry.clone())).collect();
     Ok(Extracted {
-        shards: shards.collect::<Result<_, Error>>()?,
+        shards: shards.collect(),
         instances: Instances { version: VERSION, kernels, globals },
     })
 }
