@@ -1,0 +1,106 @@
+//! Integer code that NVIDIA's assemblers get wrong, unless codegen keeps away from the form.
+
+use std::fmt::Debug;
+
+use cukiln::Error;
+use cukiln::prelude::*;
+
+#[cuda_module]
+mod kernels {
+    use super::*;
+
+    #[kernel]
+    pub fn apply<T: Copy, F: Fn(T, T) -> i64 + Copy>(
+        function: F,
+        pairs: &[(T, T)],
+        mut output: DisjointSlice<i64>,
+    ) {
+        let index = thread::index_1d();
+        let i = index.get();
+        if let Some(out) = output.get_mut(index) {
+            *out = function(pairs[i].0, pairs[i].1);
+        }
+    }
+}
+
+struct Cases {
+    device: Device,
+    wrong: Vec<String>,
+}
+
+impl Cases {
+    /// Compares a function with the host's, on every pair of `values`.
+    fn compare<T: Copy + Debug + 'static>(
+        &mut self,
+        name: &str,
+        values: &[T],
+        function: impl Fn(T, T) -> i64 + Copy + 'static,
+    ) -> Result<(), Error> {
+        let pairs: Vec<_> = values.iter().flat_map(|a| values.iter().map(|b| (*a, *b))).collect();
+        let (input, mut output) = (self.device.upload(&pairs)?, self.device.zeros(pairs.len())?);
+        let config = LaunchConfig::for_num_elems(pairs.len());
+        kernels::load(&self.device)?.apply(config, function, &input, &mut output)?;
+        let mut results = pairs.into_iter().zip(output.to_vec()?);
+        if let Some(((a, b), found)) = results.find(|&((a, b), found)| function(a, b) != found) {
+            self.wrong.push(format!("{name}({a:?}, {b:?}) is {found}, not {}", function(a, b)));
+        }
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn widened_at_least(a: i8, b: i16) -> bool {
+    a as u32 >= b as u32
+}
+
+static COMPARISONS: [fn(i8, i16) -> bool; 2] = [|a, b| i16::from(a) < b, widened_at_least];
+
+fn saturated_sum_by_case(a: u8, b: u8) -> i64 {
+    match a.saturating_add(b) {
+        0 => i64::from(a) * 3,
+        1 | 3 | 255 => 127,
+        2 => -165,
+        4..=100 => b.into(),
+        _ => -16,
+    }
+}
+
+/// Becomes a chain of 64-bit shifts and sums of one value.
+fn shifted_sum(a: u8, _: u8) -> i64 {
+    let square = (a >> 3).checked_mul(a >> 3).unwrap_or(8);
+    (0..6).fold(1u64, |sum, _| sum.rotate_left(7).wrapping_add(square.into())) as i64
+}
+
+macro_rules! signs {
+    ($cases:ident: $($ty:ty),*) => {$(
+        let edges = [<$ty>::MIN, <$ty>::MIN + 1, <$ty>::MIN + 2, -3, -1, 0, 5, <$ty>::MAX];
+        let name = |method| format!("{}::{method}", stringify!($ty));
+        $cases.compare(&name("wrapping_neg"), &edges, |a, _| a.wrapping_neg().into())?;
+        $cases.compare(&name("saturating_neg"), &edges, |a, _| a.saturating_neg().into())?;
+        $cases.compare(&name("wrapping_abs"), &edges, |a, _| a.wrapping_abs().into())?;
+        $cases.compare(&name("saturating_abs"), &edges, |a, _| a.saturating_abs().into())?;
+        $cases.compare(&name("sign of abs"), &edges, |a, _| a.wrapping_abs().signum().into())?;
+    )*};
+}
+
+fn main() -> Result<(), Error> {
+    let mut cases = Cases { device: Device::from_env()?, wrong: Vec::new() };
+    signs!(cases: i8, i16, i32, i64);
+
+    let bytes: Vec<_> = (0..=u8::MAX).collect();
+    cases.compare("is saturated", &bytes, |a, b| {
+        let sum = a.saturating_add(b);
+        i64::from(if sum == u8::MAX { 77 } else { !sum }) + (i64::from(sum) << 8)
+    })?;
+    cases.compare("saturated sum by case", &bytes, saturated_sum_by_case)?;
+    cases.compare("shifted sum", &bytes, shifted_sum)?;
+
+    let shorts = [i16::MIN, -129, -3, -1, 0, 5, 128, i16::MAX];
+    cases.compare("i8 argument", &shorts, |a, b| widened_at_least(a as i8, b).into())?;
+    cases.compare("i8 argument through a pointer", &shorts, |a, b| {
+        COMPARISONS[b as usize & 1](a as i8, b).into()
+    })?;
+
+    assert!(cases.wrong.is_empty(), "{}", cases.wrong.join("\n"));
+    Ok(())
+}
