@@ -8,6 +8,7 @@ mod constant;
 pub mod extract;
 mod finding;
 mod graph;
+mod host;
 mod llvm;
 pub mod lower;
 mod symbol;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 use cukiln_formats::arch::Arch;
 use cukiln_formats::files::FileError;
 pub use finding::{Finding, Findings};
+pub use host::compile_for_host;
 pub use llvm::Llvm;
 
 /// Why codegen failed.

@@ -55,6 +55,8 @@ struct Run {
     #[arg(long)]
     no_fma: bool,
     #[arg(long)]
+    fuse: Vec<String>,
+    #[arg(long)]
     line_info: bool,
     #[arg(long)]
     needs_cc: Option<ComputeCapability>,
@@ -86,6 +88,7 @@ impl Runner {
             std: std.clone(),
             line_info: run.line_info,
             needs_cc: run.needs_cc,
+            fuse: run.fuse.clone(),
             shards: 1,
             llvm_digest: None,
         };

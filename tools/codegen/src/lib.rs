@@ -43,6 +43,9 @@ pub struct Extract {
     /// The compute capability, such as 8.0, that each kernel needs unless it declares its own.
     #[arg(long)]
     needs_cc: Option<ComputeCapability>,
+    /// A crate, besides this one and cukiln, whose `a * b + c` may be fused; `*` means all.
+    #[arg(long, value_name = "CRATE")]
+    fuse: Vec<String>,
     /// Where to write the ids of the kernels and globals.
     #[arg(long)]
     instances: PathBuf,
@@ -81,14 +84,14 @@ pub struct Lower {
     /// Where to write what the later stages need to know of it.
     #[arg(long)]
     lowered: PathBuf,
-    /// A folder to write the LLVM IR to, before and after optimisation.
+    /// A folder to write the LLVM IR to: `before.ll`, `after.ll` and `final.ll`.
     #[arg(long)]
     dump_ir: Option<PathBuf>,
 }
 
 impl Extract {
     fn run(self) -> Result<(), Box<dyn Error>> {
-        let Self { crate_bitcode, dependencies, std, line_info, needs_cc, .. } = self;
+        let Self { crate_bitcode, dependencies, std, line_info, needs_cc, fuse, .. } = self;
         let shards = self.shards.len();
         if self.shard_kernels.len() != shards {
             return Err("give one --shard-kernels for each --shard".into());
@@ -100,6 +103,7 @@ impl Extract {
             std,
             line_info,
             needs_cc,
+            fuse,
             shards,
             llvm_digest,
         };

@@ -33,6 +33,8 @@ pub struct Request {
     pub line_info: bool,
     /// The floor of each kernel that declares none.
     pub needs_cc: Option<ComputeCapability>,
+    /// The crates, besides this one and cukiln, whose products and sums may fuse. `*` is all.
+    pub fuse: Vec<String>,
     /// How many shards to split the kernels into; at least one.
     pub shards: usize,
     /// The SHA-256 of libLLVM, if the caller has it already.

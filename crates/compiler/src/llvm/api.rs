@@ -55,6 +55,10 @@ api! {
     fn LLVMInitializeNVPTXTarget();
     fn LLVMInitializeNVPTXTargetMC();
     fn LLVMInitializeNVPTXAsmPrinter();
+    fn LLVMInitializeX86TargetInfo();
+    fn LLVMInitializeX86Target();
+    fn LLVMInitializeX86TargetMC();
+    fn LLVMInitializeX86AsmPrinter();
     fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMInstallFatalErrorHandler(extern "C-unwind" fn(Text));
     fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);

@@ -5,6 +5,7 @@ mod api;
 mod builder;
 mod debug_info;
 mod instruction;
+mod machine;
 mod module;
 mod value;
 
@@ -17,11 +18,10 @@ use std::ptr::null_mut;
 use self::api::{API, Api, Ref, llvm};
 pub(crate) use self::debug_info::{DebugType, SourcePlace, TypeKind};
 pub(crate) use self::instruction::{Block, Opcode, Ordering, Predicate};
+pub(crate) use self::machine::Machine;
 pub(crate) use self::module::Module;
 pub(crate) use self::value::{Kind, Linkage, Type, Value};
 use crate::Error;
-
-const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 
 /// Settings that the C API reaches only through LLVM's own command line.
 const OPTIONS: [&CStr; 4] = [
@@ -138,32 +138,6 @@ impl Drop for Context {
         if !self.broken.get() {
             llvm!(LLVMContextDispose(self.raw));
         }
-    }
-}
-
-/// The NVPTX back end, set up for one arch.
-pub(crate) struct Machine(Ref);
-
-impl Machine {
-    /// `ptx_version` is the version times ten.
-    pub(crate) fn new(_loaded: &Llvm, cpu: &str, ptx_version: u32) -> Result<Self, Error> {
-        const AGGRESSIVE: i32 = 3;
-        let (mut target, mut message) = (null_mut(), null_mut());
-        if llvm!(LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message)) != 0 {
-            return Err(Error::Llvm {
-                step: "find NVPTX".to_owned(),
-                message: take_message(message),
-            });
-        }
-        let (cpu, features) = (c_string(cpu), c_string(&format!("+ptx{ptx_version}")));
-        let (triple, cpu, features) = (TRIPLE.as_ptr(), cpu.as_ptr(), features.as_ptr());
-        Ok(Self(llvm!(LLVMCreateTargetMachine(target, triple, cpu, features, AGGRESSIVE, 0, 0))))
-    }
-}
-
-impl Drop for Machine {
-    fn drop(&mut self) {
-        llvm!(LLVMDisposeTargetMachine(self.0));
     }
 }
 

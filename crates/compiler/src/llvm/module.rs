@@ -5,9 +5,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
 use super::api::{Ref, llvm};
-use super::{
-    Context, Kind, Linkage, Machine, TRIPLE, Type, Value, c_string, linked_list, take_message,
-};
+use super::{Context, Kind, Linkage, Machine, Type, Value, c_string, linked_list, take_message};
 use crate::Error;
 
 pub(crate) struct Module<'a> {
@@ -87,8 +85,8 @@ impl<'a> Module<'a> {
     }
 
     pub(crate) fn retarget(&self, machine: &Machine) {
-        let layout = llvm!(LLVMCreateTargetDataLayout(machine.0));
-        llvm!(LLVMSetTarget(self.raw, TRIPLE.as_ptr()));
+        let layout = llvm!(LLVMCreateTargetDataLayout(machine.raw));
+        llvm!(LLVMSetTarget(self.raw, machine.triple.as_ptr()));
         llvm!(LLVMSetModuleDataLayout(self.raw, layout));
         llvm!(LLVMDisposeTargetData(layout));
     }
@@ -106,7 +104,7 @@ impl<'a> Module<'a> {
         machine: Option<&Machine>,
     ) -> Result<(), Error> {
         let (pipeline, machine) =
-            (c_string(passes), machine.map_or(null_mut(), |machine| machine.0));
+            (c_string(passes), machine.map_or(null_mut(), |machine| machine.raw));
         let options = llvm!(LLVMCreatePassBuilderOptions());
         // A GPU's lanes are its vectors. Wide loads come from the back end.
         llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, 0));
@@ -141,18 +139,27 @@ impl<'a> Module<'a> {
 
     pub(crate) fn emit_ptx(&self, machine: &Machine) -> Result<String, Error> {
         const ASSEMBLY: i32 = 0;
+        Ok(String::from_utf8_lossy(&self.emit(machine, "write PTX", ASSEMBLY)?).into_owned())
+    }
+
+    pub(crate) fn emit_object(&self, machine: &Machine) -> Result<Vec<u8>, Error> {
+        const OBJECT: i32 = 1;
+        self.emit(machine, "write an object", OBJECT)
+    }
+
+    fn emit(&self, machine: &Machine, step: &str, file_type: i32) -> Result<Vec<u8>, Error> {
         let (mut message, mut buffer) = (null_mut(), null_mut());
-        self.context.guarded("write PTX", || {
+        self.context.guarded(step, || {
             let failed = llvm!(LLVMTargetMachineEmitToMemoryBuffer(
-                machine.0,
+                machine.raw,
                 self.raw,
-                ASSEMBLY,
+                file_type,
                 &mut message,
                 &mut buffer
             ));
             (failed != 0).then(|| take_message(message))
         })?;
-        Ok(String::from_utf8_lossy(&take_buffer(buffer)).into_owned())
+        Ok(take_buffer(buffer))
     }
 
     pub(crate) fn strip_debug_info(&self) {

@@ -40,7 +40,7 @@ pub struct Options {
     pub fma: bool,
     /// NVIDIA's maths library.
     pub libdevice: PathBuf,
-    /// Where to write the IR before and after optimisation, to look at it.
+    /// Where to write the IR before optimisation, after it, and as it goes to the back end.
     pub dump_ir: Option<PathBuf>,
 }
 

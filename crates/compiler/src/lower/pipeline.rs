@@ -48,6 +48,7 @@ pub(crate) struct Optimised<'a> {
     pub(crate) module: Module<'a>,
     machine: Machine,
     kernels: &'a [Kernel],
+    dump_ir: Option<&'a Path>,
     pub(crate) graph: Graph,
     pub(crate) findings: Vec<Finding>,
 }
@@ -140,7 +141,7 @@ impl<'a> Job<'a> {
         module.run("globaldce", None)?;
         export_globals(&module);
         mark_for_device(&module);
-        self.dump(&module, "before.ll")?;
+        dump(self.dump_ir, &module, "before.ll")?;
         module.verify()?;
         module.run(SIMPLIFY, None)?;
         // Only now: threading would turn libdevice's selects into branches that diverge.
@@ -152,10 +153,17 @@ impl<'a> Job<'a> {
         module.run("function(simplifycfg)", Some(&machine))?;
         loads::widen_copies(&module);
         panic::name_kernels(&module, self.kernels);
-        self.dump(&module, "after.ll")?;
+        dump(self.dump_ir, &module, "after.ll")?;
         let graph = Graph::of(&module);
         let findings = suspects.confirm(&module, &graph, self.kernels);
-        Ok(Optimised { module, machine, kernels: self.kernels, graph, findings })
+        Ok(Optimised {
+            module,
+            machine,
+            kernels: self.kernels,
+            dump_ir: self.dump_ir,
+            graph,
+            findings,
+        })
     }
 
     /// Leaves only the entries visible.
@@ -167,12 +175,12 @@ impl<'a> Job<'a> {
             entry.set_linkage(Linkage::EXTERNAL);
         }
     }
+}
 
-    fn dump(&self, module: &Module<'_>, name: &str) -> Result<(), Error> {
-        let Some(folder) = self.dump_ir else { return Ok(()) };
-        files::create_dir(folder)?;
-        Ok(files::write_atomic(folder.join(name), module.to_text().as_bytes())?)
-    }
+fn dump(folder: Option<&Path>, module: &Module<'_>, name: &str) -> Result<(), Error> {
+    let Some(folder) = folder else { return Ok(()) };
+    files::create_dir(folder)?;
+    Ok(files::write_atomic(folder.join(name), module.to_text().as_bytes())?)
 }
 
 /// Exports the variables that the host looks up by name.
@@ -253,6 +261,7 @@ impl Optimised<'_> {
         for global in self.module.globals().into_iter().filter(|global| !global.is_exported()) {
             global.rename(&entry_name(&format!("{}::local", global.name())));
         }
+        dump(self.dump_ir, &self.module, "final.ll")?;
         self.module.emit_ptx(&self.machine).map(|ptx| checks::trap_in_place(&ptx))
     }
 }
