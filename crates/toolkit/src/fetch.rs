@@ -1,7 +1,8 @@
 //! Downloads wheels with pip, so that the user's mirror settings apply, and unpacks them.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -53,6 +54,11 @@ impl Pin {
             let (from, to) = (all.join(file), kept.join(file));
             files::create_dir(to.parent().unwrap_or(&kept))?;
             fs::rename(&from, to).map_err(|error| FileError::Read(from, error))?;
+        }
+        // Python's zipfile does not restore permissions.
+        if let Some(assembler) = self.files.get("ptxas").map(|file| kept.join(file)) {
+            fs::set_permissions(&assembler, Permissions::from_mode(0o755))
+                .map_err(at(&assembler))?;
         }
         fs::rename(kept, &root).map_err(at(&root))?;
         Ok(root)

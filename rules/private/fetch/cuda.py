@@ -1,4 +1,4 @@
-"""Prints the folder that holds the libraries of one of the lock's CUDA toolkits."""
+"""Prints the folder that holds the libraries and the assembler of one of the lock's CUDA toolkits."""
 
 import argparse
 import importlib.util
@@ -41,6 +41,8 @@ def libraries(version: str) -> Path:
                 wheel.extractall(folder, wanted.intersection(wheel.namelist()))
         if lacking := sorted(file for file in wanted if not (folder / file).is_file()):
             raise store.FetchError(f"the wheels of CUDA {version} lack {', '.join(lacking)}")
+        # Python's zipfile does not restore permissions.
+        (folder / toolkit["files"]["ptxas"]).chmod(0o755)
 
     return store.unpacked(f"cuda-{version}", toolkit, unpack)
 
