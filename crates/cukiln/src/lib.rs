@@ -77,6 +77,7 @@ pub mod __private {
     pub use cukiln_formats::descriptor::{KernelHeader, RawKernel};
 
     pub use crate::argument::{KernelValue, ParameterReader};
+    pub use crate::dynamic::load_image;
     pub use crate::gpu::loaded_images;
     pub use crate::launcher::{Launch, Launcher, left_out};
     pub use crate::library::foreign::{

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use cukiln_finalizer::{Cache, Finalized, Toolkit, load};
+use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::Image;
 use cukiln_formats::report::list;
 
@@ -23,7 +24,7 @@ struct Linked {
 
 impl Linked {
     fn new(gpu: &Gpu, result: Result<Finalized, cukiln_finalizer::Error>) -> Result<Self, Error> {
-        let Finalized { bytes, image } = result.map_err(Error::bad_device_code)?;
+        let Finalized { bytes, image, .. } = result.map_err(Error::bad_device_code)?;
         Ok(Self { loaded: gpu.load(&bytes, &image)?, image })
     }
 }
@@ -162,6 +163,16 @@ impl Module {
         };
         Ok(Kernel { device: self.device.clone(), function, expected })
     }
+}
+
+/// Loads a finished image. Its kernels go by their entry names, and a launch is checked by the
+/// sizes of their parameters.
+pub fn load_image(device: &Device, bytes: &[u8], image: &Image) -> Result<Module, Error> {
+    let inventory = Inventory::read(image.kind, bytes).map_err(Error::bad_device_code)?;
+    let parameters = inventory.entries.into_iter().map(|(name, entry)| (name, entry.parameters));
+    let image = Image { parameters: parameters.collect(), ..image.clone() };
+    let linked = Linked { loaded: gpu_of(device)?.load(bytes, &image)?, image };
+    Ok(Module { device: device.clone(), sources: vec![Source::Files(linked)] })
 }
 
 fn is_deferred(bundle: &Bundle, entry: &str) -> bool {
