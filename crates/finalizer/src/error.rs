@@ -73,6 +73,25 @@ pub enum Error {
     /// Two inputs define one kernel.
     #[error("the kernel {0} is defined in both {1} and {2}")]
     Duplicate(String, PathBuf, PathBuf),
+    /// The assembler left out an instruction, or changed how it runs.
+    #[error("{remark}\nhelp: {help}")]
+    LostInstruction {
+        /// What the assembler said, and of which kernels.
+        remark: String,
+        /// What to do.
+        help: &'static str,
+    },
+    /// nvJitLink misplaces a kernel's dynamic shared memory, and padding does not mend it.
+    #[error(
+        "nvJitLink does not align the dynamic shared memory of {kernel} to {alignment} bytes\n\
+         help: make the size of each static shared variable that it uses a multiple of {alignment}"
+    )]
+    LostAlignment {
+        /// The kernel.
+        kernel: String,
+        /// What its declaration asks for.
+        alignment: u32,
+    },
     /// A tool is not where it was looked for.
     #[error("this needs {tool}, and {reason}")]
     ToolMissing {
@@ -81,7 +100,7 @@ pub enum Error {
         /// Where it was looked for, and what to do.
         reason: String,
     },
-    /// A tool's file is not the library that it should be.
+    /// A tool's file is not the library or program that it should be.
     #[error("cannot load {0} from {1}: {2}")]
     ToolUnusable(Tool, PathBuf, String),
     /// A tool refused its input.

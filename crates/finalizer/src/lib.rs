@@ -3,7 +3,9 @@
 //! The build tools call [`finalize`] and programs call [`load`]. This crate is an implementation
 //! detail of `cukiln` and its tools; its API is not stable.
 
+mod alignment;
 mod cache;
+mod diagnostics;
 mod error;
 mod link;
 pub mod load;

@@ -14,7 +14,7 @@ use cukiln_formats::sidecar::{self, DebugInfo, Options};
 use cukiln_formats::stage::{Kernel, Lowered, VERSION};
 use cukiln_formats::{files, json};
 
-use crate::nvidia::{self, Input, JitLink};
+use crate::nvidia::{self, Input, JitLink, Output};
 use crate::plan::{Plan, nvrtc_options};
 use crate::{Cache, Error, Tool, Toolkit};
 
@@ -35,6 +35,8 @@ pub struct Link {
     pub lowered: Option<Lowered>,
     /// The SHA-256 of each tool that the caller has hashed already.
     pub tool_digests: BTreeMap<Tool, String>,
+    /// Whether the assembler optimises. Without, a wrong result is unlikely to be its fault.
+    pub optimise: bool,
 }
 
 /// An image that passed its check.
@@ -44,6 +46,8 @@ pub struct Finalized {
     pub bytes: Vec<u8>,
     /// What it holds and how it was made.
     pub image: Image,
+    /// What the assembler warned of, each with the kernels that it concerns.
+    pub warnings: Vec<String>,
 }
 
 impl Link {
@@ -58,6 +62,7 @@ impl Link {
             include_dirs,
             lowered,
             tool_digests,
+            optimise: true,
         }
     }
 
@@ -73,12 +78,12 @@ impl Link {
     /// What the packer needs to know of this link's image.
     pub fn record(&self, image: Image) -> ImageRecord {
         let omitted = self.lowered.iter().flat_map(|lowered| &lowered.omitted);
-        let kernels = self.rust_kernels().cloned().collect();
+        let kernels = self.rust_kernels().to_vec();
         ImageRecord { version: VERSION, image, kernels, omitted: omitted.cloned().collect() }
     }
 
-    fn rust_kernels(&self) -> impl Iterator<Item = &Kernel> {
-        self.lowered.iter().flat_map(|lowered| &lowered.kernels)
+    fn rust_kernels(&self) -> &[Kernel] {
+        self.lowered.as_ref().map_or(&[], |lowered| &lowered.kernels)
     }
 
     fn combined_options(&self) -> Options {
@@ -89,11 +94,24 @@ impl Link {
 }
 
 /// Links, and fails unless the image is for the arch and defines every expected kernel.
+///
+/// PTX and C++ that need no link go to the toolkit's ptxas, if it has one. All else goes to nvJitLink.
 pub fn finalize(toolkit: &Toolkit, cache: Option<&Cache>, link: &Link) -> Result<Finalized, Error> {
-    let result = finalize_supported(toolkit, cache, link);
+    finalize_with(toolkit, toolkit.locate(Tool::Ptxas).ok(), cache, link)
+}
+
+/// As [`finalize`], with this assembler or with none.
+pub(crate) fn finalize_with(
+    toolkit: &Toolkit,
+    ptxas: Option<PathBuf>,
+    cache: Option<&Cache>,
+    link: &Link,
+) -> Result<Finalized, Error> {
+    let result = finalize_supported(toolkit, ptxas, cache, link);
     // Each library, in each release, words an unknown arch differently, and none lists its own.
     if let Err(Error::ToolFailed { .. }) = result
-        && !JitLink::open(&toolkit.locate(Tool::NvJitLink)?)?.supports(link.arch)
+        && let Ok(linker) = toolkit.locate(Tool::NvJitLink).and_then(|path| JitLink::open(&path))
+        && !linker.supports(link.arch)
     {
         return Err(Error::UnsupportedArch(link.arch, toolkit.archs()?));
     }
@@ -102,6 +120,7 @@ pub fn finalize(toolkit: &Toolkit, cache: Option<&Cache>, link: &Link) -> Result
 
 fn finalize_supported(
     toolkit: &Toolkit,
+    ptxas: Option<PathBuf>,
     cache: Option<&Cache>,
     link: &Link,
 ) -> Result<Finalized, Error> {
@@ -109,15 +128,14 @@ fn finalize_supported(
     let options = link.combined_options();
     let modules = link.modules.iter().map(|module| compile_cuda(toolkit, link, options, module));
     let modules: Vec<_> = modules.collect::<Result<_, _>>()?;
-    let mut expected: BTreeSet<_> = link.rust_kernels().map(|it| it.entry.clone()).collect();
+    let mut expected: BTreeSet<_> = link.rust_kernels().iter().map(|it| it.entry.clone()).collect();
     for module in &modules {
         expected.extend(module.expected_kernels().map_err(in_module(module))?);
     }
     check_duplicates(&modules)?;
     let check = |bytes: &[u8]| check_output(link, &expected, bytes);
 
-    let plan =
-        Plan { arch: link.arch, options, inputs: modules.iter().map(|it| input(it)).collect() };
+    let plan = Plan::new(link, options, modules.iter().map(|it| input(it)).collect(), ptxas);
     let finished = finished_cubin(link)?;
     let mut steps = if finished.is_some() { BTreeMap::new() } else { plan.steps() };
     if link.modules.iter().any(|module| module.language == Language::Cuda) {
@@ -125,25 +143,27 @@ fn finalize_supported(
     }
     let provenance = provenance(toolkit, cache, link, &steps)?;
 
-    let (bytes, inventory) = if let Some(bytes) = finished {
-        (bytes.to_vec(), check(bytes)?)
+    let (Output { bytes, log }, inventory) = if let Some(bytes) = finished {
+        (Output { bytes: bytes.to_vec(), log: String::new() }, check(bytes)?)
     } else {
         let slot = cache.map(|cache| (cache, cache_key(&plan, &provenance)));
-        let recalled = slot.as_ref().and_then(|(cache, key)| cache.get(key));
+        let recalled = slot.as_ref().and_then(|(cache, key)| recall(cache, key));
         // A hit gets the same check as a new image. One that fails it is linked again.
-        if let Some((Ok(inventory), bytes)) = recalled.map(|bytes| (check(&bytes), bytes)) {
-            (bytes, inventory)
+        if let Some((Ok(inventory), output)) = recalled.map(|it| (check(&it.bytes), it)) {
+            (output, inventory)
         } else {
-            let bytes = plan.run(toolkit)?;
-            let inventory = check(&bytes)?;
+            let output = plan.run(toolkit)?;
+            let inventory = check(&output.bytes)?;
             if let Some((cache, key)) = &slot {
-                cache.put(key, &bytes);
+                cache.put(key, &output.bytes);
+                cache.put(&log_key(key), output.log.as_bytes());
             }
-            (bytes, inventory)
+            (output, inventory)
         }
     };
+    let warnings = plan.warnings(&log, link.rust_kernels())?;
 
-    let signed: BTreeSet<_> = link.rust_kernels().map(|kernel| &kernel.entry).collect();
+    let signed: BTreeSet<_> = link.rust_kernels().iter().map(|kernel| &kernel.entry).collect();
     let image = Image {
         arch: link.arch,
         kind: ImageKind::of(link.arch),
@@ -159,7 +179,7 @@ fn finalize_supported(
         loading: link.lowered.as_ref().map(|lowered| lowered.loading.clone()).unwrap_or_default(),
         provenance,
     };
-    Ok(Finalized { bytes, image })
+    Ok(Finalized { bytes, image, warnings })
 }
 
 fn in_module(module: &Module) -> impl Fn(InventoryError) -> Error {
@@ -256,7 +276,7 @@ fn check_output(
     let inventory = Inventory::read(ImageKind::of(link.arch), bytes)?;
     inventory.require(expected)?;
     inventory.require_arch(link.arch)?;
-    link.rust_kernels().try_for_each(|kernel| inventory.require_signature(kernel))?;
+    link.rust_kernels().iter().try_for_each(|kernel| inventory.require_signature(kernel))?;
     Ok(inventory)
 }
 
@@ -294,6 +314,16 @@ fn provenance(
         }
     }
     Ok(provenance)
+}
+
+fn log_key(key: &str) -> String {
+    format!("{key}.log")
+}
+
+/// An image counts as a hit only with its log, so that no warning is lost.
+fn recall(cache: &Cache, key: &str) -> Option<Output> {
+    let log = String::from_utf8(cache.get(&log_key(key))?).ok()?;
+    Some(Output { bytes: cache.get(key)?, log })
 }
 
 /// Covers all that decides the image's bytes. The expected kernels do not, so they stay out.

@@ -1,4 +1,6 @@
 //! Finalizes device code for the GPU that a running program has found.
+//!
+//! This always uses nvJitLink, so that a program starts no other process.
 
 use std::path::Path;
 
@@ -9,7 +11,8 @@ use cukiln_formats::manifest::{ImageKind, Manifest};
 use cukiln_formats::module::{Language, Module};
 use cukiln_formats::sidecar::Sidecars;
 
-use crate::{Cache, Error, Finalized, Link, Toolkit, finalize};
+use crate::link::finalize_with;
+use crate::{Cache, Error, Finalized, Link, Toolkit};
 
 /// Links the deferred modules of an embedded bundle. Its kernel entries are what is expected.
 pub fn deferred(
@@ -32,7 +35,7 @@ pub fn deferred(
             sidecars: Sidecars { arch: module.arch, options, kernels: Some(kernels) },
         });
     }
-    finalize(toolkit, cache, &Link::new(arch_for(&modules, gpu)?, modules))
+    finalize_with(toolkit, None, cache, &Link::new(arch_for(&modules, gpu)?, modules))
 }
 
 /// Links loose files. Their `.kernels` sidecars are what is expected.
@@ -43,7 +46,7 @@ pub fn files(
     gpu: ComputeCapability,
 ) -> Result<Finalized, Error> {
     let modules: Vec<_> = paths.iter().map(Module::read).collect::<Result<_, _>>()?;
-    finalize(toolkit, cache, &Link::new(arch_for(&modules, gpu)?, modules))
+    finalize_with(toolkit, None, cache, &Link::new(arch_for(&modules, gpu)?, modules))
 }
 
 /// The GPU's own arch, unless a module names one. Then it is a cubin for that arch where the GPU

@@ -1,23 +1,29 @@
 //! The options of each step, and the steps from compiled modules to one image.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::Arch;
 use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::ptx::Program;
 use cukiln_formats::sidecar::{DebugInfo, Options};
+use cukiln_formats::stage::Kernel;
 use cukiln_formats::{files, ptx};
 
-use crate::nvidia::{self, Input, JitLink};
-use crate::{Error, Tool, Toolkit};
+use crate::nvidia::{self, Input, JitLink, Output};
+use crate::{Error, Link, Tool, Toolkit, alignment, diagnostics};
 
-const JOINED: &str = "the joined PTX";
+/// The PTX ISA of CUDA 13.0, whose driver runs the cubins of every 13.x but refuses newer PTX.
+const DRIVER_PTX_VERSION: (u32, u32) = (9, 0);
 
 /// One link of modules that are no longer C++.
 pub struct Plan<'a> {
     pub arch: Arch,
-    pub options: Options,
     pub inputs: Vec<Input<'a>>,
+    options: Options,
+    optimise: bool,
+    /// The assembler, where this is a whole program for it. Else nvJitLink does the work.
+    ptxas: Option<PathBuf>,
 }
 
 /// What NVRTC is told, apart from where headers are.
@@ -52,13 +58,76 @@ fn generated<'a>(name: &'a str, bytes: &'a [u8]) -> Input<'a> {
     Input { name: Path::new(name), kind: ImageKind::Ptx, bytes }
 }
 
-fn join(texts: &[Input<'_>]) -> Result<Vec<u8>, Error> {
-    ptx::merge(&texts.iter().map(|input| input.bytes).collect::<Vec<_>>()).map_err(Error::Merge)
+/// `inputs`, with the PTX that their IR became in its place.
+fn without_ir<'a>(
+    inputs: &[Input<'a>],
+    of_ir: &'a Option<Output>,
+) -> impl Iterator<Item = Input<'a>> {
+    let of_ir = of_ir.iter().map(|output| generated("the PTX of the IR", &output.bytes));
+    inputs.iter().copied().filter(|input| !is_ir(input)).chain(of_ir)
 }
 
-impl Plan<'_> {
+fn program<'a>(inputs: &[Input<'a>]) -> Result<Program<'a>, Error> {
+    let texts = inputs.iter().filter(|input| is_ptx(input));
+    Program::parse(texts.map(|input| ptx::trim(input.bytes))).map_err(Error::Merge)
+}
+
+/// Hands `texts` to `step`, joined if there are several.
+fn as_one_module(
+    texts: &[Input<'_>],
+    step: impl FnOnce(Input<'_>) -> Result<Output, Error>,
+) -> Result<Output, Error> {
+    if let [only] = texts {
+        return step(*only);
+    }
+    let modules: Vec<_> = texts.iter().map(|input| input.bytes).collect();
+    step(generated("the joined PTX", &ptx::merge(&modules).map_err(Error::Merge)?))
+}
+
+/// `module` as it is embedded. It is assembled once, as the driver would otherwise be the first to
+/// do so, on a user's machine.
+///
+/// NVRTC and nvJitLink declare their own release's PTX ISA whatever the module uses. The assembler
+/// holds each instruction against `.version`, so it tells whether an older one will do.
+fn for_driver(
+    module: Input<'_>,
+    assemble: impl Fn(Input<'_>) -> Result<Output, Error>,
+) -> Result<Output, Error> {
+    let Some((older, (major, minor))) = ptx::with_version(module.bytes, DRIVER_PTX_VERSION) else {
+        return Ok(Output { bytes: module.bytes.to_vec(), ..assemble(module)? });
+    };
+    if let Ok(Output { log, .. }) = assemble(Input { bytes: &older, ..module }) {
+        return Ok(Output { bytes: older, log });
+    }
+    let log = format!(
+        "{}\nthe PTX needs a driver that knows PTX ISA {major}.{minor}; that of CUDA 13.0 refuses it",
+        assemble(module)?.log
+    );
+    Ok(Output { bytes: module.bytes.to_vec(), log })
+}
+
+impl<'a> Plan<'a> {
+    /// `ptxas` is used only where the inputs are PTX that needs no link.
+    pub fn new(
+        link: &Link,
+        options: Options,
+        inputs: Vec<Input<'a>>,
+        ptxas: Option<PathBuf>,
+    ) -> Self {
+        let plan = Self { arch: link.arch, options, optimise: link.optimise, inputs, ptxas: None };
+        let is_whole = || {
+            plan.inputs.iter().all(is_ptx)
+                && (plan.inputs.len() == 1 || plan.arch.is_virtual || !plan.has_dwarf())
+                && program(&plan.inputs).is_ok_and(|program| program.is_self_contained())
+        };
+        Self { ptxas: ptxas.filter(|_| is_whole()), ..plan }
+    }
+
     /// Each tool that [`Self::run`] calls, and its options.
     pub fn steps(&self) -> BTreeMap<Tool, Vec<String>> {
+        if self.ptxas.is_some() {
+            return BTreeMap::from([(Tool::Ptxas, self.ptxas_options())]);
+        }
         let mut steps = BTreeMap::from([(Tool::NvJitLink, self.link_options(&self.inputs))]);
         if self.inputs.iter().any(|input| input.kind == ImageKind::NvvmIr) {
             steps.extend([(Tool::Nvvm, self.nvvm_options()), (Tool::Libdevice, Vec::new())]);
@@ -67,7 +136,40 @@ impl Plan<'_> {
     }
 
     /// The image, which is yet to be checked.
-    pub fn run(&self, toolkit: &Toolkit) -> Result<Vec<u8>, Error> {
+    pub fn run(&self, toolkit: &Toolkit) -> Result<Output, Error> {
+        match &self.ptxas {
+            Some(ptxas) => self.assemble_whole(ptxas),
+            None => self.link(toolkit),
+        }
+    }
+
+    /// The warnings in the log of [`Self::run`]. Fails where it tells of a lost instruction.
+    pub fn warnings(&self, log: &str, rust_kernels: &[Kernel]) -> Result<Vec<String>, Error> {
+        if log.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_for_debugging = !self.optimise || self.has_dwarf();
+        let remarks = diagnostics::remarks(log, &program(&self.inputs)?, rust_kernels).into_iter();
+        remarks.map(|remark| remark.into_warning(self.ptxas.is_none(), is_for_debugging)).collect()
+    }
+
+    fn assemble_whole(&self, ptxas: &Path) -> Result<Output, Error> {
+        let options = self.ptxas_options();
+        let assemble = |module: Input<'_>| nvidia::assemble(ptxas, &options, module);
+        let result = as_one_module(&self.inputs, |module| {
+            if self.arch.is_virtual { for_driver(module, assemble) } else { assemble(module) }
+        });
+        if result.is_err() && self.inputs.len() > 1 {
+            // Where a module fails alone too, that message names the user's file and line.
+            let options = [&options[..], &["--compile-only".to_owned()]].concat();
+            for &input in &self.inputs {
+                nvidia::assemble(ptxas, &options, input)?;
+            }
+        }
+        result
+    }
+
+    fn link(&self, toolkit: &Toolkit) -> Result<Output, Error> {
         let linker = JitLink::open(&toolkit.locate(Tool::NvJitLink)?)?;
         let compiled = self.inputs.iter().map(|input| self.compile_ir(toolkit, input));
         let compiled: Vec<_> = compiled.collect::<Result<_, _>>()?;
@@ -79,7 +181,7 @@ impl Plan<'_> {
         let image = if self.arch.is_virtual {
             self.link_to_ptx(&linker, &inputs)
         } else {
-            self.link_to_cubin(&linker, &inputs)
+            self.link_to_aligned_cubin(&linker, &inputs)
         };
         let is_mixed = inputs.iter().any(is_ir) && !inputs.iter().all(is_ir);
         let note = "note: IR loses a function that only PTX, C++ or a cubin calls, \
@@ -87,19 +189,51 @@ impl Plan<'_> {
         image.map_err(|error| if is_mixed { with_note(error, note) } else { error })
     }
 
+    /// Links again with padding where [`alignment`] finds that dynamic shared memory is misplaced.
+    fn link_to_aligned_cubin(
+        &self,
+        linker: &JitLink,
+        inputs: &[Input<'_>],
+    ) -> Result<Output, Error> {
+        let cubin = self.link_to_cubin(linker, inputs)?;
+        let sizes = alignment::static_shared_sizes(&cubin.bytes)?;
+        if sizes.is_empty() {
+            return Ok(cubin);
+        }
+        let of_ir = self.ir_to_ptx(linker, inputs)?;
+        let (texts, cubins): (Vec<_>, Vec<_>) = without_ir(inputs, &of_ir).partition(is_ptx);
+        let program = program(&texts)?;
+        let misaligned = alignment::misaligned(&program, &sizes);
+        if misaligned.is_empty() {
+            return Ok(cubin);
+        }
+        let padded = program.pad_static_shared(&misaligned);
+        let padded = texts.iter().zip(&padded).map(|(&text, bytes)| Input { bytes, ..text });
+        let note = "note: static shared variables were padded to align dynamic shared memory";
+        let cubin = self.link_to_cubin(linker, &padded.chain(cubins).collect::<Vec<_>>());
+        let cubin = cubin.map_err(|error| with_note(error, note))?;
+        let sizes = alignment::static_shared_sizes(&cubin.bytes)?;
+        match alignment::misaligned(&program, &sizes).pop_first() {
+            Some((kernel, alignment)) => Err(Error::LostAlignment { kernel, alignment }),
+            None => Ok(cubin),
+        }
+    }
+
     /// Between modules, nvJitLink reports success even where a symbol is defined twice or a call
     /// does not match its callee. Within one module the assembler refuses both, so PTX is joined.
-    fn link_to_cubin(&self, linker: &JitLink, inputs: &[Input<'_>]) -> Result<Vec<u8>, Error> {
+    fn link_to_cubin(&self, linker: &JitLink, inputs: &[Input<'_>]) -> Result<Output, Error> {
         let options = self.link_options(inputs);
         let (texts, others): (Vec<_>, Vec<_>) = inputs.iter().copied().partition(is_ptx);
-        let has_dwarf = self.options.debug_policy() == DebugInfo::Full;
-        if texts.len() < 2 || has_dwarf {
+        if texts.len() < 2 || self.has_dwarf() {
             return linker.link(&options, inputs);
         }
-        let joined = join(&texts)?;
-        let all = [&[generated(JOINED, &joined)], &others[..]].concat();
-        // Where the modules fail apart too, that message names the user's files and lines.
-        linker.link(&options, &all).or_else(|error| linker.link(&options, inputs).and(Err(error)))
+        as_one_module(&texts, |joined| {
+            let all = [&[joined], &others[..]].concat();
+            // Where the modules fail apart too, that message names the user's files and lines.
+            linker
+                .link(&options, &all)
+                .or_else(|error| linker.link(&options, inputs).and(Err(error)))
+        })
     }
 
     fn compile_ir(&self, toolkit: &Toolkit, input: &Input<'_>) -> Result<Option<Vec<u8>>, Error> {
@@ -112,18 +246,35 @@ impl Plan<'_> {
         lto_ir.map(Some).map_err(|error| with_note(error, &format!("in {}", input.name.display())))
     }
 
-    /// nvJitLink gives PTX only for LTO IR, so that is linked first and then joined with the PTX.
-    fn link_to_ptx(&self, linker: &JitLink, inputs: &[Input<'_>]) -> Result<Vec<u8>, Error> {
-        let (ir, mut texts): (Vec<_>, Vec<_>) = inputs.iter().copied().partition(is_ir);
+    /// The IR among `inputs`, if there is any, linked to one PTX module.
+    fn ir_to_ptx(&self, linker: &JitLink, inputs: &[Input<'_>]) -> Result<Option<Output>, Error> {
+        let ir: Vec<_> = inputs.iter().copied().filter(is_ir).collect();
         let options = [self.link_options(&ir), vec!["-ptx".to_owned()]].concat();
-        let linked = (!ir.is_empty()).then(|| linker.link(&options, &ir)).transpose()?;
-        texts.extend(linked.as_deref().map(|bytes| generated("the PTX of the IR", bytes)));
+        (!ir.is_empty()).then(|| linker.link(&options, &ir)).transpose()
+    }
 
-        let joined = (texts.len() > 1).then(|| join(&texts)).transpose()?;
-        let module = joined.as_deref().map_or(texts[0], |bytes| generated(JOINED, bytes));
-        // The driver would otherwise be the first to assemble it, on a user's machine.
-        linker.link(&self.link_options(&[module]), &[module])?;
-        Ok(module.bytes.to_vec())
+    /// nvJitLink gives PTX only for LTO IR, so that is linked first and then joined with the PTX.
+    fn link_to_ptx(&self, linker: &JitLink, inputs: &[Input<'_>]) -> Result<Output, Error> {
+        let of_ir = self.ir_to_ptx(linker, inputs)?;
+        let texts: Vec<_> = without_ir(inputs, &of_ir).collect();
+        let assemble = |module: Input<'_>| linker.link(&self.link_options(&[module]), &[module]);
+        let Output { bytes, log } = as_one_module(&texts, |module| for_driver(module, assemble))?;
+        // The driver assembles the module as a whole program, and so has none of these losses.
+        let lines: Vec<_> =
+            log.lines().filter(|it| !diagnostics::is_relocatable_loss(it)).collect();
+        Ok(Output { bytes, log: lines.join("\n") })
+    }
+
+    fn has_dwarf(&self) -> bool {
+        self.options.debug_policy() == DebugInfo::Full
+    }
+
+    fn ptxas_options(&self) -> Vec<String> {
+        let mut list = vec![format!("-arch={}", self.arch.to_real())];
+        list.extend((!self.options.fma_contraction_enabled()).then(|| "--fmad=false".to_owned()));
+        list.extend((!self.optimise).then(|| "-O0".to_owned()));
+        list.extend(debug_option(self.options, "-g"));
+        list
     }
 
     fn fma_option(&self) -> String {
@@ -133,7 +284,7 @@ impl Plan<'_> {
     fn nvvm_options(&self) -> Vec<String> {
         let arch = self.arch.to_virtual();
         let mut list = vec![format!("-arch={arch}"), "-gen-lto".to_owned(), self.fma_option()];
-        if self.options.debug_policy() == DebugInfo::Full {
+        if self.has_dwarf() {
             list.extend(["-g", "-opt=0"].map(String::from));
         }
         list
@@ -149,6 +300,7 @@ impl Plan<'_> {
         if inputs.iter().any(is_ptx) && !self.options.fma_contraction_enabled() {
             list.push("-Xptxas=--fmad=false".to_owned());
         }
+        list.extend((!self.optimise).then(|| "-Xptxas=-O0".to_owned()));
         list.extend(debug_option(self.options, "-g"));
         list
     }

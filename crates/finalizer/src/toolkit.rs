@@ -1,4 +1,4 @@
-//! Where NVIDIA's libraries are. None is loaded before a link needs it.
+//! Where NVIDIA's libraries and assembler are. None is loaded before a link needs it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -14,12 +14,15 @@ const ROOT_VARIABLE: &str = "CUKILN_CUDA_ROOT";
 /// Where the files lie in NVIDIA's wheels for 13 and for 12, in its installer's layout, and in
 /// Debian's.
 const FOLDERS: &[&str] = &[
+    "nvidia/cu13/bin",
     "nvidia/cu13/lib",
     "nvidia/cu13/nvvm/libdevice",
     "nvidia/nvjitlink/lib",
     "nvidia/cuda_nvrtc/lib",
+    "nvidia/cuda_nvcc/bin",
     "nvidia/cuda_nvcc/nvvm/lib64",
     "nvidia/cuda_nvcc/nvvm/libdevice",
+    "bin",
     "lib64",
     "lib",
     "nvvm/lib64",
@@ -39,11 +42,14 @@ pub enum Tool {
     Libdevice,
     /// Compiles CUDA C++.
     Nvrtc,
+    /// Assembles a module that needs no link. A toolkit may lack it.
+    Ptxas,
 }
 
 impl Tool {
     /// Every tool.
-    pub const ALL: [Self; 4] = [Self::NvJitLink, Self::Nvvm, Self::Libdevice, Self::Nvrtc];
+    pub const ALL: [Self; 5] =
+        [Self::NvJitLink, Self::Nvvm, Self::Libdevice, Self::Nvrtc, Self::Ptxas];
 
     const fn file_names(self) -> &'static [&'static str] {
         match self {
@@ -51,6 +57,7 @@ impl Tool {
             Self::Nvvm => &["libnvvm.so.4", "libnvvm.so"],
             Self::Libdevice => &["libdevice.10.bc"],
             Self::Nvrtc => &["libnvrtc.so.13", "libnvrtc.so.12"],
+            Self::Ptxas => &["ptxas"],
         }
     }
 
@@ -61,6 +68,7 @@ impl Tool {
             Self::Nvvm => "nvvm",
             Self::Libdevice => "libdevice",
             Self::Nvrtc => "nvrtc",
+            Self::Ptxas => "ptxas",
         }
     }
 }
@@ -72,6 +80,7 @@ impl fmt::Display for Tool {
             Self::Nvvm => "libNVVM",
             Self::Libdevice => "libdevice",
             Self::Nvrtc => "NVRTC",
+            Self::Ptxas => "ptxas",
         })
     }
 }

@@ -91,6 +91,7 @@ fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
     let toolkit = options.cuda.as_deref().map(named_toolkit).transpose()?;
     let locate = |tool| toolkit.as_ref().map(|it| it.locate(tool)).transpose();
     let (libdevice, nvjitlink) = (locate(Tool::Libdevice)?, locate(Tool::NvJitLink)?);
+    let ptxas = locate(Tool::Ptxas).unwrap_or_default();
     let mut build = Build::prepare("check", options)?;
     let (mut shards, mut shard_kernels, mut archs) = (Vec::new(), Vec::new(), Vec::new());
     for Artifact { manifest_path, filenames } in build.artifacts()? {
@@ -106,7 +107,16 @@ fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
     }
     let lowest = archs.into_iter().min().ok_or("this build has no kernel to check")?;
     let (cc, llvm) = (cc.unwrap_or(lowest.to_real()), build.settings.rust.llvm);
-    check::run(&check::Arguments { cc, llvm, libdevice, nvjitlink, shards, shard_kernels, json })
+    check::run(&check::Arguments {
+        cc,
+        llvm,
+        libdevice,
+        nvjitlink,
+        ptxas,
+        shards,
+        shard_kernels,
+        json,
+    })
 }
 
 /// The toolkit that `--cuda` names, fetched if it is a pinned release.

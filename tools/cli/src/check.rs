@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use cukiln_compiler::Llvm;
 use cukiln_compiler::check::{Assembler, AssemblyError, Checked, Verdict, check};
 use cukiln_compiler::extract::Shard;
-use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
+use cukiln_finalizer::{Error, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability, ParseError};
 use cukiln_formats::files;
 use serde::Serialize;
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// The nvJitLink library
     #[arg(long, requires = "libdevice")]
     pub nvjitlink: Option<PathBuf>,
+    /// NVIDIA's assembler, which a build prefers to nvJitLink
+    #[arg(long, requires = "nvjitlink")]
+    pub ptxas: Option<PathBuf>,
     /// A shard's bitcode, from `cukiln-codegen extract`
     #[arg(long = "shard", required = true)]
     pub shards: Vec<PathBuf>,
@@ -69,8 +72,10 @@ pub fn run(arguments: &Arguments) -> Result {
         return Err("give one --shard-kernels for each --shard".into());
     }
     let llvm = Llvm::load(&arguments.llvm)?;
-    let toolkit =
-        arguments.nvjitlink.clone().map(|path| Toolkit::from_paths([(Tool::NvJitLink, path)]));
+    let toolkit = arguments.nvjitlink.clone().map(|path| {
+        let ptxas = arguments.ptxas.clone().map(|path| (Tool::Ptxas, path));
+        Toolkit::from_paths([(Tool::NvJitLink, path)].into_iter().chain(ptxas))
+    });
     let libdevice = arguments.libdevice.as_ref().map(files::read).transpose()?.unwrap_or_default();
     let usable = match &toolkit {
         None => Err("no CUDA toolkit was given".to_owned()),
@@ -100,11 +105,15 @@ pub fn run(arguments: &Arguments) -> Result {
 
 fn assemble(toolkit: &Toolkit, arch: Arch, ptx: &str) -> std::result::Result<(), AssemblyError> {
     match finalize(toolkit, None, &Link::of_ptx(arch, "kernels.ptx", ptx)) {
-        Ok(_) => Ok(()),
+        Ok(finalized) => {
+            finalized.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+            Ok(())
+        }
+        Err(error @ (Error::LostInstruction { .. } | Error::LostAlignment { .. })) => {
+            Err(AssemblyError::Rejected(error.to_string()))
+        }
         // A device function from another language is not here to link, so nothing is known.
-        Err(cukiln_finalizer::Error::ToolFailed { log, .. })
-            if !log.contains("Undefined reference") =>
-        {
+        Err(Error::ToolFailed { log, .. }) if !log.contains("Undefined reference") => {
             Err(AssemblyError::Rejected(log.trim().to_owned()))
         }
         Err(error) => Err(AssemblyError::Tool(error.to_string())),

@@ -39,7 +39,8 @@ struct Finding {
 /// Runs the subcommand. It succeeds whatever is missing: many machines rightly have no GPU.
 pub fn run(arguments: &Arguments) -> Result {
     let mut findings = driver();
-    findings.extend([rust(), pinned_cuda(), load_time_cuda()]);
+    findings.extend([rust(), pinned_cuda()]);
+    findings.extend(local_assembler().into_iter().chain([load_time_cuda()]));
     output::print(&Report { findings }, arguments.json)
 }
 
@@ -105,6 +106,16 @@ fn pinned_cuda() -> Finding {
     if fetched.is_empty() { lacking("cuda", found, &advice) } else { good("cuda", found) }
 }
 
+/// Each pinned release has ptxas, but a local toolkit in `CUKILN_CUDA` may not.
+fn local_assembler() -> Option<Finding> {
+    let root = std::env::var("CUKILN_CUDA").ok().filter(|cuda| cuda.contains('/'))?;
+    let advice = "without it nvJitLink assembles, and refuses a kernel that uses `setmaxnreg`";
+    Some(match Toolkit::from_root(&root).locate(Tool::Ptxas) {
+        Ok(path) => good("assembler", path.display().to_string()),
+        Err(_) => lacking("assembler", format!("{root} has no ptxas"), advice),
+    })
+}
+
 fn load_time_cuda() -> Finding {
     const SUBJECT: &str = "load-time cuda";
     let advice = "only programs that finalize IR or PTX at load need it: \
@@ -121,8 +132,9 @@ fn load_time_cuda() -> Finding {
         Err(error) => return lacking(SUBJECT, error, advice),
     };
     let found = format!("nvJitLink {version}, {}", path.display());
-    let missing: Vec<_> =
-        Tool::ALL.into_iter().filter(|tool| toolkit.locate(*tool).is_err()).collect();
+    // A program never runs the assembler.
+    let needed = Tool::ALL.into_iter().filter(|tool| *tool != Tool::Ptxas);
+    let missing: Vec<_> = needed.filter(|tool| toolkit.locate(*tool).is_err()).collect();
     if missing.is_empty() {
         good(SUBJECT, found)
     } else {

@@ -14,12 +14,18 @@ use cukiln_formats::{files, sidecar};
 #[derive(Parser)]
 #[command(name = "cukiln-finalize", version)]
 struct Arguments {
-    /// libnvJitLink
-    #[arg(long, value_name = "FILE")]
-    nvjitlink: PathBuf,
+    /// libnvJitLink, for all that ptxas does not take
+    #[arg(long, value_name = "FILE", required_unless_present = "ptxas")]
+    nvjitlink: Option<PathBuf>,
     /// What `cukiln-digest` wrote for that library
     #[arg(long, hide = true)]
     nvjitlink_digest: Option<PathBuf>,
+    /// NVIDIA's assembler, for .ptx and .cu inputs that need no link
+    #[arg(long, value_name = "FILE")]
+    ptxas: Option<PathBuf>,
+    /// What `cukiln-digest` wrote for that program
+    #[arg(long, hide = true)]
+    ptxas_digest: Option<PathBuf>,
     /// libnvvm, for .ll inputs
     #[arg(long, value_name = "FILE")]
     nvvm: Option<PathBuf>,
@@ -58,11 +64,24 @@ struct Arguments {
     inputs: Vec<PathBuf>,
 }
 
+fn given(
+    files: impl IntoIterator<Item = (Tool, Option<PathBuf>)>,
+) -> impl Iterator<Item = (Tool, PathBuf)> {
+    files.into_iter().filter_map(|(tool, path)| Some((tool, path?)))
+}
+
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
-    let paths = [Some(arguments.nvjitlink), arguments.nvvm, arguments.libdevice, arguments.nvrtc];
-    let tools = [Tool::NvJitLink, Tool::Nvvm, Tool::Libdevice, Tool::Nvrtc].into_iter().zip(paths);
-    let toolkit = Toolkit::from_paths(tools.filter_map(|(tool, path)| Some((tool, path?))));
-    let digest = arguments.nvjitlink_digest.map(files::read_text).transpose()?;
+    let paths = [
+        (Tool::NvJitLink, arguments.nvjitlink),
+        (Tool::Ptxas, arguments.ptxas),
+        (Tool::Nvvm, arguments.nvvm),
+        (Tool::Libdevice, arguments.libdevice),
+        (Tool::Nvrtc, arguments.nvrtc),
+    ];
+    let digests =
+        [(Tool::NvJitLink, arguments.nvjitlink_digest), (Tool::Ptxas, arguments.ptxas_digest)];
+    let toolkit = Toolkit::from_paths(given(paths));
+    let digests = given(digests).map(|(tool, path)| files::read_text(path).map(|it| (tool, it)));
     let link = Link {
         arch: arguments.arch,
         modules: arguments.inputs.iter().map(Module::read).collect::<Result<_, _>>()?,
@@ -70,9 +89,11 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         headers: arguments.header,
         include_dirs: arguments.include_dir,
         lowered: arguments.lowered.map(files::read_json).transpose()?,
-        tool_digests: digest.map(|digest| (Tool::NvJitLink, digest)).into_iter().collect(),
+        tool_digests: digests.collect::<Result<_, _>>()?,
+        optimise: true,
     };
     let finalized = finalize(&toolkit, None, &link)?;
+    finalized.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     files::write_atomic(arguments.output, &finalized.bytes)?;
     if let Some(path) = arguments.record {
         files::write_json(path, &link.record(finalized.image))?;

@@ -7,7 +7,7 @@ use cukiln_formats::arch::Arch;
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::ptx;
 
-use super::{Arguments, Handle, Library, Session, Status, c_string};
+use super::{Arguments, Handle, Library, Output, Session, Status, c_string, with_fixed_times};
 use crate::{Error, Tool};
 
 type Version = unsafe extern "C" fn(*mut u32, *mut u32) -> Status;
@@ -49,7 +49,7 @@ impl JitLink {
     }
 
     /// A cubin, or PTX where the options have `-ptx`.
-    pub fn link(&self, options: &[String], inputs: &[Input<'_>]) -> Result<Vec<u8>, Error> {
+    pub fn link(&self, options: &[String], inputs: &[Input<'_>]) -> Result<Output, Error> {
         // The output can record its inputs' names, so it is given none that depends on a path.
         let alias = |index| format!("<input {index}>");
         self.link_as(options, inputs, alias).map_err(|mut error| {
@@ -67,7 +67,7 @@ impl JitLink {
         options: &[String],
         inputs: &[Input<'_>],
         alias: impl Fn(usize) -> String,
-    ) -> Result<Vec<u8>, Error> {
+    ) -> Result<Output, Error> {
         let library = &self.0;
         // Without `-no-cache` it keeps a cache of its own, which no input or key of ours covers.
         let arguments = Arguments::new(options.iter().map(String::as_str).chain(["-no-cache"]))?;
@@ -92,27 +92,22 @@ impl JitLink {
             }
             // After a failure there is still a cubin to fetch, so only this code tells.
             link.check(library.function::<Complete>("nvJitLinkComplete")?(link.handle))?;
-            if options.iter().any(|option| option == "-ptx") {
-                Ok(ptx::trim(&link.output("nvJitLinkGetLinkedPtx")?).to_vec())
+            let bytes = if options.iter().any(|option| option == "-ptx") {
+                ptx::trim(&link.output("nvJitLinkGetLinkedPtx")?).to_vec()
             } else {
-                link.output("nvJitLinkGetLinkedCubin")
-            }
+                link.output("nvJitLinkGetLinkedCubin")?
+            };
+            let logs = [link.output("nvJitLinkGetErrorLog")?, link.output("nvJitLinkGetInfoLog")?];
+            let log = String::from_utf8_lossy(&logs.join(&b'\n')).replace('\0', "");
+            Ok(Output { bytes, log: log.trim().to_owned() })
         }
     }
 }
 
-/// The input as nvJitLink takes it: NUL-terminated, and with a fixed time on each source file of
-/// PTX. Given none, the assembler writes the time of whatever file has that path into the cubin.
+/// The input as nvJitLink takes it: NUL-terminated, and with fixed times.
 fn prepare(input: &Input<'_>) -> Vec<u8> {
-    let mut out = Vec::with_capacity(input.bytes.len() + 1);
-    for line in input.bytes.split_inclusive(|byte| *byte == b'\n') {
-        let text = line.trim_ascii();
-        if input.kind == ImageKind::Ptx && text.starts_with(b".file") && text.ends_with(b"\"") {
-            out.extend([text, b", 1, 0\n"].concat());
-        } else {
-            out.extend(line);
-        }
-    }
+    let is_ptx = input.kind == ImageKind::Ptx;
+    let mut out = if is_ptx { with_fixed_times(input.bytes) } else { input.bytes.to_vec() };
     out.push(0);
     out
 }

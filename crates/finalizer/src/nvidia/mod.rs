@@ -1,8 +1,9 @@
-//! Thin wrappers over NVIDIA's C libraries. All of this crate's `unsafe` is here.
+//! Thin wrappers over NVIDIA's C libraries and assembler. All of this crate's `unsafe` is here.
 
 mod jit_link;
 mod nvrtc;
 mod nvvm;
+mod ptxas;
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -13,12 +14,35 @@ use cukiln_formats::report::describe;
 pub use jit_link::{Input, JitLink};
 pub use nvrtc::compile as compile_cuda;
 pub use nvvm::compile as compile_ir;
+pub use ptxas::assemble;
 
 use crate::{Error, Tool};
 
 type Handle = *mut c_void;
 type Status = c_int;
 type Destroy = unsafe extern "C" fn(*mut Handle) -> Status;
+
+/// What ptxas or nvJitLink made.
+pub struct Output {
+    pub bytes: Vec<u8>,
+    /// Its warnings and notes, a line each.
+    pub log: String,
+}
+
+/// PTX with a fixed time on each source file. Given none, the assembler writes the time of whatever
+/// file has that path into the cubin.
+fn with_fixed_times(ptx: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(ptx.len() + 1);
+    for line in ptx.split_inclusive(|byte| *byte == b'\n') {
+        let text = line.trim_ascii();
+        if text.starts_with(b".file") && text.ends_with(b"\"") {
+            out.extend([text, b", 1, 0\n"].concat());
+        } else {
+            out.extend(line);
+        }
+    }
+    out
+}
 
 /// A library that stays loaded: NVIDIA's register exit handlers and are slow to load again.
 struct Library {

@@ -111,9 +111,9 @@ fn an_entry_must_take_what_its_signature_passes() {
 
 #[test]
 fn the_lock_lists_the_archs_that_each_toolkit_has() {
-    for release in ["12.9", "13.0"] {
+    for release in Cuda::pinned().toolkits.keys() {
         let toolkit = Toolkit::from_root(cukiln_toolkit::for_test(release));
-        assert_eq!(toolkit.version().unwrap(), release);
+        assert_eq!(toolkit.version().unwrap(), *release);
         let mut pinned = Cuda::pinned().toolkits[release].archs.clone();
         let mut found = toolkit.archs().unwrap();
         pinned.sort();

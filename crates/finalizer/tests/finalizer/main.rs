@@ -1,7 +1,9 @@
-//! The finalizer, on NVIDIA's real libraries. No test needs a GPU.
+//! The finalizer, on NVIDIA's real tools. No test needs a GPU.
 
 mod cache;
+mod driver_ptx;
 mod inputs;
 mod inventory;
 mod routes;
 mod support;
+mod whole_program;

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use cukiln_finalizer::{Error, Finalized, Link, Toolkit, finalize};
+use cukiln_finalizer::{Error, Finalized, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::inventory::InventoryError;
 use cukiln_formats::module::Module;
@@ -11,13 +11,25 @@ use tempfile::TempDir;
 pub const HOPPER: ComputeCapability = ComputeCapability::from_number(90);
 pub const BLACKWELL: ComputeCapability = ComputeCapability::from_number(120);
 
+pub fn release(version: &str) -> Toolkit {
+    Toolkit::from_root(cukiln_toolkit::for_test(version))
+}
+
 pub fn toolkit() -> Toolkit {
-    Toolkit::from_root(cukiln_toolkit::for_test("13.0"))
+    release(&cukiln_toolkit::Cuda::pinned().default)
+}
+
+pub fn only(toolkit: &Toolkit, tools: &[Tool]) -> Toolkit {
+    Toolkit::from_paths(tools.iter().map(|&tool| (tool, toolkit.locate(tool).unwrap())))
+}
+
+pub fn without_ptxas(toolkit: &Toolkit) -> Toolkit {
+    only(toolkit, &[Tool::NvJitLink, Tool::Nvvm, Tool::Libdevice, Tool::Nvrtc])
 }
 
 /// CUDA 12 writes another ELF ABI, and another `e_version`.
 pub fn toolkits() -> [Toolkit; 2] {
-    [Toolkit::from_root(cukiln_toolkit::for_test("12.9")), toolkit()]
+    [release("12.9"), toolkit()]
 }
 
 pub fn arch(name: &str) -> Arch {

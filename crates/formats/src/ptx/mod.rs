@@ -1,14 +1,16 @@
-//! Reads as much of PTX as it takes to list its kernels and to join modules.
+//! Reads as much of PTX as it takes to list its kernels, to follow their symbols and to join modules.
 
 mod lexer;
 mod merge;
 mod outline;
+mod program;
 
 use std::collections::BTreeMap;
 
 use lexer::{Token, tokens};
 pub use merge::merge;
 use outline::{Kind, Outline};
+pub use program::Program;
 
 use crate::arch::{Arch, Variant};
 use crate::files::strip_bom;
@@ -31,6 +33,15 @@ pub fn can_target(ptx: Arch, output: Arch) -> bool {
             Variant::Family => !output.is_virtual || output.variant != Variant::Portable,
             Variant::Specific => output.variant == Variant::Specific,
         }
+}
+
+/// The module with `.version` lowered to `newest`, and the version that it had. `None` where it is
+/// no newer already.
+pub fn with_version(text: &[u8], newest: (u32, u32)) -> Option<(Vec<u8>, (u32, u32))> {
+    let header: Vec<_> = tokens(text, 0..text.len()).take(3).collect();
+    let own = outline::version(&mut header.iter().copied()).filter(|own| *own > newest)?;
+    let number = format!("{}.{}", newest.0, newest.1);
+    Some(([&text[..header[1].start], number.as_bytes(), &text[header[2].end()..]].concat(), own))
 }
 
 /// A function's tokens, with its labels numbered in order of appearance.

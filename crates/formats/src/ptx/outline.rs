@@ -70,7 +70,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn version<'a>(tokens: &mut impl Iterator<Item = Token<'a>>) -> Option<(u32, u32)> {
+pub fn version<'a>(tokens: &mut impl Iterator<Item = Token<'a>>) -> Option<(u32, u32)> {
     tokens.next().filter(|token| token.text == b".version")?;
     let major = tokens.next()?.number()?;
     let minor = str::from_utf8(tokens.next()?.text).ok()?.strip_prefix('.')?.parse().ok()?;

@@ -1,0 +1,84 @@
+//! What the assembler says of a module that it accepts.
+
+use cukiln_formats::ptx::Program;
+use cukiln_formats::report::list;
+use cukiln_formats::stage::Kernel;
+
+use crate::Error;
+
+/// The assembler's codes for what it gives up because the code is relocatable: `setmaxnreg`, and
+/// `wgmma`s that overlap. It reports them only as info.
+const RELOCATABLE_LOSSES: [&str; 2] = ["(C7504)", "(C7509)"];
+
+/// The loader sizes the stack of a Rust kernel that draws this warning.
+const UNSIZED_STACK: &str = "cannot be statically determined";
+
+/// One line of a log, and the kernels that it is about.
+pub struct Remark {
+    kernels: Vec<String>,
+    message: String,
+}
+
+/// The remarks in `log`, which is about `program`.
+pub fn remarks(log: &str, program: &Program<'_>, rust_kernels: &[Kernel]) -> Vec<Remark> {
+    let rust_name = |entry: String| {
+        rust_kernels.iter().find(|it| it.entry == entry).map_or(entry, |it| it.name.clone())
+    };
+    let mut remarks: Vec<Remark> = Vec::new();
+    for line in log.lines().filter(|line| rust_kernels.is_empty() || !line.contains(UNSIZED_STACK))
+    {
+        // Such as `ptxas info    : ...` or `ptxas k.ptx, line 5; warning : ...`.
+        let message = line.split_once(" : ").map_or(line, |(_, message)| message).trim();
+        if !message.is_empty() && remarks.iter().all(|known| known.message != message) {
+            let kernels = subjects(message, program).into_iter().map(rust_name).collect();
+            remarks.push(Remark { kernels, message: message.to_owned() });
+        }
+    }
+    remarks
+}
+
+/// A message quotes an instruction and then a function, or has a bare name after "entry".
+fn subjects(message: &str, program: &Program<'_>) -> Vec<String> {
+    let quoted = message.split('\'').skip(1).step_by(2);
+    let bare = message.split("entry ").skip(1).filter_map(|rest| rest.split(' ').next());
+    let words: Vec<_> = bare.chain(quoted).filter_map(|word| word.split('.').next()).collect();
+    let mut candidates = words.iter().rev().map(|word| program.kernels_reaching(word));
+    candidates.find(|kernels| !kernels.is_empty()).unwrap_or_default()
+}
+
+/// Whether this line of nvJitLink's log would not be there for a whole program.
+pub fn is_relocatable_loss(line: &str) -> bool {
+    RELOCATABLE_LOSSES.iter().any(|code| line.contains(code))
+}
+
+impl Remark {
+    /// Its text, or an error where the image is not the program that was written.
+    pub fn into_warning(
+        self,
+        is_relocatable: bool,
+        is_for_debugging: bool,
+    ) -> Result<String, Error> {
+        let Self { kernels, message } = self;
+        let help = if is_for_debugging {
+            None
+        } else if is_relocatable && is_relocatable_loss(&message) {
+            Some(
+                "nvJitLink assembles relocatable code; finalize this kernel at build time, with a \
+                 toolkit that has ptxas and with no IR, cubin or undefined symbol in the link",
+            )
+        } else if message.contains("'setmaxnreg' ignored") {
+            Some(
+                "`setmaxnreg` needs launch bounds with both numbers, as in \
+                 `#[launch_bounds(384, 1)]`, and a kernel that calls no `printf`",
+            )
+        } else {
+            None
+        };
+        let text =
+            if kernels.is_empty() { message } else { format!("{}: {message}", list(kernels)) };
+        match help {
+            Some(help) => Err(Error::LostInstruction { remark: text, help }),
+            None => Ok(text),
+        }
+    }
+}
