@@ -94,6 +94,7 @@ impl Workspace {
             archs: own.archs.or(shared.archs),
             cuda: own.cuda.or(shared.cuda),
             fma: own.fma.or(shared.fma),
+            fma_crates: own.fma_crates.or(shared.fma_crates),
             line_info: own.line_info.or(shared.line_info),
             ..Table::default()
         })
@@ -133,6 +134,10 @@ impl Build {
             chosen_archs: Some(options.arch).filter(|archs| !archs.is_empty()),
             default_archs: table.archs.unwrap_or_else(|| vec![archs::DEFAULT.to_owned()]),
             fma: !options.no_fma && table.fma.unwrap_or(true),
+            fma_crates: Some(options.fma_crates)
+                .filter(|names| !names.is_empty())
+                .or(table.fma_crates)
+                .unwrap_or_default(),
             line_info: options.line_info || table.line_info.unwrap_or(false),
         };
         // A path on the command line counts from here, and one in Cargo.toml from the workspace.
@@ -165,6 +170,7 @@ impl Build {
         let mut tools = vec![std::env::current_exe()?, settings.rust.llvm.clone()];
         if let Some(toolkit) = settings.toolkit() {
             tools.extend([toolkit.locate(Tool::NvJitLink)?, toolkit.locate(Tool::Libdevice)?]);
+            tools.extend(toolkit.locate(Tool::Ptxas).ok());
         }
         for tool in tools {
             settings.tools.push(settings.cache().file_digest(&tool)?);

@@ -7,6 +7,7 @@
 mod archs;
 mod cargo;
 mod commands;
+mod diagnostic;
 mod new;
 mod options;
 mod settings;

@@ -19,6 +19,9 @@ pub struct Options {
     /// Keep products and sums apart
     #[arg(long)]
     pub no_fma: bool,
+    /// Crates that may fuse products and sums besides those that depend on cukiln, or * for all
+    #[arg(long, value_name = "CRATES", value_delimiter = ',')]
+    pub fma_crates: Vec<String>,
     /// Keep line tables, for panic locations, compute-sanitizer and Nsight
     #[arg(long)]
     pub line_info: bool,

@@ -27,6 +27,7 @@ pub struct Table {
     pub archs: Option<Vec<String>>,
     pub cuda: Option<String>,
     pub fma: Option<bool>,
+    pub fma_crates: Option<Vec<String>>,
     pub line_info: Option<bool>,
     pub needs_cc: Option<ComputeCapability>,
     pub shards: Option<std::num::NonZeroU8>,
@@ -68,7 +69,7 @@ pub struct Settings {
     pub dir: PathBuf,
     pub mode: Mode,
     pub rust: Rust,
-    /// The digests of this program and of each library that the stages load.
+    /// The digests of this program and of each of the tools that the stages use.
     pub tools: Vec<String>,
     /// The Cargo.toml of each member of the workspace.
     pub members: Vec<PathBuf>,
@@ -77,6 +78,8 @@ pub struct Settings {
     /// For a package that names none.
     pub default_archs: Vec<String>,
     pub fma: bool,
+    /// The crates that may fuse though they do not depend on cukiln, or `*` for all.
+    pub fma_crates: Vec<String>,
     pub line_info: bool,
 }
 
@@ -115,7 +118,7 @@ impl Settings {
         Ok(images)
     }
 
-    /// The CUDA libraries, where this build has any.
+    /// The CUDA toolkit, where this build has any.
     pub fn toolkit(&self) -> Option<Toolkit> {
         let Mode::Build { cuda, .. } = &self.mode else { return None };
         Some(Toolkit::from_root(cuda))

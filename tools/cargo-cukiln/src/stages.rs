@@ -16,9 +16,9 @@ use cukiln_formats::report::describe;
 use cukiln_formats::stage::{Instances, Lowered, ShardKernels};
 use cukiln_formats::{anchor, json, pack, sidecar};
 
-use crate::Result;
 use crate::archs::Images;
 use crate::settings::Settings;
+use crate::{Result, diagnostic};
 
 /// The two files of one shard.
 pub struct Shard {
@@ -30,6 +30,8 @@ pub struct Shard {
 pub struct Extract<'a> {
     pub bitcode: &'a Path,
     pub dependencies: &'a [PathBuf],
+    /// The crates that depend on cukiln. Their products and sums may fuse.
+    pub kernel_crates: &'a BTreeSet<String>,
     pub needs_cc: Option<ComputeCapability>,
     pub instances: &'a Path,
     pub shards: &'a [Shard],
@@ -66,6 +68,8 @@ impl Extract<'_> {
         for Shard { bitcode, kernels } in self.shards {
             extract.arg("--shard").arg(bitcode).arg("--shard-kernels").arg(kernels);
         }
+        let fusing = self.kernel_crates.iter().chain(&settings.fma_crates);
+        extract.args(fusing.map(|name| format!("--fuse={name}")));
         extract.args(self.needs_cc.map(|cc| format!("--needs-cc={cc}")));
         run(extract.args(settings.line_info.then_some("--line-info")))
     }
@@ -157,6 +161,8 @@ impl Stages<'_> {
             ..Link::new(arch, vec![Module::read(&module)?])
         };
         let finalized = finalize(&self.toolkit, Some(&self.settings.cache()), &link)?;
+        // Cargo shows a message once, however many archs repeat it.
+        finalized.warnings.iter().for_each(|warning| diagnostic::emit("warning", warning));
         files::write_atomic(
             module.with_extension(finalized.image.kind.extension()),
             &finalized.bytes,
@@ -174,10 +180,12 @@ fn codegen(stage: &str, settings: &Settings) -> Result<Command> {
 fn run(stage: &mut Command) -> Result {
     let output = stage.output()?;
     let messages = String::from_utf8_lossy(&output.stderr);
+    let report = messages.trim_start().trim_start_matches("error: ").trim_end();
     match output.status.code() {
         Some(0) => eprint!("{messages}"),
-        Some(1) => return Err(messages.trim_start_matches("error: ").trim_end().into()),
-        _ => return Err(format!("codegen ended with {}\n{messages}", output.status).into()),
+        Some(1) => return Err(report.into()),
+        // What a crash printed names the kernels, so it comes first.
+        _ => return Err(format!("{report}\ncodegen ended with {}", output.status).trim().into()),
     }
     Ok(())
 }

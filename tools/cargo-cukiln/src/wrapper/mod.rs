@@ -23,9 +23,9 @@ use serde_json::json;
 use unit::Record;
 pub use unit::Unit;
 
-use crate::Result;
 use crate::settings::{self, Mode, Settings, Table};
 use crate::stages::{self, Extract, Stages};
+use crate::{Result, diagnostic};
 
 const ANCHOR_VARIABLE: &str = "CUKILN_ANCHOR";
 
@@ -37,13 +37,7 @@ pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
     };
     let compiled = Crate::new(settings, rustc).and_then(|it| it.compile());
     Ok(compiled.unwrap_or_else(|error| {
-        // In any other form, Cargo would bury the message under rustc's whole command line.
-        let message = describe(&*error);
-        let diagnostic = json!({
-            "$message_type": "diagnostic", "level": "error", "rendered": format!("error: {message}\n\n"),
-            "message": message, "code": null, "spans": [], "children": [],
-        });
-        eprintln!("{diagnostic}");
+        diagnostic::emit("error", &describe(&*error));
         ExitCode::FAILURE
     }))
 }
@@ -74,10 +68,12 @@ impl Crate {
         for dependency in rustc.linked_crates()? {
             let theirs = dependency.read()?;
             record.reaches_cukiln |= theirs.reaches_cukiln;
+            record.kernel_crates.extend(theirs.kernel_crates);
             record.dependencies.extend(theirs.dependencies.into_iter().chain([dependency.stem]));
         }
         let id = format!("{name}@{version}/{}/{}", rustc.kind(), rustc.crate_name);
         let id = record.reaches_cukiln.then_some(id);
+        record.kernel_crates.extend(id.is_some().then(|| rustc.crate_name.clone()));
         record.reaches_cukiln |= name == "cukiln";
         Ok(Self {
             settings: files::read_json(settings_path)?,
@@ -176,6 +172,7 @@ impl Crate {
         let extract = Extract {
             bitcode: &self.unit.bitcode(),
             dependencies: &dependencies.collect::<Result<Vec<_>>>()?,
+            kernel_crates: &self.record.kernel_crates,
             needs_cc: table.needs_cc,
             instances: &instances,
             shards: &shards,

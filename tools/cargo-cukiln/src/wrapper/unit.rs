@@ -24,6 +24,9 @@ pub struct Record {
     pub dependencies: BTreeSet<String>,
     /// Whether it is cukiln, or links it.
     pub reaches_cukiln: bool,
+    /// The names of the crates that depend on cukiln, among it and those that it links.
+    #[serde(default)]
+    pub kernel_crates: BTreeSet<String>,
     /// How many shards were extracted from it.
     pub shards: u8,
 }
