@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::CudaStream;
 use cukiln_formats::arch::Arch;
 
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, MAX_STACK_BYTES};
 use crate::gpu::Gpu;
 use crate::{DeviceBuffer, Error, ErrorKind, Global, HostValue, Zeroable, embedded};
 
@@ -121,6 +121,24 @@ impl Device {
     /// Waits for all that was launched on this device's stream.
     pub fn synchronize(&self) -> Result<(), Error> {
         self.as_gpu().map_or(Ok(()), |gpu| gpu.synchronize(None))
+    }
+
+    /// Gives each thread of later launches `bytes` of stack, for deep recursion. A kernel that needs
+    /// more for 16 levels still gets that.
+    ///
+    /// On a GPU it holds for the whole CUDA context, and the driver takes that much memory for every
+    /// thread that can be resident.
+    pub fn set_stack_size(&self, bytes: usize) -> Result<(), Error> {
+        if bytes > MAX_STACK_BYTES {
+            return Err(invalid(format!(
+                "no GPU gives a thread {bytes} bytes of stack; the most is {MAX_STACK_BYTES}"
+            )));
+        }
+        match &self.0 {
+            Backend::Cpu(cpu) => cpu.set_stack_size(bytes),
+            Backend::Gpu(gpu) => gpu.set_stack_size(bytes)?,
+        }
+        Ok(())
     }
 
     /// Sets a `#[constant]` or `#[device]` static on this device, once its running kernels are done.

@@ -63,6 +63,19 @@ pub struct ShardKernels {
     pub kernels: Vec<Kernel>,
 }
 
+/// The variable through which recursive functions check the stack: the address of the host's `u32`
+/// that says it overflowed, then the stack's top and the bytes that may be used, each a `u32`.
+pub const STACK_GUARD_SYMBOL: &str = "cukiln_stack_guard";
+
+/// The functions that may be on the stack of one entry, by their symbols in the PTX.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Calls {
+    /// All of them, the entry too.
+    pub functions: BTreeSet<String>,
+    /// Those that may be there more than once.
+    pub recursive: BTreeSet<String>,
+}
+
 /// What the loader must know of an image's Rust code, and could ask the driver only by failing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Loading {
@@ -73,12 +86,19 @@ pub struct Loading {
     /// assembler cannot size those.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stacks: BTreeMap<String, u64>,
+    /// The bytes at the end of the stack that a recursive function's check must leave free, for the
+    /// frames that come before the next check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stack_reserve: Option<u64>,
+    /// What `lower` says of those entries. The finalizer replaces it with the two fields above.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub calls: BTreeMap<String, Calls>,
 }
 
 impl Loading {
     /// Whether there is nothing to know.
     pub fn is_empty(&self) -> bool {
-        self.variables.is_empty() && self.stacks.is_empty()
+        *self == Self::default()
     }
 }
 

@@ -15,14 +15,13 @@ use super::memory::{HostMemory, Statics, UNINITIALISED};
 use super::thread::{Lanes, Thread, Wait};
 use crate::{Error, ErrorKind, LaunchConfig};
 
-/// The most local memory that a GPU gives a thread. Pages are mapped only as they are touched.
-const STACK_BYTES: usize = 512 << 10;
-
 pub(super) struct Launch<'a> {
     pub(super) name: &'a str,
     pub(super) entry: EntryFn,
     pub(super) parameters: &'a [*const u8],
     pub(super) config: LaunchConfig,
+    /// Of each thread. Pages are mapped only as they are touched.
+    pub(super) stack_bytes: usize,
     pub(super) globals: &'a Statics,
 }
 
@@ -90,7 +89,7 @@ impl Block<'_> {
     unsafe fn run(&self, stacks: &mut Vec<DefaultStack>) -> Result<(), Error> {
         let mut threads = Waiting(Vec::new());
         for rank in 0..self.launch.config.block_threads() {
-            let stack = stacks.pop().or_else(|| DefaultStack::new(STACK_BYTES).ok());
+            let stack = stacks.pop().or_else(|| DefaultStack::new(self.launch.stack_bytes).ok());
             // A coroutine may borrow nothing, so the block passes as a pointer.
             let block = std::ptr::from_ref(self).cast::<()>();
             let fiber = Fiber::with_stack(stack.ok_or_else(out_of_memory)?, move |yielder, _| {

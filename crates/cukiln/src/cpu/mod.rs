@@ -6,6 +6,7 @@ mod memory;
 mod thread;
 
 use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cukiln_formats::descriptor::{KernelHeader, MemoryHeader};
@@ -21,14 +22,24 @@ use crate::{Error, ErrorKind, LaunchConfig};
 /// The most shared memory that any GPU gives a block.
 const MAX_SHARED_BYTES: u32 = 227 << 10;
 
+/// The most local memory that any GPU gives a thread.
+pub(crate) const MAX_STACK_BYTES: usize = 512 << 10;
+/// How many times larger than the GPU's the frames of an unoptimised host build are taken to be.
+const HOST_FRAME_FACTOR: usize = 16;
+
 #[derive(Default)]
 pub(crate) struct Cpu {
     /// Held for a whole launch, so launches run one after another, as on a stream. Never freed, as
     /// a kernel may hold a `&'static` to one.
     globals: ManuallyDrop<Mutex<Statics>>,
+    requested_stack_bytes: AtomicUsize,
 }
 
 impl Cpu {
+    pub(crate) fn set_stack_size(&self, bytes: usize) {
+        self.requested_stack_bytes.store(bytes, Ordering::Relaxed);
+    }
+
     fn lock(&self) -> Result<MutexGuard<'_, Statics>, Error> {
         if thread::is_in_kernel() {
             return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot use a Device"));
@@ -54,7 +65,9 @@ impl Cpu {
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
         let globals = self.lock()?;
-        let launch = Launch { name, entry: kernel.entry, parameters, config, globals: &globals };
+        let requested = self.requested_stack_bytes.load(Ordering::Relaxed);
+        let (entry, stack_bytes) = (kernel.entry, MAX_STACK_BYTES + HOST_FRAME_FACTOR * requested);
+        let launch = Launch { name, entry, parameters, config, stack_bytes, globals: &globals };
         // SAFETY: the same contract.
         unsafe { launch.run() }
     }

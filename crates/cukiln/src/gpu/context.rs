@@ -22,11 +22,11 @@ pub(super) struct Context {
     pub(super) description: String,
     /// By the address of their manifest entry.
     images: Mutex<BTreeMap<usize, Arc<LoadedImage>>>,
-    /// The address of the panic report, once an image with line info has needed one.
+    /// The address of the panic report, once an image with line info or recursion has needed one.
     report: Mutex<Option<usize>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -80,10 +80,20 @@ impl Context {
         Ok(*report.insert(address))
     }
 
+    /// Call it once the context has failed.
+    fn read_report(&self) -> Option<Report> {
+        // SAFETY: the memory is ours and initialised, and no kernel runs any more.
+        Some(unsafe { ((*lock(&self.report))? as *const Report).read_volatile() })
+    }
+
+    /// Whether the context failed because a kernel ran out of stack.
+    pub(super) fn has_overflowed(&self) -> bool {
+        self.read_report().is_some_and(|report| report.overflowed != 0)
+    }
+
     /// The kernel and the place of a reported panic. Call it once the context has failed.
     pub(super) fn panic_report(&self) -> Option<(String, String)> {
-        // SAFETY: the memory is ours and initialised, and no kernel runs any more.
-        let report = unsafe { ((*lock(&self.report))? as *const Report).read_volatile() };
+        let report = self.read_report()?;
         let text = |bytes| CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy();
         let place = format!("{}:{}:{}", text(&report.file), report.line, report.column);
         (report.complete != 0).then(|| (text(&report.kernel).into_owned(), place))

@@ -4,14 +4,14 @@ use std::ffi::CString;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
 use cukiln_formats::manifest::Image;
-use cukiln_formats::stage::{Kernel, Loading};
+use cukiln_formats::stage::{Kernel, Loading, STACK_GUARD_SYMBOL};
 
 use super::context::Context;
 use super::driver;
+use super::stack::{self, Guard};
 use crate::library::panic::MAILBOX_SYMBOL;
 use crate::{Error, ErrorKind, LaunchConfig};
 
@@ -19,6 +19,7 @@ pub(crate) struct LoadedImage {
     context: &'static Context,
     module: sys::CUmodule,
     loading: Loading,
+    stack_guard: Option<Guard>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has their context bound.
@@ -44,16 +45,19 @@ impl LoadedImage {
             words.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             result::module::load_data(words.as_ptr().cast())
         };
-        let loaded = Self {
+        let mut loaded = Self {
             context,
             module: module.map_err(|error| refused(context, image, error))?,
             loading: image.loading.clone(),
+            stack_guard: None,
         };
         if let Some(mailbox) = loaded.global(MAILBOX_SYMBOL)? {
             // SAFETY: a mailbox starts with the report's address, and no kernel uses it yet.
             unsafe { result::memcpy_htod_sync(mailbox as u64, &[context.report_address()?]) }?;
             context.cuda.default_stream().synchronize()?;
         }
+        let guard = loaded.global(STACK_GUARD_SYMBOL)?.zip(image.loading.stack_reserve);
+        loaded.stack_guard = guard.map(|(address, reserve)| Guard::new(address, reserve));
         Ok(Arc::new(loaded))
     }
 
@@ -66,19 +70,18 @@ impl LoadedImage {
         self.context.cuda.bind_to_thread()?;
         // SAFETY: the module is loaded.
         let handle = unsafe { result::module::get_function(self.module, symbol(entry)?) }?;
-        if let Some(bytes) = self.loading.stacks.get(entry).map(|bytes| *bytes as usize)
-            && self.context.cuda.get_limit(CU_LIMIT_STACK_SIZE)? < bytes
-        {
-            self.context.cuda.set_limit(CU_LIMIT_STACK_SIZE, bytes)?;
-        }
-        Ok(Function {
+        let function = Function {
             handle,
             name: kernel.map_or(entry, |kernel| &kernel.name).to_owned(),
             max_threads: kernel.and_then(|kernel| Some(kernel.launch_bounds?.max_threads)),
             max_dims: kernel.map_or(3, |kernel| kernel.launch_dims),
             shared_memory_allowed: AtomicU32::new(0),
-            _image: self.clone(),
-        })
+            stack_bytes: self.loading.stacks.get(entry).copied(),
+            image: self.clone(),
+        };
+        // Now, so that a launch by name can be captured in a graph.
+        function.provide_stack()?;
+        Ok(function)
     }
 
     /// The device address of a global, if this image has it.
@@ -129,7 +132,9 @@ pub(crate) struct Function {
     max_threads: Option<u32>,
     max_dims: u32,
     shared_memory_allowed: AtomicU32,
-    _image: Arc<LoadedImage>,
+    /// The least stack that it runs with, where the driver cannot tell.
+    stack_bytes: Option<u64>,
+    image: Arc<LoadedImage>,
 }
 
 // SAFETY: as for `LoadedImage`.
@@ -146,6 +151,15 @@ impl Function {
     #[inline]
     pub(super) fn check(&self, config: &LaunchConfig) -> Result<(), Error> {
         config.check(&self.name, self.max_threads, self.max_dims)
+    }
+
+    /// The context's limit is asked at each launch, as the user may have changed it through cudarc.
+    #[inline]
+    pub(super) fn provide_stack(&self) -> Result<(), Error> {
+        let Some(bytes) = self.stack_bytes else { return Ok(()) };
+        let LoadedImage { context, stack_guard, .. } = &*self.image;
+        let size = stack::raise(context, bytes as usize, &self.name)?;
+        stack_guard.as_ref().map_or(Ok(()), |guard| guard.update(context, size))
     }
 
     /// The handle, allowed that much dynamic shared memory. Past 48 KiB a kernel has to opt in.

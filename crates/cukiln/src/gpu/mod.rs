@@ -3,6 +3,7 @@
 mod context;
 mod driver;
 mod image;
+mod stack;
 
 use std::sync::Arc;
 
@@ -87,6 +88,7 @@ impl Gpu {
         let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes } = config;
         let failed = |error| self.explain(error, Some(function.name()));
         self.stream.context().bind_to_thread().map_err(failed)?;
+        function.provide_stack()?;
         // SAFETY: the function is of this context, the driver only reads the array, and the caller
         // vouches for what is in it.
         let status = unsafe {
@@ -106,6 +108,10 @@ impl Gpu {
         };
         status.result().map_err(failed)?;
         if self.blocking { self.synchronize(Some(function.name())) } else { Ok(()) }
+    }
+
+    pub(crate) fn set_stack_size(&self, bytes: usize) -> Result<(), Error> {
+        stack::set(self.context, bytes)
     }
 
     /// `kernel` is the one that was just launched, if any.
@@ -179,6 +185,10 @@ impl Gpu {
         let subject = kernel.map_or("a kernel".to_owned(), |name| format!("kernel `{name}`"));
         let code = error.0;
         let message = match code {
+            _ if self.context.has_overflowed() => format!(
+                "{subject} overflowed its stack; if its recursion has an end, ask for more with \
+                 Device::set_stack_size"
+            ),
             CUresult::CUDA_ERROR_LAUNCH_FAILED | CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION => {
                 match self.context.panic_report() {
                     Some((name, place)) if name.is_empty() => {

@@ -25,6 +25,8 @@ pub(crate) struct Report {
     pub(crate) column: u32,
     pub(crate) kernel: [u8; 512],
     pub(crate) file: [u8; 512],
+    /// Set by a recursive function's check of the stack, with or without line info.
+    pub(crate) overflowed: u32,
 }
 
 const EMPTY: u32 = 0;
