@@ -17,6 +17,8 @@ const UNSIZED_STACK: &str = "cannot be statically determined";
 pub struct Remark {
     kernels: Vec<String>,
     message: String,
+    /// A file and line of PTX.
+    place: Option<String>,
 }
 
 /// The remarks in `log`, which is about `program`.
@@ -28,10 +30,19 @@ pub fn remarks(log: &str, program: &Program<'_>, rust_kernels: &[Kernel]) -> Vec
     for line in log.lines().filter(|line| rust_kernels.is_empty() || !line.contains(UNSIZED_STACK))
     {
         // Such as `ptxas info    : ...` or `ptxas k.ptx, line 5; warning : ...`.
-        let message = line.split_once(" : ").map_or(line, |(_, message)| message).trim();
-        if !message.is_empty() && remarks.iter().all(|known| known.message != message) {
-            let kernels = subjects(message, program).into_iter().map(rust_name).collect();
-            remarks.push(Remark { kernels, message: message.to_owned() });
+        let (head, message) = line.split_once(" : ").unwrap_or(("", line));
+        let place = head.rsplit_once(';').map(|(place, _)| place.trim_start_matches("ptxas "));
+        let mut kernels = subjects(message, program);
+        if kernels.is_empty()
+            && let Some(number) = place.and_then(|it| it.rsplit_once(", line ")?.1.parse().ok())
+        {
+            kernels = program.kernels_reaching_line(number);
+        }
+        let kernels: Vec<_> = kernels.into_iter().map(rust_name).collect();
+        let message = message.trim().to_owned();
+        let is_repeat = remarks.iter().any(|it| it.message == message && it.kernels == kernels);
+        if !message.is_empty() && !is_repeat {
+            remarks.push(Remark { kernels, message, place: place.map(str::to_owned) });
         }
     }
     remarks
@@ -58,7 +69,7 @@ impl Remark {
         is_relocatable: bool,
         is_for_debugging: bool,
     ) -> Result<String, Error> {
-        let Self { kernels, message } = self;
+        let Self { kernels, mut message, place } = self;
         let help = if is_for_debugging {
             None
         } else if is_relocatable && is_relocatable_loss(&message) {
@@ -74,6 +85,7 @@ impl Remark {
         } else {
             None
         };
+        message.extend(place.map(|place| format!(" ({place})")));
         let text =
             if kernels.is_empty() { message } else { format!("{}: {message}", list(kernels)) };
         match help {

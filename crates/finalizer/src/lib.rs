@@ -11,6 +11,7 @@ mod link;
 pub mod load;
 mod nvidia;
 mod plan;
+mod stack;
 mod toolkit;
 
 pub use cache::Cache;

@@ -16,7 +16,7 @@ use cukiln_formats::{files, json};
 
 use crate::nvidia::{self, Input, JitLink, Output};
 use crate::plan::{Plan, nvrtc_options};
-use crate::{Cache, Error, Tool, Toolkit};
+use crate::{Cache, Error, Tool, Toolkit, stack};
 
 /// What to link, and how.
 #[derive(Clone, Debug)]
@@ -161,7 +161,7 @@ fn finalize_supported(
             (output, inventory)
         }
     };
-    let warnings = plan.warnings(&log, link.rust_kernels())?;
+    let warnings = plan.warnings(&stack::without_statistics(&log), link.rust_kernels())?;
 
     let signed: BTreeSet<_> = link.rust_kernels().iter().map(|kernel| &kernel.entry).collect();
     let image = Image {
@@ -176,7 +176,7 @@ fn finalize_supported(
         digest: blake3_hex(&bytes),
         fma: options.fma_contraction_enabled(),
         line_info: options.debug_policy() != DebugInfo::None,
-        loading: link.lowered.as_ref().map(|lowered| lowered.loading.clone()).unwrap_or_default(),
+        loading: stack::loading(link, &log)?,
         provenance,
     };
     Ok(Finalized { bytes, image, warnings })

@@ -11,7 +11,9 @@ use cukiln_formats::stage::Kernel;
 use cukiln_formats::{files, ptx};
 
 use crate::nvidia::{self, Input, JitLink, Output};
-use crate::{Error, Link, Tool, Toolkit, alignment, diagnostics};
+use crate::{Error, Link, Tool, Toolkit, alignment, diagnostics, stack};
+
+const JOINED: &str = "the joined PTX";
 
 /// The PTX ISA of CUDA 13.0, whose driver runs the cubins of every 13.x but refuses newer PTX.
 const DRIVER_PTX_VERSION: (u32, u32) = (9, 0);
@@ -22,6 +24,8 @@ pub struct Plan<'a> {
     pub inputs: Vec<Input<'a>>,
     options: Options,
     optimise: bool,
+    /// Whether the log must give each function's stack frame.
+    verbose: bool,
     /// The assembler, where this is a whole program for it. Else nvJitLink does the work.
     ptxas: Option<PathBuf>,
 }
@@ -72,6 +76,10 @@ fn program<'a>(inputs: &[Input<'a>]) -> Result<Program<'a>, Error> {
     Program::parse(texts.map(|input| ptx::trim(input.bytes))).map_err(Error::Merge)
 }
 
+fn join(texts: &[Input<'_>]) -> Result<Vec<u8>, Error> {
+    ptx::merge(&texts.iter().map(|input| input.bytes).collect::<Vec<_>>()).map_err(Error::Merge)
+}
+
 /// Hands `texts` to `step`, joined if there are several.
 fn as_one_module(
     texts: &[Input<'_>],
@@ -80,8 +88,7 @@ fn as_one_module(
     if let [only] = texts {
         return step(*only);
     }
-    let modules: Vec<_> = texts.iter().map(|input| input.bytes).collect();
-    step(generated("the joined PTX", &ptx::merge(&modules).map_err(Error::Merge)?))
+    step(generated(JOINED, &join(texts)?))
 }
 
 /// `module` as it is embedded. It is assembled once, as the driver would otherwise be the first to
@@ -114,7 +121,8 @@ impl<'a> Plan<'a> {
         inputs: Vec<Input<'a>>,
         ptxas: Option<PathBuf>,
     ) -> Self {
-        let plan = Self { arch: link.arch, options, optimise: link.optimise, inputs, ptxas: None };
+        let (optimise, verbose) = (link.optimise, stack::needs_frames(link));
+        let plan = Self { arch: link.arch, options, optimise, verbose, inputs, ptxas: None };
         let is_whole = || {
             plan.inputs.iter().all(is_ptx)
                 && (plan.inputs.len() == 1 || plan.arch.is_virtual || !plan.has_dwarf())
@@ -149,7 +157,11 @@ impl<'a> Plan<'a> {
             return Ok(Vec::new());
         }
         let is_for_debugging = !self.optimise || self.has_dwarf();
-        let remarks = diagnostics::remarks(log, &program(&self.inputs)?, rust_kernels).into_iter();
+        // Its line numbers are those of the joined module.
+        let texts: Vec<_> = self.inputs.iter().copied().filter(is_ptx).collect();
+        let joined = (texts.len() > 1).then(|| join(&texts).ok()).flatten();
+        let texts = joined.as_deref().map_or(texts, |bytes| vec![generated(JOINED, bytes)]);
+        let remarks = diagnostics::remarks(log, &program(&texts)?, rust_kernels).into_iter();
         remarks.map(|remark| remark.into_warning(self.ptxas.is_none(), is_for_debugging)).collect()
     }
 
@@ -273,6 +285,7 @@ impl<'a> Plan<'a> {
         let mut list = vec![format!("-arch={}", self.arch.to_real())];
         list.extend((!self.options.fma_contraction_enabled()).then(|| "--fmad=false".to_owned()));
         list.extend((!self.optimise).then(|| "-O0".to_owned()));
+        list.extend(self.verbose.then(|| "-v".to_owned()));
         list.extend(debug_option(self.options, "-g"));
         list
     }
@@ -301,6 +314,7 @@ impl<'a> Plan<'a> {
             list.push("-Xptxas=--fmad=false".to_owned());
         }
         list.extend((!self.optimise).then(|| "-Xptxas=-O0".to_owned()));
+        list.extend(self.verbose.then(|| "-Xptxas=-v".to_owned()));
         list.extend(debug_option(self.options, "-g"));
         list
     }

@@ -333,7 +333,7 @@ fn diff_names_the_kernels_and_the_causes() {
         grown["archs"],
         json!({"compute_90": "removed", "sm_80": "changed", "sm_86": "added", "sm_90": "removed"})
     );
-    assert_eq!(causes(&diff(Crate { release: "12.9", ..DEMO })), [r#""tool" "nvJitLink""#]);
+    assert_eq!(causes(&diff(Crate { release: "12.9", ..DEMO })), [r#""tool" "ptxas""#]);
 }
 
 /// The drivers here are mocks: a test machine has at most one real one.

@@ -52,14 +52,13 @@ impl JitLink {
     pub fn link(&self, options: &[String], inputs: &[Input<'_>]) -> Result<Output, Error> {
         // The output can record its inputs' names, so it is given none that depends on a path.
         let alias = |index| format!("<input {index}>");
-        self.link_as(options, inputs, alias).map_err(|mut error| {
-            if let Error::ToolFailed { log, .. } = &mut error {
-                for (index, input) in inputs.iter().enumerate() {
-                    *log = log.replace(&alias(index), &input.name.to_string_lossy());
-                }
+        let mut result = self.link_as(options, inputs, alias);
+        if let Ok(Output { log, .. }) | Err(Error::ToolFailed { log, .. }) = &mut result {
+            for (index, input) in inputs.iter().enumerate() {
+                *log = log.replace(&alias(index), &input.name.to_string_lossy());
             }
-            error
-        })
+        }
+        result
     }
 
     fn link_as(

@@ -154,6 +154,24 @@ fn a_warning_names_the_rust_kernel_on_each_route_and_on_a_hit() {
     }
 }
 
+#[test]
+fn a_warning_that_names_no_function_is_traced_to_its_kernel() {
+    let pragma = finalize(&toolkit(), None, &rust_link("sm_90a", "", ".pragma \"unheard_of\";"));
+    assert_eq!(pragma.unwrap().warnings, ["demo::kernels::fast: Pragma 'unheard_of' unsupported"]);
+
+    let text = ".version 6.0\n.target sm_60\n.address_size 64\n.entry other() { ret; }
+        .func f() { .reg .b32 %r; shfl.idx.b32 %r, %r, 0, 31; ret; }
+        .entry k() { call f; ret; }";
+    for toolkit in [release("12.9"), without_ptxas(&release("12.9"))] {
+        let link = Link::of_ptx(arch("sm_60"), "old.ptx", text);
+        let warnings = finalize(&toolkit, None, &link).unwrap().warnings.concat();
+        assert!(
+            warnings.contains("k: Instruction 'shfl'") && warnings.ends_with(", line 5)"),
+            "{warnings}"
+        );
+    }
+}
+
 /// Dynamic shared memory starts where the static ends, so the cubin shows its alignment.
 fn static_shared(finalized: Result<Finalized, Error>, kernel: &str) -> u64 {
     let inventory = Inventory::read(ImageKind::Cubin, &finalized.unwrap().bytes).unwrap();

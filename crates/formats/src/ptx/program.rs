@@ -37,7 +37,7 @@ impl<'a> Program<'a> {
         })
     }
 
-    /// The kernels that reach a symbol or an instruction called `word`.
+    /// The kernels that reach a symbol, an instruction or a pragma called `word`.
     pub fn kernels_reaching(&self, word: &str) -> Vec<String> {
         let mut kernels = Vec::new();
         self.for_each_kernel(|kernel, reached| {
@@ -46,6 +46,15 @@ impl<'a> Program<'a> {
             }
         });
         kernels
+    }
+
+    /// The kernels that reach a line, counted from 1, of the only module.
+    pub fn kernels_reaching_line(&self, line: usize) -> Vec<String> {
+        let [outline] = &self.0[..] else { return Vec::new() };
+        let lines = outline.text.split_inclusive(|byte| *byte == b'\n');
+        let end: usize = lines.take(line).map(<[u8]>::len).sum();
+        let item = outline.items.iter().rfind(|item| item.span.start < end);
+        item.map(|it| self.kernels_reaching(&String::from_utf8_lossy(it.name))).unwrap_or_default()
     }
 
     /// The alignment that each kernel with dynamic shared memory asks of it.
@@ -109,7 +118,7 @@ impl<'a> Program<'a> {
         let mut symbols: HashMap<_, Vec<_>> = HashMap::new();
         for (module, item) in self.items() {
             if matches!(item.kind, Kind::Entry | Kind::Function | Kind::Variable) {
-                let words = tokens(self.0[module].text, item.span.clone()).map(|token| token.text);
+                let words = tokens(self.0[module].text, item.span.clone()).map(unquoted);
                 let symbol = Symbol { module, item, words: words.collect() };
                 symbols.entry(item.name).or_default().push(symbol);
             }
@@ -132,6 +141,10 @@ impl<'a> Program<'a> {
             visit(String::from_utf8_lossy(kernel).into_owned(), &reached);
         }
     }
+}
+
+fn unquoted(Token { text, .. }: Token<'_>) -> &[u8] {
+    text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text)
 }
 
 fn is_import(item: &Item<'_>) -> bool {
