@@ -7,6 +7,7 @@ export PATH="$shellPath" $shellVariables
 export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}:$pinned_libraries"
 # The pinned rustc, unlike that of nixpkgs, would do without it.
 test -f "$CUKILN_LLVM"
+test -x "$CUKILN_CUDA/ptxas"
 mkdir "$out"
 CUKILN_DEVICE=cpu cargo cukiln run --release >"$out/cpu"
 CUKILN_DEVICE=gpu cargo cukiln run --release 2>"$out/gpu" || true

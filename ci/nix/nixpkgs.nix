@@ -6,7 +6,7 @@ let
   inherit (pinned.toolchain) cuda;
   host = elemAt pinned.toolchain.packages 0;
   seed = elemAt pinned.toolchain.packages 1;
-  place = name: file: path: pinned.run ./place.sh { inherit name file path; };
+  place = name: links: pinned.run ./place.sh { inherit name; links = builtins.concatMap (path: [ path links.${path} ]) (builtins.attrNames links); };
 
   capabilities = config.cudaCapabilities or [ "7.5" "8.0" "9.0" ];
   arch = prefix: capability: prefix + replaceStrings [ "." ] [ "" ] capability;
@@ -28,12 +28,12 @@ assert config.allowUnfree;
     assert hasGit lockFile -> allowBuiltinFetchGit;
     pinned.toolchain.vendor lockFile;
   # Some other library, so that a program which finds it says that the driver is a stub.
-  addDriverRunpath.driverLink = place "opengl-driver" "${host}/lib/libz.so.1" "lib/libcuda.so.1";
+  addDriverRunpath.driverLink = place "opengl-driver" { "lib/libcuda.so.1" = "${host}/lib/libz.so.1"; };
   mkShell = attributes: attributes;
   cudaPackages = {
     cudaMajorVersion = "13";
-    libnvjitlink.lib = place "libnvjitlink-lib" cuda.nvjitlink "lib/libnvJitLink.so.13";
-    cuda_nvcc = place "cuda_nvcc" cuda.libdevice "nvvm/libdevice/libdevice.10.bc";
+    libnvjitlink.lib = place "libnvjitlink-lib" { "lib/libnvJitLink.so.13" = cuda.nvjitlink; };
+    cuda_nvcc = place "cuda_nvcc" { "nvvm/libdevice/libdevice.10.bc" = cuda.libdevice; "bin/ptxas" = cuda.ptxas; };
     flags.arches = map (arch "sm_") capabilities ++ forward;
   };
 }

@@ -7,6 +7,7 @@
 , profile ? "release"
 , archs ? toolchain.archs
 , fma ? true
+, fmaCrates ? [ ]
 , lineInfo ? false
 , contentAddressed ? false
 , dependencies ? buildDependencies { inherit src cargoArgs profile lineInfo; }
@@ -15,6 +16,7 @@ let
   common = { inherit src keep cargoArgs profile lineInfo dependencies; };
   extracted = runCukiln ./scripts/extract.sh (common // {
     name = "${name}-extract";
+    cargoArgs = cargoArgs ++ map (crate: "--fma-crates=${crate}") fmaCrates;
     # The ids change with any edit, and only the anchor reads them.
     outputs = [ "out" "instances" ];
     inherit contentAddressed;

@@ -6,6 +6,8 @@
 #   env        More variables for every derivation.
 #   llvm       rustc's libLLVM, or the folder that holds it.
 #   cuda       The files `nvjitlink` and `libdevice`, and the toolkit's `archs` if they are known.
+#              Optional: the program `ptxas`, and if that is a wrapper, `ptxasDigest`, a file with
+#              the SHA-256 of what it runs.
 #   archs      The archs of a package that names none.
 #   vendor     A function from a Cargo.lock to a folder of its crates. Its `.cargo/config.toml`, if
 #              any, replaces git sources with `vendored-sources`.

@@ -1,7 +1,11 @@
 # A shell in which `cargo cukiln` uses this toolchain's LLVM and CUDA, and so downloads neither.
 { toolchain, run, tools, ... }:
 let
-  libraries = run ./scripts/libraries.sh { name = "cukiln-libraries"; inherit (toolchain.cuda) nvjitlink libdevice; };
+  libraries = run ./scripts/libraries.sh {
+    name = "cukiln-libraries";
+    inherit (toolchain.cuda) nvjitlink libdevice;
+    ptxas = toolchain.cuda.ptxas or "";
+  };
   mkShell = toolchain.mkShell or (throw "cukiln: only the nixpkgs provider has a development shell");
 in
 mkShell {

@@ -17,6 +17,7 @@ else {
     nvjitlink = "${getLib cudaPackages.libnvjitlink}/lib/libnvJitLink.so.${cudaPackages.cudaMajorVersion}";
     # From CUDA 13 on, this is a copy of `libnvvm`.
     libdevice = "${cudaPackages.cuda_nvcc}/nvvm/libdevice/libdevice.10.bc";
+    ptxas = "${cudaPackages.cuda_nvcc}/bin/ptxas";
     archs = null;
   };
   # A cubin for each of `cudaCapabilities`, and with `cudaForwardCompat` PTX for the last.

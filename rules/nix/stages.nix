@@ -21,7 +21,14 @@ rec {
     })
     sources;
   sidecar = mapAttrs (arch: lowered: stage ./scripts/sidecar.sh "sidecar-${arch}" { inherit lowered; arch = supported arch; }) lower;
-  finalize = mapAttrs (arch: modules: stage ./scripts/finalize.sh "finalize-${arch}" { inherit arch modules; inherit (cuda) nvjitlink; }) sidecar;
+  finalize = mapAttrs
+    (arch: modules: stage ./scripts/finalize.sh "finalize-${arch}" {
+      inherit arch modules;
+      inherit (cuda) nvjitlink;
+      ptxas = cuda.ptxas or "";
+      ptxasDigest = cuda.ptxasDigest or "";
+    })
+    sidecar;
   pack = stage ./scripts/pack.sh "pack" { shards = extracted.out; images = attrValues finalize; };
   anchor = stage ./scripts/anchor.sh "anchor" { bundles = pack; inherit (extracted) instances; };
 }

@@ -28,6 +28,7 @@ let
     wheels = downloads pin.wheels;
     files = builtins.attrValues pin.files;
   };
+  assembler = withSeed "cukiln-ptxas" ./ptxas.sh { inherit (host) runtime; ptxas = "${root}/${pin.files.ptxas}"; };
 in
 {
   inherit system;
@@ -36,7 +37,12 @@ in
   # The copy of libLLVM in rustlib/, which Cargo puts first, finds its own libraries no other way.
   env.LD_LIBRARY_PATH = "${host}/lib";
   llvm = "${host}/lib";
-  cuda = builtins.mapAttrs (_: file: "${root}/${file}") pin.files // { inherit root; inherit (pin) archs; };
+  cuda = builtins.mapAttrs (_: file: "${root}/${file}") pin.files // {
+    inherit root;
+    inherit (pin) archs;
+    ptxas = "${assembler}/ptxas";
+    ptxasDigest = "${assembler}/sha256";
+  };
   archs = [ "compute_80:sm_80" "compute_90:sm_90,compute_90" ];
   vendor = import ./vendor.nix { inherit download withSeed host; };
   fixup = "";
