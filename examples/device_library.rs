@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use cukiln::atomic::*;
+use cukiln::half::slice::HalfFloatSliceExt;
 use cukiln::half::{bf16, f16};
 use cukiln::prelude::*;
 use cukiln::vector::U32x4;
@@ -398,8 +399,10 @@ fn halves(device: &Device) {
     // These round, so they show that the GPU's conversions match the crate's own.
     let scalar = |lane: u32| {
         let x = lane as f32 / 7.0;
+        let mut divisor = [f16::ZERO];
+        divisor.convert_from_f64_slice(&[3.0]);
         (
-            (f16::from_f32(x) / f16::from_f64(3.0)).to_bits(),
+            (f16::from_f64(x.into()) / divisor[0]).to_bits(),
             (bf16::from_f32(x) * bf16::PI).to_bits(),
         )
     };

@@ -350,6 +350,36 @@ fn halves() -> Vec<Intrinsic> {
              ret float %r"
         )));
     }
+    // With F16C the host rounds twice, through `f32`, where the crate's portable code rounds once.
+    const THROUGH_F32: &str = "%single = fptrunc double %x to float
+        %narrow = fptrunc float %single to half
+        %r = bitcast half %narrow to i16";
+    entries.push(
+        foreign("half::binary16::arch::f64_to_f16", "i16", &["double"])
+            .ir(format!("{}\nret i16 %r", THROUGH_F32.replace("%x", "%a"))),
+    );
+    // Its caller has checked that the two slices are equally long.
+    entries.push(
+        foreign("half::binary16::arch::f64_to_f16_slice", "void", &["ptr", "i64", "ptr", "i64"])
+            .ir(format!(
+                "start:
+             br label %test
+             test:
+             %i = phi i64 [0, %start], [%next, %convert]
+             %more = icmp ult i64 %i, %b
+             br i1 %more, label %convert, label %done
+             convert:
+             %from = getelementptr inbounds double, ptr %a, i64 %i
+             %x = load double, ptr %from
+             {THROUGH_F32}
+             %to = getelementptr inbounds i16, ptr %c, i64 %i
+             store i16 %r, ptr %to
+             %next = add nuw i64 %i, 1
+             br label %test
+             done:
+             ret void"
+            )),
+    );
     entries
 }
 
@@ -413,12 +443,13 @@ fn matrices() -> Vec<Intrinsic> {
                 let stores = store_fields(count, "i32", &result);
                 (result, stores)
             };
+            let row = row_address(count);
             entries.push(
                 entry(&format!("wmma::load_{name}"), &instruction, "void", &["ptr", "ptr"])
                     .reached_through(&format!("wmma::ldmatrix_{name}"))
                     .floor(75, 65)
                     .ir(format!(
-                        "%row = addrspacecast ptr %b to ptr addrspace(3)
+                        "{row}
                          %r = call {result} @llvm.nvvm.{instruction}.b16.p3(ptr addrspace(3) %row)
                          {stores}
                          ret void"
@@ -466,6 +497,33 @@ fn matrices() -> Vec<Intrinsic> {
         );
     }
     entries
+}
+
+/// Defines `%row`, this lane's address for an `ldmatrix` of `count` matrices.
+///
+/// Only `8 * count` lanes give a row, but sm_75 needs a valid address in all. So there the other
+/// lanes copy one, as the PTX manual suggests.
+fn row_address(count: usize) -> String {
+    if count == 4 {
+        return "%row = addrspacecast ptr %b to ptr addrspace(3)".to_owned();
+    }
+    let last = 8 * count - 1;
+    format!(
+        "start:
+         %own = addrspacecast ptr %b to ptr addrspace(3)
+         %arch = load i32, ptr @{ARCH_CONSTANT}
+         %needs_all = icmp ult i32 %arch, 80
+         br i1 %needs_all, label %copy, label %load
+         copy:
+         %lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()
+         %giver = and i32 %lane, {last}
+         %offset = ptrtoint ptr addrspace(3) %own to i32
+         %given = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %offset, i32 %giver, i32 31)
+         %copied = inttoptr i32 %given to ptr addrspace(3)
+         br label %load
+         load:
+         %row = phi ptr addrspace(3) [%own, %start], [%copied, %copy]"
+    )
 }
 
 fn support() -> Vec<Intrinsic> {
