@@ -5,8 +5,10 @@
 mod cfg;
 pub mod check;
 mod constant;
+mod crash;
 pub mod extract;
 mod finding;
+mod fusion;
 mod graph;
 mod host;
 mod llvm;
@@ -31,6 +33,19 @@ pub enum Error {
     /// The library is not an LLVM that cukiln can use.
     #[error("cannot load {0} as the libLLVM of Rust 1.95 or later")]
     LoadLlvm(PathBuf, #[source] libloading::Error),
+    /// The library is an LLVM that cukiln would misread.
+    #[error(
+        "cukiln cannot use LLVM {major} ({path}): {reason}; it supports LLVM 21, 22 and 23, so use \
+         a Rust that has one of those, or a newer cukiln"
+    )]
+    UnsupportedLlvm {
+        /// The library.
+        path: PathBuf,
+        /// Its major version.
+        major: u32,
+        /// The first thing in which it differs.
+        reason: String,
+    },
     /// LLVM failed at a step.
     #[error("LLVM could not {step}: {message}")]
     Llvm {
@@ -39,6 +54,9 @@ pub enum Error {
         /// What it said.
         message: String,
     },
+    /// Codegen itself is at fault. The message names the kernels, and says how to report it.
+    #[error("{0}")]
+    Crash(String),
     /// The arch is one that this version of cukiln does not know.
     #[error("cannot generate code for {0}; the known archs are {known}", known = target::known_archs())]
     UnknownArch(Arch),
@@ -60,4 +78,11 @@ pub enum Error {
     /// Kernels do things that the GPU cannot.
     #[error("{0}")]
     Refused(Findings),
+}
+
+impl Error {
+    /// For a file that LLVM cannot read, which is no fault of codegen's.
+    fn blame_input(self) -> Self {
+        Self::BadInput(self.to_string())
+    }
 }

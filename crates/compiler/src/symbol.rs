@@ -68,6 +68,46 @@ pub(crate) fn owner(path: &str) -> &str {
     path.trim_start_matches(['<', '&']).trim_start_matches("mut ")
 }
 
+/// A name for another version of a function, with the same path.
+pub(crate) fn variant(name: &str, tag: &str) -> String {
+    if name.contains(ORDINAL) { format!("{name}.{tag}") } else { format!("{name}{ORDINAL}{tag}") }
+}
+
+/// The crate whose source holds the function with this v0 symbol, whichever instantiated it.
+///
+/// That is the root of the symbol's path. Demangling would drop the path of an `impl`.
+pub(crate) fn defining_crate(symbol: &str) -> Option<String> {
+    fn skip_disambiguator(text: &str) -> &str {
+        text.strip_prefix('s').and_then(|it| it.split_once('_')).map_or(text, |(_, rest)| rest)
+    }
+    let mut rest = symbol.strip_prefix("_R")?;
+    loop {
+        rest = match rest.split_at_checked(1)? {
+            // A nested name, with its namespace; generic arguments; an `impl`.
+            ("N", rest) => rest.get(1..)?,
+            ("I", rest) => rest,
+            ("M" | "X", rest) => skip_disambiguator(rest),
+            // A trait's own method. The type comes first, and only the demangler can skip that.
+            ("Y", _) => return crate_of_trait(&demangle(symbol)),
+            ("C", rest) => {
+                let rest = skip_disambiguator(rest);
+                let (len, name) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+                let name = name.strip_prefix('_').unwrap_or(name);
+                return Some(name.get(..len.parse().ok()?)?.to_owned());
+            }
+            _ => return None,
+        };
+    }
+}
+
+/// The `b` of `<a::A as b::B>::f`.
+fn crate_of_trait(path: &str) -> Option<String> {
+    let path = path.replace("->", "").replace("'<'", "").replace("'>'", "");
+    let depth = |text: &str| text.matches('<').count().checked_sub(text.matches('>').count());
+    let (at, word) = path.match_indices(" as ").find(|(at, _)| depth(&path[..*at]) == Some(1))?;
+    Some(path[at + word.len()..].split_once("::")?.0.to_owned())
+}
+
 /// Numbers the second and later uses of a path.
 #[derive(Default)]
 pub(crate) struct UniqueNames(HashMap<String, u32>);
@@ -107,6 +147,26 @@ mod tests {
         let taken = ["a::f", "a::g", "a::f"].map(|path| names.take(path));
         assert_eq!(taken, ["a::f", "a::g", "a::f #2"]);
         assert_eq!(path_of(&taken[2]), "a::f");
+    }
+
+    #[test]
+    fn a_symbol_tells_the_crate_that_defines_it() {
+        for (symbol, path, expected) in [
+            ("_RINvCs1_5exact3dotfECs2_4user", "exact::dot::<f32>", "exact"),
+            ("_RNCNvCs1_2__a1f0Cs2_4user", "_a::f::{closure#0}", "_a"),
+            ("_RNvXs_Cs1_5exactfNtCs3_4core3Mul3mul", "<f32 as core::Mul>::mul", "exact"),
+            ("_RNvYNtCs2_4user1ANtCs1_5exact1T1f", "<user::A as exact::T>::f", "exact"),
+            ("_RNvYFEfNtCs1_5exact1T1f", "<fn() -> f32 as exact::T>::f", "exact"),
+            (
+                "_RNvYNtYfNtCs2_4user1U1ANtCs1_5exact1T1f",
+                "<<f32 as user::U>::A as exact::T>::f",
+                "exact",
+            ),
+        ] {
+            assert_eq!(demangle(symbol), path);
+            assert_eq!(defining_crate(symbol).as_deref(), Some(expected), "{path}");
+        }
+        assert_eq!(defining_crate("_Rust_named_this"), None);
     }
 
     #[test]

@@ -3,17 +3,22 @@
 //! Starting a process and loading LLVM or nvJitLink takes longer than a small shard does. A worker
 //! keeps those libraries loaded, and nothing else. This crate's API is not stable.
 
+mod crash;
+
 use std::error::Error;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clap::Parser;
 use cukiln_formats::{files, report};
 use serde::Deserialize;
+
+pub use self::crash::explain_signals;
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -26,6 +31,21 @@ enum End {
 struct Request {
     #[serde(default)]
     arguments: Vec<String>,
+}
+
+/// What the request in hand has warned of. `None` outside a worker.
+fn warnings() -> MutexGuard<'static, Option<String>> {
+    static WARNINGS: Mutex<Option<String>> = Mutex::new(None);
+    WARNINGS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Tells the user of something that does not fail the stage. Bazel shows a worker's responses,
+/// and not its standard error.
+pub fn warn(message: &str) {
+    match &mut *warnings() {
+        Some(warnings) => *warnings += &format!("warning: {message}\n"),
+        None => eprintln!("warning: {message}"),
+    }
 }
 
 /// The whole of a stage's `main`.
@@ -49,6 +69,7 @@ pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome) -> ExitCode {
 
 fn work<Arguments: Parser>(command: &[OsString], run: impl Fn(Arguments) -> Outcome) -> Outcome {
     let responses = take_stdout()?;
+    crash::answer_as_worker(responses.as_raw_fd(), command)?;
     match serve(&command[..command.len() - 1], io::stdin(), &responses, run)? {
         End::NoMoreRequests => Ok(()),
         // A library may be left in any state. To exit instead would race with Bazel's next request.
@@ -66,6 +87,10 @@ fn take_stdout() -> io::Result<File> {
     Ok(responses.into())
 }
 
+fn response(code: i32, output: &str) -> String {
+    format!("{}\n", serde_json::json!({ "exitCode": code, "output": output }))
+}
+
 fn serve<Arguments: Parser>(
     startup: &[OsString],
     requests: impl Read,
@@ -75,13 +100,14 @@ fn serve<Arguments: Parser>(
     for request in serde_json::Deserializer::from_reader(requests).into_iter::<Request>() {
         let arguments =
             startup.iter().cloned().chain(request?.arguments.into_iter().map(Into::into));
+        *warnings() = Some(String::new());
         let outcome = Arguments::try_parse_from(arguments).map_err(Box::from).and_then(&run);
         let (code, output) = match outcome {
             Ok(()) => (0, String::new()),
             Err(error) => (1, format!("error: {}\n", report::describe(&*error))),
         };
-        let response = serde_json::json!({ "exitCode": code, "output": output });
-        responses.write_all(format!("{response}\n").as_bytes())?;
+        let output = warnings().take().unwrap_or_default() + &output;
+        responses.write_all(response(code, &output).as_bytes())?;
         if code != 0 {
             return Ok(End::Failure);
         }

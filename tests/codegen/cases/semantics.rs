@@ -49,7 +49,7 @@ pub mod kernels {
     }
 
     // KERNEL: relaxed
-    // HAS: atom.global.add
+    // HAS: atom. ... global.add
     // LACKS: fence
     #[kernel]
     pub fn relaxed(cell: &[AtomicU32]) {
@@ -57,7 +57,7 @@ pub mod kernels {
     }
 
     // KERNEL: acquire
-    // HAS: atom.global.add ... fence.acq_rel.gpu
+    // HAS: atom. ... global.add ... fence.acq_rel.gpu
     // COUNT: 1 fence
     #[kernel]
     pub fn acquire(cell: &[AtomicU32]) {
@@ -65,7 +65,7 @@ pub mod kernels {
     }
 
     // KERNEL: release
-    // HAS: fence.acq_rel.gpu ... atom.global.exch
+    // HAS: fence.acq_rel.gpu ... atom. ... global.exch
     // COUNT: 1 fence
     #[kernel]
     pub fn release(cell: &[AtomicU32], value: u32) {
@@ -73,14 +73,14 @@ pub mod kernels {
     }
 
     // KERNEL: acquire_release
-    // HAS: fence.acq_rel.gpu ... atom.global.max ... fence.acq_rel.gpu
+    // HAS: fence.acq_rel.gpu ... atom. ... global.max ... fence.acq_rel.gpu
     #[kernel]
     pub fn acquire_release(cell: &[AtomicU32]) {
         cell[0].fetch_max(1, AcqRel);
     }
 
     // KERNEL: sequential
-    // HAS: fence.sc.gpu ... atom.global.or ... fence.acq_rel.gpu
+    // HAS: fence.sc.gpu ... atom. ... global.or ... fence.acq_rel.gpu
     #[kernel]
     pub fn sequential(cell: &[AtomicU32]) {
         cell[0].fetch_or(1, SeqCst);
@@ -123,6 +123,17 @@ pub mod kernels {
     #[kernel]
     pub fn exact(x: f32, y: f32, mut out: DisjointSlice<f32>) {
         *out.get_mut(thread::index_1d()).unwrap() = x.sqrt() / y;
+    }
+
+    // Only the plain load may go through the read-only cache.
+    // KERNEL: ordered_loads
+    // HAS: ld.relaxed.gpu ... ld.volatile ... ld.global.nc
+    #[kernel]
+    pub unsafe fn ordered_loads(words: &[u32], out: *mut [u32; 3]) {
+        let [a, b, c, ..] = words else { return };
+        let (a, b) = (std::ptr::from_ref(a).cast_mut(), std::ptr::from_ref(b));
+        // SAFETY: it never runs.
+        unsafe { out.write([AtomicU32::from_ptr(a).load(Relaxed), b.read_volatile(), *c]) };
     }
 
     // KERNEL: in_place

@@ -38,6 +38,8 @@ struct Case {
     #[arg(long)]
     nvjitlink: PathBuf,
     #[arg(long)]
+    ptxas: Option<PathBuf>,
+    #[arg(long)]
     crate_bitcode: PathBuf,
     #[arg(long)]
     dep: Vec<PathBuf>,
@@ -178,7 +180,9 @@ fn count_ffma(code: &[u8]) -> usize {
 
 fn run(case: Case) -> Result<()> {
     let source = String::from_utf8(files::read(&case.source)?)?;
-    let toolkit = Toolkit::from_paths([(Tool::NvJitLink, case.nvjitlink.clone())]);
+    let ptxas = case.ptxas.clone().map(|path| (Tool::Ptxas, path));
+    let toolkit =
+        Toolkit::from_paths([(Tool::NvJitLink, case.nvjitlink.clone())].into_iter().chain(ptxas));
     let runner = Runner { llvm: Llvm::load(&case.llvm)?, toolkit, case };
     let (mut outcome, mut text, mut code) = (Outcome::default(), String::new(), Vec::new());
     let (mut passed, mut failures) = (0, Vec::new());

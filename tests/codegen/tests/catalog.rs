@@ -1,8 +1,5 @@
 //! Proves each floor in the catalog against the real assembler, and keeps the docs' table current.
 
-use std::path::PathBuf;
-use std::process::Command;
-
 use codegen_test::assemble;
 use cukiln_catalog::{CATALOG, Intrinsic, markdown_table};
 use cukiln_compiler::extract::Shard;
@@ -11,16 +8,6 @@ use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::{Arch, ComputeCapability, Variant};
 use cukiln_formats::signature::{Argument, ArgumentKind, ValueType};
 use cukiln_formats::stage::{Kernel, ShardKernels};
-
-fn rustc_llvm() -> PathBuf {
-    let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
-    let libraries =
-        PathBuf::from(String::from_utf8(sysroot).unwrap().trim()).join("lib").read_dir().unwrap();
-    libraries
-        .map(|entry| entry.unwrap().path())
-        .find(|path| path.to_string_lossy().contains("/libLLVM.so."))
-        .unwrap()
-}
 
 /// A kernel that calls the intrinsic on values from a buffer, and stores its result there.
 fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
@@ -78,7 +65,7 @@ fn header<'a>(ptx: &'a str, directive: &str) -> &'a str {
 fn each_intrinsic_assembles_at_its_floor_and_not_below() {
     let toolkit = Toolkit::from_root(cukiln_toolkit::for_test("12.9"));
     let libdevice = toolkit.locate(Tool::Libdevice).unwrap();
-    let llvm = Llvm::load(&rustc_llvm()).unwrap();
+    let llvm = Llvm::load(&cukiln_toolkit::Rust::from_env().unwrap().llvm).unwrap();
     let archs: Vec<_> = toolkit
         .archs()
         .unwrap()

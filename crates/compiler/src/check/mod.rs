@@ -6,6 +6,7 @@ use cukiln_formats::arch::Arch;
 use cukiln_formats::stage::Kernel;
 use serde::Serialize;
 
+use crate::crash::Task;
 use crate::extract::Shard;
 use crate::llvm::Context;
 use crate::lower::pipeline::Job;
@@ -137,9 +138,10 @@ fn try_together(
 ) -> Result<Vec<Checked>, AssemblyError> {
     let tool_error = |error: Error| AssemblyError::Tool(error.to_string());
     let context = Context::new(job.llvm);
-    let optimised = job.optimise(&context).map_err(tool_error)?;
-    let refusals =
-        [optimised.findings.clone(), false_claims(job, job.kernels).map_err(tool_error)?].concat();
+    let task = Task::lowering(job.llvm, job.kernels, job.arch);
+    let optimised = task.run(|| job.optimise(&context)).map_err(tool_error)?;
+    let false_claims = task.run(|| false_claims(job, job.kernels)).map_err(tool_error)?;
+    let refusals = [optimised.findings.clone(), false_claims].concat();
     let verdict = |kernel: &Kernel, verdict, findings| Checked {
         kernel: kernel.name.clone(),
         entry: kernel.entry.clone(),
@@ -167,8 +169,8 @@ fn try_together(
         Some(caveat) => verdict(kernel, Verdict::Caveat, vec![caveat]),
         None => verdict(kernel, Verdict::Clean, Vec::new()),
     });
-    let checked = checked.collect();
-    let ptx = optimised.emit().map_err(tool_error)?;
+    let checked = task.run(|| Ok(checked.collect())).map_err(tool_error)?;
+    let ptx = task.run(|| optimised.emit()).map_err(tool_error)?;
     assembler.map_or(Ok(()), |assembler| (assembler.assemble)(&ptx))?;
     Ok(checked)
 }

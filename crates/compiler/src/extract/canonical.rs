@@ -6,6 +6,7 @@ use std::thread;
 use cukiln_formats::stage::Kernel;
 
 use crate::constant::Flattened;
+use crate::crash::Task;
 use crate::llvm::{Context, Kind, Linkage, Module, Value};
 use crate::symbol::{self, BODY_PREFIX, PANIC, REPORT_PANIC, UniqueNames};
 use crate::{Error, Llvm};
@@ -91,7 +92,8 @@ pub(super) fn cut_all(
 ) -> Result<Vec<Vec<u8>>, Error> {
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let cut_each = |groups: &[Vec<Kernel>]| -> Vec<_> {
-        groups.iter().map(|kernels| cut(llvm, whole, kernels)).collect()
+        let guarded = |it: &Vec<_>| Task::extracting(llvm, it).run(|| cut(llvm, whole, it));
+        groups.iter().map(guarded).collect()
     };
     thread::scope(|scope| {
         let shares = groups.chunks(groups.len().div_ceil(threads));

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::boundary;
 use super::sources::Sources;
 use crate::Error;
+use crate::fusion::FusingCrates;
 use crate::llvm::{Linkage, Module};
 use crate::symbol::{self, PANIC, REPORT_PANIC};
 
@@ -12,6 +13,7 @@ use crate::symbol::{self, PANIC, REPORT_PANIC};
 pub(super) fn complete(
     module: &Module<'_>,
     sources: &Sources<'_>,
+    fusing: &FusingCrates,
     line_info: bool,
 ) -> Result<(), Error> {
     // What a link did not define must not be asked for again.
@@ -28,6 +30,8 @@ pub(super) fn complete(
         let places = wanted.iter().map(|name| sources.find(module.context(), name));
         let places: BTreeSet<_> = places.flat_map(Result::transpose).collect::<Result<_, _>>()?;
         if places.is_empty() {
+            // The stubs of panics are all that is left.
+            fusing.label(module, "std");
             return Ok(());
         }
         for place in places {
@@ -35,7 +39,9 @@ pub(super) fn complete(
             if !line_info {
                 source.strip_debug_info();
             }
+            let name = source.crate_name();
             module.link(source)?;
+            fusing.label(module, &name);
         }
         missing.extend(undefined(module).filter(|name| wanted.contains(name)));
         if let Some(reporter) = reporter.and_then(|name| module.function(&name)) {

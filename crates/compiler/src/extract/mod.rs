@@ -17,6 +17,8 @@ use cukiln_formats::digest;
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
 
 use self::sources::Sources;
+use crate::crash::Task;
+use crate::fusion::FusingCrates;
 use crate::graph::Graph;
 use crate::llvm::{Context, Module};
 use crate::{Error, Llvm};
@@ -64,15 +66,33 @@ pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
     let context = Context::new(llvm);
     context.discard_local_names();
     let sources = Sources::new(request);
-    let root = sources.open_root(&context)?;
-    let mut found = kernels::find(&root, request.needs_cc)?;
+    let (root, found) = Task::reading(llvm, &request.crate_bitcode).run(|| {
+        let root = sources.open_root(&context)?;
+        let found = kernels::find(&root, request.needs_cc)?;
+        Ok((root, found))
+    })?;
+    let task = Task::extracting(llvm, found.iter().map(|found| &found.kernel));
+    let llvm_digest = || Ok(hashing.join().expect("hashing does not panic")?);
+    task.run(|| extract_found(llvm, request, &sources, root, found, llvm_digest))
+}
 
-    let module = Module::empty(&context);
+fn extract_found(
+    llvm: &Llvm,
+    request: &Request,
+    sources: &Sources<'_>,
+    root: Module<'_>,
+    mut found: Vec<kernels::Found>,
+    llvm_digest: impl FnOnce() -> Result<String, Error>,
+) -> Result<Extracted, Error> {
+    let crate_name = root.crate_name();
+    let fusing = FusingCrates::new(&crate_name, &request.fuse);
+    let module = Module::empty(root.context());
     kernels::declare(&module, &found);
     module.link(root)?;
+    fusing.label(&module, &crate_name);
     kernels::keep(&module, &found);
     argument_types::check(&module, &found)?;
-    gather::complete(&module, &sources, request.line_info)?;
+    gather::complete(&module, sources, &fusing, request.line_info)?;
 
     kernels::name_bodies(&module, &found);
     let globals = memory::place(&module);
@@ -80,7 +100,7 @@ pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
     let graph = Graph::of(&module);
     let groups = shards::assign(&module, &graph, &mut found, request.shards);
 
-    let llvm_digest = hashing.join().expect("hashing does not panic")?;
+    let llvm_digest = llvm_digest()?;
     let parts = canonical::cut_all(llvm, &module.to_bitcode(), &groups)?;
     let shards = parts.into_iter().zip(groups).map(|(bitcode, kernels)| {
         let kernels = ShardKernels {

@@ -93,6 +93,7 @@ api! {
     fn LLVMSetModuleDataLayout(Ref, Ref);
     fn LLVMGetModuleDataLayout(Ref) -> Ref;
     fn LLVMSetModuleInlineAsm2(Ref, Text, usize);
+    fn LLVMGetSourceFileName(Ref, *mut usize) -> Text;
     fn LLVMStripModuleDebugInfo(Ref) -> Bool;
     fn LLVMGetFirstFunction(Ref) -> Ref;
     fn LLVMGetNextFunction(Ref) -> Ref;
@@ -146,6 +147,7 @@ api! {
     fn LLVMGetUndef(Ref) -> Ref;
     fn LLVMConstInt(Ref, u64, Bool) -> Ref;
     fn LLVMInt32TypeInContext(Ref) -> Ref;
+    fn LLVMInt64TypeInContext(Ref) -> Ref;
     fn LLVMConstIntGetZExtValue(Ref) -> u64;
     fn LLVMConstStringInContext2(Ref, Text, usize, Bool) -> Ref;
     fn LLVMConstStructInContext(Ref, *const Ref, c_uint, Bool) -> Ref;
@@ -179,11 +181,16 @@ api! {
     fn LLVMSetInstructionCallConv(Ref, c_uint);
     fn LLVMGetEnumAttributeKindForName(Text, usize) -> c_uint;
     fn LLVMCreateEnumAttribute(Ref, c_uint, u64) -> Ref;
+    fn LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
+    fn LLVMGetStringAttributeAtIndex(Ref, c_uint, Text, c_uint) -> Ref;
+    fn LLVMGetStringAttributeValue(Ref, *mut c_uint) -> Text;
     fn LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
     fn LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
     fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
     fn LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
     fn LLVMGetCallSiteEnumAttribute(Ref, c_uint, c_uint) -> Ref;
+    fn LLVMGetTypeAttributeValue(Ref) -> Ref;
+    fn LLVMSetTailCall(Ref, Bool);
     fn LLVMGetEnumAttributeValue(Ref) -> u64;
     fn LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
     fn LLVMRemoveStringAttributeAtIndex(Ref, c_uint, Text, c_uint);
@@ -207,7 +214,6 @@ api! {
     fn LLVMSetCondition(Ref, Ref);
     fn LLVMGetNumSuccessors(Ref) -> c_uint;
     fn LLVMGetSuccessor(Ref, c_uint) -> Ref;
-    fn LLVMGetAllocatedType(Ref) -> Ref;
     fn LLVMGetCalledValue(Ref) -> Ref;
     fn LLVMGetCalledFunctionType(Ref) -> Ref;
     fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
@@ -228,6 +234,8 @@ api! {
     fn LLVMBuildFenceSyncScope(Ref, c_int, c_uint, Text) -> Ref;
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildAlloca(Ref, Ref, Text) -> Ref;
+    fn LLVMBuildMemCpy(Ref, Ref, c_uint, Ref, c_uint, Ref) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
     fn LLVMBuildSelect(Ref, Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildPhi(Ref, Ref, Text) -> Ref;

@@ -47,6 +47,17 @@ impl Value {
         load
     }
 
+    pub(crate) fn insert_alloca_before(self, ty: Type) -> Self {
+        self.build_before(|builder| llvm!(LLVMBuildAlloca(builder, ty.0, c"".as_ptr())))
+    }
+
+    pub(crate) fn insert_memcpy_before(self, [to, from]: [Self; 2], len: u64, align: u32) {
+        let len = Type(llvm!(LLVMInt64TypeInContext(self.context()))).integer(len);
+        self.build_before(|builder| {
+            llvm!(LLVMBuildMemCpy(builder, to.0, align, from.0, align, len.0))
+        });
+    }
+
     /// Inserts a copy of the `index`th group of `words` 32-bit words, aligned to its size.
     pub(crate) fn insert_copy_before(self, [to, from]: [Self; 2], words: u32, index: u64) {
         let int32 = Type(llvm!(LLVMInt32TypeInContext(self.context())));

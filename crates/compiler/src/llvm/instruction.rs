@@ -4,11 +4,11 @@ use std::ptr::{null, null_mut};
 
 use super::api::{Ref, llvm};
 use super::value::{FUNCTION_INDEX, attribute_kind};
-use super::{Kind, Type, Value, copy_text, linked_list, metadata_kind};
+use super::{Kind, Type, Value, copy_text, linked_list, metadata_kind, numbering};
 
-/// `LLVMOpcode`.
+/// `LLVMOpcode`, as LLVM 22 numbers it; see `numbering`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Opcode(i32);
+pub(crate) struct Opcode(pub(super) i32);
 
 impl Opcode {
     pub(crate) const RETURN: Self = Self(1);
@@ -106,6 +106,18 @@ impl Value {
         if attribute.is_null() { 1 } else { llvm!(LLVMGetEnumAttributeValue(attribute)) }
     }
 
+    /// What a call copies for an argument, if that is `byval`.
+    pub(crate) fn by_value_type(self, index: u32) -> Option<Type> {
+        let attribute =
+            llvm!(LLVMGetCallSiteEnumAttribute(self.0, index + 1, attribute_kind("byval")));
+        (!attribute.is_null()).then(|| Type(llvm!(LLVMGetTypeAttributeValue(attribute))))
+    }
+
+    /// Takes back a call's promise that the callee does not use the caller's stack.
+    pub(crate) fn forbid_tail_call(self) {
+        llvm!(LLVMSetTailCall(self.0, 0));
+    }
+
     pub(crate) fn is_plain_load(self) -> bool {
         self.opcode() == Opcode::LOAD
             && self.atomic_scope().is_none()
@@ -159,7 +171,7 @@ impl Value {
     }
 
     pub(crate) fn opcode(self) -> Opcode {
-        Opcode(llvm!(LLVMGetInstructionOpcode(self.0)))
+        numbering::opcode(llvm!(LLVMGetInstructionOpcode(self.0)))
     }
 
     pub(crate) fn block(self) -> Block {
@@ -174,11 +186,6 @@ impl Value {
     /// What it calls, if it is a call.
     pub(crate) fn callee(self) -> Option<Self> {
         (self.opcode() == Opcode::CALL).then(|| Self(llvm!(LLVMGetCalledValue(self.0))))
-    }
-
-    /// What it reserves on the stack, if it is an `alloca`.
-    pub(crate) fn allocated_type(self) -> Option<Type> {
-        (self.opcode() == Opcode::ALLOCA).then(|| Type(llvm!(LLVMGetAllocatedType(self.0))))
     }
 
     pub(crate) fn called_type(self) -> Type {

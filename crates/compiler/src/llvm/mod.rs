@@ -2,18 +2,22 @@
 //! what makes it sound.
 
 mod api;
+mod assumptions;
 mod builder;
 mod debug_info;
 mod instruction;
 mod machine;
 mod module;
+mod numbering;
 mod value;
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
+use std::sync::OnceLock;
 
 use self::api::{API, Api, Ref, llvm};
 pub(crate) use self::debug_info::{DebugType, SourcePlace, TypeKind};
@@ -23,15 +27,20 @@ pub(crate) use self::module::Module;
 pub(crate) use self::value::{Kind, Linkage, Type, Value};
 use crate::Error;
 
-/// Settings that the C API reaches only through LLVM's own command line.
-const OPTIONS: [&CStr; 4] = [
+const OLDEST: u32 = 21;
+
+/// Settings that the C API reaches only through LLVM's own command line. LLVM ignores one that it
+/// does not know, so `assumptions` tries each out.
+const OPTIONS: [&CStr; 5] = [
     c"cukiln",
     // Shared, constant and local addresses fit one register, as they do under nvcc.
     c"-nvptx-short-ptr",
     // Loops over a register tile must unroll fully, or the tile goes to local memory.
     c"-unroll-threshold=1500",
-    // That would raise this too, and unroll a loop of unknown length 32 times.
+    // NVPTX derives this from the threshold above, and would copy a loop of unknown length 32 times.
     c"-unroll-partial-threshold=75",
+    // The hardware's float atomic add flushes subnormals, so LLVM 23 would use a CAS loop instead.
+    c"-nvptx-allow-ftz-atomics",
 ];
 
 /// Proof that LLVM is loaded. A process loads one LLVM, once.
@@ -48,22 +57,61 @@ extern "C-unwind" fn on_fatal_error(reason: *const c_char) {
     resume_unwind(Box::new(Fatal(reason)));
 }
 
+/// What a caught panic, or a fatal error of LLVM's, said.
+pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> String {
+    let fatal = payload.downcast_ref().map(|Fatal(reason)| reason);
+    let owned = fatal.or(payload.downcast_ref::<String>()).map(String::as_str);
+    owned.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic").to_owned()
+}
+
 impl Llvm {
     /// Loads the `libLLVM` that belongs to the rustc whose bitcode will be read.
     pub fn load(path: &Path) -> Result<Self, Error> {
         // An absolute path keeps the dynamic loader from searching.
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let api = Api::load(&absolute).map_err(|error| Error::LoadLlvm(path.to_owned(), error))?;
-        if API.set(api).is_ok() {
-            llvm!(LLVMInitializeNVPTXTargetInfo());
-            llvm!(LLVMInitializeNVPTXTarget());
-            llvm!(LLVMInitializeNVPTXTargetMC());
-            llvm!(LLVMInitializeNVPTXAsmPrinter());
-            llvm!(LLVMInstallFatalErrorHandler(on_fatal_error));
-            let options = OPTIONS.map(CStr::as_ptr);
-            llvm!(LLVMParseCommandLineOptions(options.len() as _, options.as_ptr(), c"".as_ptr()));
+        let llvm = Self { path: path.to_owned() };
+        static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
+        match STARTED.get_or_init(|| llvm.start(api)).clone() {
+            Ok(()) => Ok(llvm),
+            Err(reason) => {
+                Err(Error::UnsupportedLlvm { major: llvm.major_version(), path: llvm.path, reason })
+            }
         }
-        Ok(Self { path: path.to_owned() })
+    }
+
+    /// Sets the library up, and says why if cukiln would misread it.
+    fn start(&self, api: Api) -> Result<(), String> {
+        API.get_or_init(|| api);
+        if self.major_version() < OLDEST {
+            return Err("it is too old".to_owned());
+        }
+        llvm!(LLVMInitializeNVPTXTargetInfo());
+        llvm!(LLVMInitializeNVPTXTarget());
+        llvm!(LLVMInitializeNVPTXTargetMC());
+        llvm!(LLVMInitializeNVPTXAsmPrinter());
+        llvm!(LLVMInstallFatalErrorHandler(on_fatal_error));
+        let options = OPTIONS.map(CStr::as_ptr);
+        llvm!(LLVMParseCommandLineOptions(options.len() as _, options.as_ptr(), c"".as_ptr()));
+        let context = Context::new(self);
+        numbering::learn(&context)?;
+        assumptions::check(self, &context)
+    }
+
+    /// The text IR that lets a kernel read its `byval` parameter `index` in place: the parameter's
+    /// attributes, and lines for the module, which may define the metadata `!node`.
+    pub(crate) fn grid_constant(
+        &self,
+        kernel: &str,
+        index: usize,
+        node: usize,
+    ) -> (&'static str, String) {
+        if self.major_version() > 21 {
+            return (r#"readonly "nvvm.grid_constant""#, String::new());
+        }
+        let (kernel, position) = (crate::symbol::quoted(kernel), index + 1);
+        let annotation = format!(r#"!{{ptr @{kernel}, !"grid_constant", !{{i32 {position}}}}}"#);
+        ("readonly", format!("!nvvm.annotations = !{{!{node}}}\n!{node} = {annotation}\n"))
     }
 
     pub(crate) fn major_version(&self) -> u32 {

@@ -5,7 +5,9 @@ use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
 use super::api::{Ref, llvm};
-use super::{Context, Kind, Linkage, Machine, Type, Value, c_string, linked_list, take_message};
+use super::{
+    Context, Kind, Linkage, Machine, Type, Value, c_string, copy_text, linked_list, take_message,
+};
 use crate::Error;
 
 pub(crate) struct Module<'a> {
@@ -34,10 +36,12 @@ impl<'a> Module<'a> {
         let (start, mut raw) = (bitcode.as_ptr().cast(), null_mut());
         let buffer =
             llvm!(LLVMCreateMemoryBufferWithMemoryRange(start, bitcode.len(), c"".as_ptr(), 0));
-        context.guarded(&format!("read {what} as bitcode"), || {
-            (llvm!(LLVMGetBitcodeModuleInContext2(context.raw, buffer, &mut raw)) != 0)
-                .then(String::new)
-        })?;
+        context
+            .guarded(&format!("read {what} as bitcode"), || {
+                (llvm!(LLVMGetBitcodeModuleInContext2(context.raw, buffer, &mut raw)) != 0)
+                    .then(String::new)
+            })
+            .map_err(Error::blame_input)?;
         Ok(Self { raw, context })
     }
 
@@ -59,6 +63,12 @@ impl<'a> Module<'a> {
 
     pub(crate) fn context(&self) -> &'a Context {
         self.context
+    }
+
+    /// The crate that rustc compiled it from. It names a module `CRATE.HASH-cgu.N`.
+    pub(crate) fn crate_name(&self) -> String {
+        let name = copy_text(|len| llvm!(LLVMGetSourceFileName(self.raw, len)));
+        name.split('.').take(1).collect()
     }
 
     pub(crate) fn to_bitcode(&self) -> Vec<u8> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ptr::null_mut;
 
 use super::api::{Ref, llvm};
-use super::{Block, copy_bytes, copy_text, linked_list, take_message};
+use super::{Block, copy_bytes, copy_text, linked_list, numbering, take_message};
 
 /// The index of a function's own attributes, as opposed to its parameters'.
 pub(super) const FUNCTION_INDEX: u32 = u32::MAX;
@@ -44,9 +44,9 @@ impl fmt::Display for Type {
     }
 }
 
-/// `LLVMValueKind`.
+/// `LLVMValueKind`, as LLVM 22 numbers it; see `numbering`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Kind(i32);
+pub(crate) struct Kind(pub(super) i32);
 
 impl Kind {
     pub(crate) const ARGUMENT: Self = Self(0);
@@ -58,8 +58,8 @@ impl Kind {
     pub(crate) const STRUCT: Self = Self(12);
     pub(crate) const VECTOR: Self = Self(13);
     pub(crate) const UNDEFINED: Self = Self(14);
-    const DATA_ARRAY: Self = Self(16);
-    const INTEGER: Self = Self(18);
+    pub(super) const DATA_ARRAY: Self = Self(16);
+    pub(super) const INTEGER: Self = Self(18);
     pub(crate) const NULL: Self = Self(20);
     pub(super) const ASSEMBLY: Self = Self(23);
     pub(crate) const INSTRUCTION: Self = Self(24);
@@ -97,7 +97,7 @@ impl Value {
     }
 
     pub(crate) fn kind(self) -> Kind {
-        Kind(llvm!(LLVMGetValueKind(self.0)))
+        numbering::kind(llvm!(LLVMGetValueKind(self.0)))
     }
 
     pub(crate) fn ty(self) -> Type {
@@ -150,7 +150,9 @@ impl Value {
     }
 
     pub(crate) fn as_integer(self) -> Option<u64> {
-        (self.kind() == Kind::INTEGER).then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
+        // A vector of equal integers may have this kind too.
+        let fits = self.kind() == Kind::INTEGER && self.ty().bits().is_some_and(|bits| bits <= 64);
+        fits.then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
     }
 
     /// The contents of a constant array of bytes that are not all zero.
@@ -205,8 +207,12 @@ impl Value {
     /// Makes it a declaration of something mutable.
     pub(crate) fn drop_initializer(self) {
         llvm!(LLVMSetInitializer(self.0, null_mut()));
-        llvm!(LLVMSetGlobalConstant(self.0, 0));
+        self.set_mutable();
         self.set_linkage(Linkage::EXTERNAL);
+    }
+
+    pub(crate) fn set_mutable(self) {
+        llvm!(LLVMSetGlobalConstant(self.0, 0));
     }
 
     pub(crate) fn is_constant(self) -> bool {
@@ -253,6 +259,16 @@ impl Value {
         calls
     }
 
+    /// Whether anything but a direct call uses it.
+    pub(crate) fn is_address_taken(self) -> bool {
+        let only_calls = |user: Self| {
+            user.kind() == Kind::INSTRUCTION
+                && user.callee() == Some(self)
+                && user.operands().filter(|operand| *operand == self).count() == 1
+        };
+        !self.users().into_iter().all(only_calls)
+    }
+
     pub(crate) fn parameters(self) -> impl Iterator<Item = Self> {
         (0..llvm!(LLVMCountParams(self.0)))
             .map(move |index| Self(llvm!(LLVMGetParam(self.0, index))))
@@ -271,6 +287,21 @@ impl Value {
         }
     }
 
+    pub(crate) fn text_attribute(self, name: &str) -> Option<String> {
+        let (name, len) = (name.as_ptr().cast(), name.len() as u32);
+        let attribute = llvm!(LLVMGetStringAttributeAtIndex(self.0, FUNCTION_INDEX, name, len));
+        // It writes a 32-bit length, which on this host is the low half of a `usize`.
+        let text = || copy_text(|len| llvm!(LLVMGetStringAttributeValue(attribute, len.cast())));
+        (!attribute.is_null()).then(text)
+    }
+
+    pub(crate) fn set_text_attribute(self, name: &str, text: &str) {
+        let [(name, name_len), (text, len)] =
+            [name, text].map(|it| (it.as_ptr().cast(), it.len() as u32));
+        let attribute = llvm!(LLVMCreateStringAttribute(self.context(), name, name_len, text, len));
+        llvm!(LLVMAddAttributeAtIndex(self.0, FUNCTION_INDEX, attribute));
+    }
+
     /// Removes a built-in or a string attribute.
     pub(crate) fn remove_attribute(self, name: &str) {
         match attribute_kind(name) {
@@ -281,6 +312,15 @@ impl Value {
                 name.len() as u32
             )),
             kind => llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, FUNCTION_INDEX, kind)),
+        }
+    }
+
+    /// Removes a built-in attribute from a function's parameter or a call's argument.
+    pub(crate) fn remove_parameter_attribute(self, index: u32, name: &str) {
+        if self.kind() == Kind::FUNCTION {
+            llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, index + 1, attribute_kind(name)));
+        } else {
+            llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, index + 1, attribute_kind(name)));
         }
     }
 

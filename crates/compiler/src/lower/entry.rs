@@ -2,14 +2,15 @@
 //! them to the driver. Nothing depends on the host's calling convention.
 
 use std::fmt::Write;
+use std::ops::RangeFrom;
 
 use cukiln_formats::arch::ComputeCapability;
 use cukiln_formats::signature::{Argument, ArgumentKind, Carrier, Scalar, ValueType};
 use cukiln_formats::stage::Kernel;
 
-use crate::Error;
 use crate::llvm::{Machine, Module, SourcePlace};
 use crate::symbol::{BODY_PREFIX, quoted};
+use crate::{Error, Llvm};
 
 /// The first arch that reads a parameter in place, or takes more than [`SMALL_PARAMETER_BYTES`].
 pub(super) const LARGE_PARAMETERS_CC: ComputeCapability = ComputeCapability::from_number(70);
@@ -42,13 +43,16 @@ pub(super) fn ptx_version(kernels: &[Kernel], cc: ComputeCapability) -> u32 {
 
 /// Defines the entries of `kernels`, whose bodies must be in `module`.
 pub(super) fn link(
+    llvm: &Llvm,
     module: &Module<'_>,
     machine: &Machine,
     kernels: &[Kernel],
     cc: ComputeCapability,
 ) -> Result<(), Error> {
     let (mut text, mut unit_file) = (String::new(), None);
-    for (index, kernel) in kernels.iter().enumerate() {
+    // The numbers of metadata nodes. The first two are the compile unit's.
+    let mut nodes = 2..;
+    for kernel in kernels {
         let body = module.function(&format!("{BODY_PREFIX}{}", kernel.entry)).ok_or_else(|| {
             Error::BadInput(format!(
                 "the shard lacks `{}`, which its kernel list names",
@@ -60,7 +64,7 @@ pub(super) fn link(
         if let Some(SourcePlace { directory, file, line }) = SourcePlace::of(body) {
             let file =
                 format!("!DIFile(filename: {}, directory: {})", quoted(&file), quoted(&directory));
-            let (node, name) = (index + 2, quoted(&kernel.entry));
+            let (node, name) = (nodes.next().expect("it has no end"), quoted(&kernel.entry));
             writeln!(
                 text,
                 "!{node} = distinct !DISubprogram(name: {name}, linkageName: {name}, file: {file}, line: {line}, \
@@ -73,7 +77,7 @@ pub(super) fn link(
             ];
             unit_file.get_or_insert(file);
         }
-        text += &definition(kernel, cc, &attachments);
+        text += &definition(llvm, kernel, cc, &attachments, &mut nodes);
     }
     if let Some(file) = unit_file {
         text += &format!(
@@ -97,11 +101,7 @@ fn register_type(ty: ValueType) -> Option<String> {
 }
 
 /// A parameter's type and attributes. The type is `None` for bytes, which are in memory already.
-fn parameter(
-    argument: &Argument,
-    carrier: Carrier,
-    cc: ComputeCapability,
-) -> (Option<String>, String) {
+fn parameter(argument: &Argument, carrier: Carrier) -> (Option<String>, String) {
     let ValueType { size, align, .. } = argument.ty;
     match carrier {
         // Only read-only slices are `noalias`: it would let LLVM move a write across a barrier.
@@ -116,9 +116,7 @@ fn parameter(
         ),
         Carrier::Length => (Some("i64".to_owned()), "noundef".to_owned()),
         _ if argument.kind == ArgumentKind::GridConstant => {
-            let in_place =
-                if cc >= LARGE_PARAMETERS_CC { r#"readonly "nvvm.grid_constant""# } else { "" };
-            (None, format!("byval([{size} x i8]) align {align} {in_place}"))
+            (None, format!("byval([{size} x i8]) align {align}"))
         }
         _ => match register_type(argument.ty) {
             Some(ty) => (Some(ty), "noundef".to_owned()),
@@ -128,17 +126,25 @@ fn parameter(
 }
 
 fn definition(
+    llvm: &Llvm,
     kernel: &Kernel,
     cc: ComputeCapability,
     [on_function, on_call]: &[String; 2],
+    nodes: &mut RangeFrom<usize>,
 ) -> String {
     let carriers = kernel
         .arguments
         .iter()
         .flat_map(|argument| argument.carriers().map(move |carrier| (argument, carrier)));
-    let (mut parameters, mut setup) = (Vec::new(), String::new());
+    let (mut parameters, mut setup, mut annotations) = (Vec::new(), String::new(), String::new());
     for (index, (argument, carrier)) in carriers.enumerate() {
-        let (ty, attributes) = parameter(argument, carrier, cc);
+        let (ty, mut attributes) = parameter(argument, carrier);
+        if argument.kind == ArgumentKind::GridConstant && cc >= LARGE_PARAMETERS_CC {
+            let node = nodes.next().expect("it has no end");
+            let (in_place, annotation) = llvm.grid_constant(&kernel.entry, index, node);
+            attributes = format!("{attributes} {in_place}");
+            annotations += &annotation;
+        }
         parameters.push(format!("{} {attributes} %p{index}", ty.as_deref().unwrap_or("ptr")));
         let address = match ty {
             Some(ty) => {
@@ -166,6 +172,7 @@ fn definition(
          {setup}
          call void @{body}(ptr %array){on_call}
          ret void
-         }}\n"
+         }}
+         {annotations}"
     )
 }

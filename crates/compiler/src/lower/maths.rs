@@ -7,6 +7,8 @@ use crate::Error;
 use crate::llvm::{Kind, Machine, Module, Opcode, Value};
 use crate::symbol::LOCAL_SUFFIX;
 
+const LIBDEVICE_PREFIX: &str = "__nv_";
+
 /// Functions that libdevice has for both widths and that NVPTX has no exact instruction for.
 const IN_LIBDEVICE: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 \
     exp10 expm1 fdim fmod hypot ldexp lgamma log log10 log1p log2 nextafter pow remainder sin sinh \
@@ -112,13 +114,6 @@ pub(super) fn provides(name: &str) -> bool {
     libdevice_name(name).is_some() || own_definition(name).is_some()
 }
 
-pub(super) fn allow_contraction(module: &Module<'_>) {
-    let may_fuse = |instruction: &Value| {
-        matches!(instruction.opcode(), Opcode::FADD | Opcode::FSUB | Opcode::FMUL)
-    };
-    module.instructions().filter(may_fuse).for_each(Value::allow_contraction);
-}
-
 pub(super) fn link(
     module: &Module<'_>,
     machine: &Machine,
@@ -147,6 +142,7 @@ pub(super) fn link(
     let (mut text, mut needs_libdevice) = (wide_casts::replace_to_float(module), false);
     for function in module.functions().into_iter().filter(|function| function.is_declaration()) {
         let name = function.name();
+        needs_libdevice |= name.starts_with(LIBDEVICE_PREFIX);
         let replacement = libdevice_name(&name).inspect(|_| needs_libdevice = true).or_else(|| {
             let (name, definition) = own_definition(&name)?;
             text.push_str(&definition);
@@ -160,10 +156,29 @@ pub(super) fn link(
 
     if let Some(bitcode) = libdevice.filter(|_| needs_libdevice) {
         let libdevice = Module::lazy(module.context(), "libdevice", bitcode)?;
+        check_declarations(module, &libdevice)?;
         libdevice.retarget(machine);
         libdevice.make_lazy_to_link(LOCAL_SUFFIX);
         module.link(libdevice)?;
         answer_reflection(module, cc);
+    }
+    Ok(())
+}
+
+/// A call with the wrong types would link, and pass garbage.
+fn check_declarations(module: &Module<'_>, libdevice: &Module<'_>) -> Result<(), Error> {
+    for declared in module.functions().into_iter().filter(|function| function.is_declaration()) {
+        let name = declared.name();
+        let Some(defined) = libdevice.function(&name) else { continue };
+        let [found, expected] = [declared, defined].map(|it| it.value_type().to_string());
+        // A `#[device]` extern passes a pointer as an integer.
+        if name.starts_with(LIBDEVICE_PREFIX)
+            && found.replace("ptr", "i64") != expected.replace("ptr", "i64")
+        {
+            return Err(Error::BadInput(format!(
+                "the device function `{name}` is declared as `{found}`, but in libdevice it is `{expected}`"
+            )));
+        }
     }
     Ok(())
 }

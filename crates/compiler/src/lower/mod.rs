@@ -1,8 +1,10 @@
 //! Turns a shard into PTX for one arch.
 
 mod atomics;
+mod by_value;
 mod checks;
 mod compares;
+mod cyclic_statics;
 mod entry;
 mod foreign;
 mod intrinsics;
@@ -10,6 +12,7 @@ mod loading;
 mod loads;
 mod local_atomics;
 mod maths;
+mod ordered_loads;
 mod origins;
 mod panic;
 pub(crate) mod pipeline;
@@ -17,6 +20,7 @@ mod ranges;
 mod read_ahead;
 mod refusal;
 mod resources;
+mod stack;
 mod unroll;
 mod wide_casts;
 
@@ -28,6 +32,7 @@ use cukiln_formats::stage::{Kernel, Lowered, VERSION};
 use cukiln_formats::{digest, files};
 
 use self::pipeline::Job;
+use crate::crash::Task;
 use crate::extract::Shard;
 use crate::llvm::Context;
 use crate::{Error, Finding, Findings, Llvm};
@@ -36,7 +41,7 @@ use crate::{Error, Finding, Findings, Llvm};
 pub struct Options {
     /// The arch whose instructions the PTX may use.
     pub arch: Arch,
-    /// Whether a product and a sum may become one fused multiply-add.
+    /// Whether a product and a sum may become one fused multiply-add, where the shard allows it.
     pub fma: bool,
     /// NVIDIA's maths library.
     pub libdevice: PathBuf,
@@ -66,6 +71,11 @@ pub(crate) fn partition(shard: &Shard, arch: Arch) -> (Vec<Kernel>, Vec<Kernel>)
 
 /// Lowers a shard, or reports all that its kernels do and the arch cannot.
 pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
+    let task = Task::lowering(llvm, &shard.kernels.kernels, options.arch);
+    task.run(|| lower_shard(llvm, shard, options))
+}
+
+fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
     let arch = options.arch;
     let (kernels, omitted) = partition(shard, arch);
     let libdevice = files::read(&options.libdevice)?;
@@ -79,7 +89,8 @@ pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Er
     let optimised = job.optimise(&context)?;
     let false_claims = false_claims(job, &shard.kernels.kernels)?;
     Findings([optimised.findings.clone(), false_claims].concat()).into_result()?;
-    let loading = loading::describe(&optimised, &kernels);
+    let calls = stack::guard(&optimised, &kernels)?;
+    let loading = loading::describe(&optimised.module, calls);
     let ptx = optimised.emit()?;
 
     let tools = BTreeMap::from([

@@ -3,21 +3,20 @@
 use std::path::Path;
 
 use cukiln_formats::arch::{Arch, ComputeCapability};
-use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::files;
 use cukiln_formats::stage::Kernel;
 
 use super::refusal::{Floor, Suspects};
 use super::{
-    atomics, checks, compares, entry, foreign, intrinsics, loads, local_atomics, maths, panic,
-    read_ahead, resources, unroll,
+    atomics, by_value, checks, compares, cyclic_statics, entry, foreign, intrinsics, loads,
+    local_atomics, maths, ordered_loads, panic, read_ahead, resources, stack, unroll,
 };
 use crate::extract::Shard;
 use crate::graph::Graph;
 use crate::llvm::{Context, Kind, Linkage, Machine, Module, Value};
 use crate::symbol::{BODY_PREFIX, address_space};
 use crate::target::{self, Limits};
-use crate::{Error, Finding, Llvm};
+use crate::{Error, Finding, Llvm, fusion};
 
 /// Runs with no target. LLVM turns jump threading off for GPUs, but it is what makes the `Option`
 /// of every `for` loop go away. It never copies a barrier.
@@ -46,7 +45,7 @@ struct Prepared<'a> {
 
 pub(crate) struct Optimised<'a> {
     pub(crate) module: Module<'a>,
-    machine: Machine,
+    pub(super) machine: Machine,
     kernels: &'a [Kernel],
     dump_ir: Option<&'a Path>,
     pub(crate) graph: Graph,
@@ -97,8 +96,12 @@ impl<'a> Job<'a> {
         let cc = floor.cc();
         let machine = self.machine(0)?;
         let module = self.read(context)?;
+        if self.fma {
+            fusion::separate(&module, || self.read(context))?;
+        }
         module.retarget(&machine);
-        entry::link(&module, &machine, self.kernels, cc)?;
+        by_value::copy_in_callers(&module);
+        entry::link(self.llvm, &module, &machine, self.kernels, cc)?;
         panic::link(&module, &machine)?;
         self.internalise(&module);
         module.run("globaldce", None)?;
@@ -113,14 +116,15 @@ impl<'a> Job<'a> {
         ];
         atomics::keep_orderings(&module, cc);
         if self.fma {
-            maths::allow_contraction(&module);
+            fusion::allow(&module);
         }
         let machine = self.machine(ptx_version.into_iter().max().unwrap_or(0))?;
         Ok(Prepared { module, machine, suspects })
     }
 
     fn read<'c>(&self, context: &'c Context) -> Result<Module<'c>, Error> {
-        let module = Module::parse(context, "the shard", &self.shard.bitcode)?;
+        let module =
+            Module::parse(context, "the shard", &self.shard.bitcode).map_err(Error::blame_input)?;
         if !self.shard.kernels.line_info {
             return Ok(module);
         }
@@ -259,9 +263,12 @@ impl Optimised<'_> {
         self.tune()?;
         // PTX names are C identifiers. These demangle to the Rust paths in NVIDIA's tools.
         for global in self.module.globals().into_iter().filter(|global| !global.is_exported()) {
-            global.rename(&entry_name(&format!("{}::local", global.name())));
+            global.rename(&stack::ptx_name(global));
         }
+        ordered_loads::hide_read_only(&self.module);
+        let declared_ahead = cyclic_statics::declare_ahead(&self.module);
         dump(self.dump_ir, &self.module, "final.ll")?;
-        self.module.emit_ptx(&self.machine).map(|ptx| checks::trap_in_place(&ptx))
+        let ptx = checks::trap_in_place(&self.module.emit_ptx(&self.machine)?);
+        Ok(cyclic_statics::match_declarations(ptx, &declared_ahead))
     }
 }
