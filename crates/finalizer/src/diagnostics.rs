@@ -13,6 +13,10 @@ const RELOCATABLE_LOSSES: [&str; 2] = ["(C7504)", "(C7509)"];
 /// The loader sizes the stack of a Rust kernel that draws this warning.
 const UNSIZED_STACK: &str = "cannot be statically determined";
 
+/// ptxas 12.9 says this of a variable that is declared before it is defined. A module with one that
+/// is not defined at all never goes to ptxas.
+const DECLARED_EARLY: &str = "in whole program compilation, ignoring extern qualifier";
+
 /// One line of a log, and the kernels that it is about.
 pub struct Remark {
     kernels: Vec<String>,
@@ -27,8 +31,10 @@ pub fn remarks(log: &str, program: &Program<'_>, rust_kernels: &[Kernel]) -> Vec
         rust_kernels.iter().find(|it| it.entry == entry).map_or(entry, |it| it.name.clone())
     };
     let mut remarks: Vec<Remark> = Vec::new();
-    for line in log.lines().filter(|line| rust_kernels.is_empty() || !line.contains(UNSIZED_STACK))
-    {
+    let is_harmless = |line: &str| {
+        line.contains(DECLARED_EARLY) || (line.contains(UNSIZED_STACK) && !rust_kernels.is_empty())
+    };
+    for line in log.lines().filter(|line| !is_harmless(line)) {
         // Such as `ptxas info    : ...` or `ptxas k.ptx, line 5; warning : ...`.
         let (head, message) = line.split_once(" : ").unwrap_or(("", line));
         let place = head.rsplit_once(';').map(|(place, _)| place.trim_start_matches("ptxas "));

@@ -93,7 +93,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         optimise: true,
     };
     let finalized = finalize(&toolkit, None, &link)?;
-    finalized.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    finalized.warnings.iter().for_each(|warning| cukiln_worker::warn(warning));
     files::write_atomic(arguments.output, &finalized.bytes)?;
     if let Some(path) = arguments.record {
         files::write_json(path, &link.record(finalized.image))?;

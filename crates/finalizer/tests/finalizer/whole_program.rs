@@ -58,6 +58,22 @@ fn an_undefined_variable_fails() {
 }
 
 #[test]
+fn variables_that_point_at_each_other_need_no_link() {
+    let files = Files::new();
+    let cycle = ".extern .global .align 8 .u64 second;
+        .visible .global .align 8 .u64 first = generic(second);
+        .visible .global .align 8 .u64 second = generic(first);
+        .entry k() { st.global.u64 [first], 0; ret; }";
+    let (cycle, other) = (files.write("cycle.ptx", ptx(cycle)), files.write("other.ptx", ptx("")));
+    for toolkit in &toolkits() {
+        for inputs in [&[&cycle][..], &[&other, &cycle]] {
+            let finalized = link(toolkit, "sm_80", inputs).unwrap();
+            assert_eq!((&*tools(&finalized), &finalized.warnings[..]), ("ptxas", &[][..]));
+        }
+    }
+}
+
+#[test]
 fn an_error_names_the_users_file_and_line() {
     let files = Files::new();
     let [good, bad] = [("good.ptx", ""), ("bad.ptx", ".entry k() { nonsense; }")]

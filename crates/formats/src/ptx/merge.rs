@@ -43,8 +43,11 @@ pub fn merge(modules: &[&[u8]]) -> Result<Vec<u8>, String> {
                         rewriter.copy(item.span.clone(), &mut out);
                     } else if written.contains(item.name) {
                         continue;
+                    } else if item.kind == Kind::Variable && home == index && is(item, b".extern") {
+                        // Its own module declares it early because initialisers form a cycle.
+                        rewriter.copy(item.span.clone(), &mut out);
                     } else if chosen || item.kind == Kind::Variable {
-                        // A variable has no forward declaration, so it moves to its first mention.
+                        // Any other variable moves to its first mention.
                         rewriters[home].copy(definition.span.clone(), &mut out);
                         written.insert(item.name);
                     } else {
