@@ -11,6 +11,8 @@ def _check_impl(ctx):
     cuda = ctx.toolchains[TOOLCHAIN_TYPE]
     rust = rust_compiler_files(ctx)
     command = [ctx.executable._cukiln, "check", "--llvm", rust.llvm, "--libdevice", cuda.libdevice, "--nvjitlink", cuda.nvjitlink]
+    if cuda.ptxas:
+        command += ["--ptxas", cuda.ptxas]
     for shard in ctx.attr.device_code[ShardsInfo].shards:
         command += ["--shard", shard.bitcode, "--shard-kernels", shard.kernels]
     return [launcher(ctx, command, rust.llvm_files)]

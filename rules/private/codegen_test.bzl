@@ -12,7 +12,12 @@ def _codegen_test_impl(ctx):
     cuda = ctx.toolchains[TOOLCHAIN_TYPE]
     rust = rust_compiler_files(ctx)
     crate = ctx.attr.crate[DevicePassInfo]
-    command = [ctx.executable.runner, "--llvm", rust.llvm, "--libdevice", cuda.libdevice, "--nvjitlink", cuda.nvjitlink]
+
+    # CI names other releases of LLVM in this variable.
+    command = ["/bin/sh", "-c", 'exec "$@" --llvm "${CUKILN_LLVM:-$0}"', rust.llvm]
+    command += [ctx.executable.runner, "--libdevice", cuda.libdevice, "--nvjitlink", cuda.nvjitlink]
+    if cuda.ptxas:
+        command += ["--ptxas", cuda.ptxas]
     command += ["--crate-bitcode", crate.bitcode, "--source", ctx.file.src]
     for flag, files in {"--dep": crate.dependencies, "--std": rust.std}.items():
         for file in files:
@@ -49,4 +54,4 @@ def cuda_codegen_test(name, src, runner, deps = [], **kwargs):
         deps = deps + ["//crates/cukiln"],
         **kwargs
     )
-    _codegen_test(name = name, crate = name + ".crate", runner = runner, src = src)
+    _codegen_test(name = name, crate = name + ".crate", runner = runner, src = src, tags = ["codegen_case"])

@@ -20,6 +20,7 @@ def _extract(ctx, rust, instances):
     ]
     args = ctx.actions.args().add("extract").add("--llvm", rust.llvm).add("--crate-bitcode", crate.bitcode)
     args.add_all(crate.dependencies, before_each = "--dep").add_all(rust.std, before_each = "--std")
+    args.add_all(crate.kernel_crates + setting(ctx.attr._fma_crates), format_each = "--fuse=%s", uniquify = True)
     if setting(ctx.attr._line_info):
         args.add("--line-info")
     if ctx.attr.needs_cc:
@@ -82,6 +83,7 @@ device_code = rule(
         "needs_cc": attr.string(),
         "shards": attr.int(default = 1),
         "_codegen": tool_attr("//tools/codegen:cukiln-codegen"),
+        "_fma_crates": attr.label(default = "//rules:fma_crates"),
         "_llvm_digest": attr.label(default = "//rules/private:llvm_digest"),
         "_sidecar": tool_attr("//tools/sidecar:cukiln-sidecar"),
     },

@@ -14,8 +14,9 @@ DevicePassInfo = provider(
     "The device pass of a crate and of all that it depends on.",
     fields = {
         "bitcode": "File: the crate's own bitcode, or None for a target that is not a crate.",
-        "closure": "depset: the `host` output, device `metadata` and `bitcode` of each crate reached.",
+        "closure": "depset: the `host` output, device `metadata` and `bitcode` of each crate reached, and if it `uses_cukiln`.",
         "dependencies": "list[File]: the bitcode of the crates that it links.",
+        "kernel_crates": "list[str]: the names of those among them that depend on cukiln, however indirectly.",
     },
 )
 
@@ -179,10 +180,12 @@ def _replay(target, ctx, closure):
         progress_message = "Compiling %{label} to bitcode",
         toolchain = "@rules_rust//rust:toolchain_type",
     )
+    uses_cukiln = "cukiln" in [dep.name for dep, _ in linked]
     return DevicePassInfo(
         bitcode = bitcode,
-        closure = depset([struct(host = crate.output, metadata = metadata, bitcode = bitcode)], transitive = [closure]),
+        closure = depset([struct(host = crate.output, metadata = metadata, bitcode = bitcode, uses_cukiln = uses_cukiln)], transitive = [closure]),
         dependencies = [entry.bitcode for _, entry in linked],
+        kernel_crates = [dep.name for dep, entry in linked if entry.uses_cukiln],
     )
 
 def _device_pass_impl(target, ctx):
@@ -190,7 +193,7 @@ def _device_pass_impl(target, ctx):
     closure = depset(transitive = [dep[DevicePassInfo].closure for dep in deps if type(dep) == "Target" and DevicePassInfo in dep])
     if rust_common.crate_info in target and CudaCrateInfo not in target and target[rust_common.crate_info].type != "proc-macro":
         return [_replay(target, ctx, closure)]
-    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [])]
+    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], kernel_crates = [])]
 
 device_pass = aspect(
     implementation = _device_pass_impl,

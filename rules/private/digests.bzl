@@ -1,4 +1,4 @@
-"""Hashes the large libraries once, where each action would otherwise do it for its provenance."""
+"""Hashes the large tools once, where each action would otherwise do it for its provenance."""
 
 load(":device_pass.bzl", "rust_compiler_files")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
@@ -23,13 +23,14 @@ def _digest(ctx, library):
 def _llvm_digest_impl(ctx):
     return _digest(ctx, rust_compiler_files(ctx).llvm)
 
-def _nvjitlink_digest_impl(ctx):
-    return _digest(ctx, ctx.toolchains[TOOLCHAIN_TYPE].nvjitlink)
+def _cuda_digest_impl(ctx):
+    file = getattr(ctx.toolchains[TOOLCHAIN_TYPE], ctx.attr.tool)
+    return _digest(ctx, file) if file else [_DigestInfo(digest = None, library = None)]
 
 _ATTRS = {"_digest": attr.label(default = "//tools/digest:cukiln-digest", cfg = "exec", executable = True)}
 
 llvm_digest = rule(implementation = _llvm_digest_impl, attrs = _ATTRS, toolchains = ["@rules_rust//rust:toolchain_type"])
-nvjitlink_digest = rule(implementation = _nvjitlink_digest_impl, attrs = _ATTRS, toolchains = [TOOLCHAIN_TYPE])
+cuda_digest = rule(implementation = _cuda_digest_impl, attrs = _ATTRS | {"tool": attr.string(mandatory = True)}, toolchains = [TOOLCHAIN_TYPE])
 
 def add_digest(args, flag, target, library):
     """Passes a library's digest, unless the target has resolved another toolchain than most do.
@@ -37,7 +38,7 @@ def add_digest(args, flag, target, library):
     Args:
         args: The action's arguments.
         flag: The flag that takes the digest.
-        target: An `llvm_digest` or an `nvjitlink_digest`.
+        target: An `llvm_digest` or a `cuda_digest`.
         library: The library that the action uses.
 
     Returns:

@@ -27,6 +27,7 @@ STAGE_ATTRS = {
     "_line_info": attr.label(default = "//rules:line_info"),
     "_nvjitlink_digest": attr.label(default = "//rules/private:nvjitlink_digest"),
     "_pack": tool_attr("//tools/pack:cukiln-pack"),
+    "_ptxas_digest": attr.label(default = "//rules/private:ptxas_digest"),
 }
 
 def setting(target):
@@ -118,6 +119,8 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     if "cu" in extensions:
         libraries["--nvrtc"] = cuda.nvrtc
         files.append(cuda.nvrtc_builtins)
+    if cuda.ptxas:
+        libraries["--ptxas"] = cuda.ptxas
 
     # The user's own sources could include an undeclared file, which only a sandbox would catch.
     worker = None
@@ -130,6 +133,8 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     for flag, library in libraries.items():
         args.add(flag, library)
     files += add_digest(args, "--nvjitlink-digest", ctx.attr._nvjitlink_digest, cuda.nvjitlink)
+    if cuda.ptxas:
+        files += add_digest(args, "--ptxas-digest", ctx.attr._ptxas_digest, cuda.ptxas)
     args.add_all(sources.headers, before_each = "--header")
     args.add_all(sources.includes, before_each = "--include-dir")
     if not setting(ctx.attr._fma):

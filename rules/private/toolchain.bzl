@@ -1,4 +1,4 @@
-"""The CUDA toolchain: the libraries that turn IR and PTX into cubins."""
+"""The CUDA toolchain: the libraries and the assembler that turn IR and PTX into cubins."""
 
 visibility("//rules/...")
 
@@ -12,11 +12,12 @@ def _cuda_toolchain_impl(ctx):
         nvrtc = ctx.file.nvrtc,
         nvrtc_builtins = ctx.file.nvrtc_builtins,
         nvvm = ctx.file.nvvm,
+        ptxas = ctx.file.ptxas,
         version = ctx.attr.version,
     )]
 
-def _file(doc):
-    return attr.label(doc = doc, allow_single_file = True, cfg = "exec", mandatory = True)
+def _file(doc, mandatory = True):
+    return attr.label(doc = doc, allow_single_file = True, cfg = "exec", mandatory = mandatory)
 
 cuda_toolchain = rule(
     doc = "Describes a CUDA toolkit, for a `toolchain` of the type `@cukiln//rules:toolchain_type`.",
@@ -28,6 +29,7 @@ cuda_toolchain = rule(
         "nvrtc": _file("The NVRTC library."),
         "nvrtc_builtins": _file("The library that NVRTC loads from its own folder."),
         "nvvm": _file("The libNVVM library."),
+        "ptxas": _file("The assembler, for modules that need no link. Without it nvJitLink takes those too.", mandatory = False),
         "version": attr.string(doc = "Its release, for messages.", mandatory = True),
     },
 )

@@ -1,4 +1,4 @@
-"""Repositories that each hold one CUDA toolkit's libraries."""
+"""Repositories that each hold one CUDA toolkit's libraries and assembler."""
 
 load(":fetch.bzl", "call", "fetched_folder", "load_line", "read_lock", "run_script")
 
@@ -55,6 +55,9 @@ def _find(root, folders, start):
 def _local_cuda_repository_impl(repository_ctx):
     root = repository_ctx.path(repository_ctx.getenv("CUDA_HOME") or "/usr/local/cuda")
     files = {role: _find(root, folders, start) for role, (folders, start) in _LOCAL_FILES.items()}
+    repository_ctx.watch(root.get_child("bin/ptxas"))
+    if root.get_child("bin/ptxas").exists:
+        files["ptxas"] = "bin/ptxas"
     archs = run_script(repository_ctx, "archs.py", root.get_child(files["nvjitlink"]), quiet = True)
     _declare(repository_ctx, root, files["nvrtc_builtins"].rpartition(".so.")[2], json.decode(archs), files)
 
