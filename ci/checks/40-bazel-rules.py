@@ -21,14 +21,15 @@ from harness import ROOT, Workspace, claim, require
 
 HERE = Workspace()
 VECADD = "//examples:vecadd"
+DEFAULT_CUDA = store.read_lock()["cuda"]["default"]
 DEVICE_STAGES = ["CukilnLower", "CukilnSidecar", "CukilnFinalize", "CukilnPack"]
 
 
-def inspect(file: Path) -> list[dict[str, Any]]:
-    """The images of a file's one bundle."""
+def inspect(file: Path, part: str = "images") -> list[dict[str, Any]]:
+    """The images or the kernels of a file's one bundle."""
     cukiln = ROOT / "bazel-bin/tools/cli/cukiln"
     [bundle] = json.loads(store.run(cukiln, "inspect", "--json", file, stdout=subprocess.PIPE))["bundles"]
-    return list(bundle["images"])
+    return list(bundle[part])
 
 
 def digests(files: list[Path]) -> list[str]:
@@ -85,6 +86,10 @@ def check_reruns(package: Path) -> None:
     with claim("`NAME.check` gives each kernel's verdict for a GPU"):
         HERE.refuses(["run", pattern + "false_claim.check", "--", "--cc", "7.5"], "refused", "warp_total")
         require("clean" in HERE.bazel("run", pattern + "kernels.check", "--", "--cc", "7.5"), "no kernel is clean")
+    with claim("the assembler's warning comes out of a worker, with the kernel's Rust name"):
+        result = HERE.attempt("build", "--output_groups=cubin", pattern + "warned")
+        expected = "warning: warned::kernels::hinted: Pragma 'unheard_of' unsupported"
+        require(not result.returncode and expected in result.stderr, result.stderr)
 
 
 def check_flags() -> None:
@@ -95,30 +100,54 @@ def check_flags() -> None:
         [binary] = HERE.files("--cuda_archs=sm_75;sm_89;sm_120", VECADD)
         held = [(image["arch"], image["kind"]) for image in inspect(binary)]
         require(sorted(held) == [("sm_120", "cubin"), ("sm_75", "cubin"), ("sm_89", "cubin")], f"it holds {held}")
-    with claim("each image records the SHA-256 of the nvJitLink that made it"):
-        expected = store.sha256(cuda.libraries("13.0") / "nvidia/cu13/lib/libnvJitLink.so.13")
-        recorded = {image["provenance"]["tools"]["nvJitLink"] for image in inspect(binary)}
+    with claim("each image records the SHA-256 of the ptxas that made it"):
+        expected = store.sha256(cuda.libraries(DEFAULT_CUDA) / "nvidia/cu13/bin/ptxas")
+        recorded = {image["provenance"]["tools"].get("ptxas") for image in inspect(binary)}
         require(recorded == {expected}, f"they record {recorded}")
     with claim("the fma flag reaches a Rust kernel's PTX"):
         for flag, is_fused in (("--no//rules:fma", False), ("--//rules:fma", True)):
             ptx = HERE.files("--output_groups=ptx", flag, "//ci/rebuild:kernels")
             require(any("fma.rn" in file.read_text() for file in ptx) == is_fused, f"{flag} was ignored")
+    with claim("a crate fuses if it depends on cukiln, however indirectly, or if fma_crates names it"):
+        for flags, types in {
+            "": ["f64"],
+            "--//rules:fma_crates=other,plain": ["f32", "f64"],
+            "--//rules:fma_crates=*": ["f32", "f64"],
+            "--//rules:fma_crates=* --no//rules:fma": [],
+        }.items():
+            [file] = HERE.files("--output_groups=ptx", *flags.split(), "//tests/rules:fusion")
+            fused = [kind for kind in ("f32", "f64") if f"fma.rn.{kind}" in file.read_text()]
+            require(fused == types, f"with {flags!r}, {fused} fused")
     default = cubins()
     with claim("fma, line info and the toolkit each change a cubin, and changing back restores it"):
-        for flag in ("--no//rules:fma", "--//rules:line_info", "--cuda_version=13.4"):
+        for flag in ("--no//rules:fma", "--//rules:line_info", "--cuda_version=13.0"):
             require(cubins(flag) != default, f"{flag} changed nothing")
         require(cubins() == default, "a stale output was kept")
-    with claim("CUDA 12.9 builds for an arch that 13.0 refuses at analysis"):
+    with claim("CUDA 12.9 builds for an arch that the default refuses at analysis"):
         HERE.refuses(["build", "--nobuild", "--cuda_archs=sm_70", VECADD], "cannot build for sm_70. It has sm_75")
         cubins("--cuda_version=12.9", "--cuda_archs=sm_70")
         HERE.bazel("build", "--cuda_version=12.9", VECADD)
     with claim("a local toolkit gives the bytes of the same pinned one"), tempfile.TemporaryDirectory() as folder:
         local = ["--cuda_version=local", f"--repo_env=CUDA_HOME={folder}"]
         HERE.refuses(["build", *local, "//tests/rules:fill"], "Set CUDA_HOME")
-        wheels = cuda.libraries("13.0") / "nvidia/cu13"
+        wheels = cuda.libraries(DEFAULT_CUDA) / "nvidia/cu13"
         for name in ("lib", "nvvm"):
             Path(folder, name).symlink_to(wheels / name)
+        with claim("a toolkit with no ptxas builds with nvJitLink"):
+            [bundle, _] = HERE.files(*local, "//tests/rules:fill")
+            tools = [sorted(image["provenance"]["tools"]) for image in inspect(bundle)]
+            require(tools == [["NVRTC", "nvJitLink"]] * 3, f"it used {tools}")
+        Path(folder, "bin").symlink_to(wheels / "bin")
         require(cubins(*local) == default, "the cubins differ")
+
+
+def check_setmaxnreg() -> None:
+    with claim("ptxas gives a kernel the registers that setmaxnreg asks for"):
+        [binary] = HERE.files("//tests/assembler:setmaxnreg_by_ptxas")
+        [code] = inspect(binary, "kernels")[0]["code"]
+        require((code["spills"], code["stack_bytes"]) == (0, 0), f"it has {code}")
+    with claim("a link that would drop setmaxnreg fails, with the kernel's Rust name"):
+        HERE.refuses(["build", "//tests/assembler:setmaxnreg_by_nvjitlink"], "kernels::reverse: (C7504)", "ptxas")
 
 
 def check_refusals() -> None:
@@ -177,6 +206,7 @@ def check() -> None:
     with scratch_package() as package:
         check_reruns(package)
     check_flags()
+    check_setmaxnreg()
     check_refusals()
     check_gpu_tests()
 

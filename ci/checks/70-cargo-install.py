@@ -7,6 +7,7 @@ this checkout. Programs run on the CPU executor, and their device code is read w
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -139,6 +140,27 @@ def check_workspace(user: User) -> None:
         require(user.stage_results() == results and user.bundles(root) == before, "a stage ran again")
         edit(source, "x * STEP", "x * STEP + 1")
         require(user.bundles(root)["app"] != before["app"], "an edited kernel kept its old image")
+    with claim("the assembler's warning names the Rust kernel, from the cache of stages and from Cargo's too"):
+        warned = '{ unsafe { ptx_asm!(".pragma \\"unheard_of\\";", needs_cc = 5.0) }; x }'
+        for old, new in (("x * STEP + 1", warned), ('"the values: ', '"values: '), ("", "")):
+            if old:
+                edit(source, old, new)
+            log = user.cargo(root, "cukiln", "build").stderr
+            require(re.search(r"warning: by_path::kernels::map<.*: Pragma 'unheard_of'", log), log)
+    with claim("a crate that does not depend on cukiln fuses only if it is named"):
+
+        def fuses(*arguments: str) -> bool:
+            with tempfile.TemporaryDirectory() as folder:
+                user.bundles(root, "--arch=compute_80", "--extract", folder, *arguments)
+                return any("fma.rn.f32" in path.read_text() for path in Path(folder).glob("*/*.ptx"))
+
+        plain = "plain_maths::multiply_add(x as f32, (x >> 1) as f32) as u32"
+        edit(source, warned, plain)
+        require(not fuses(), "it fused by default")
+        require(fuses("--fma-crates", "other,plain-maths"), "--fma-crates was ignored")
+        edit(root / "Cargo.toml", 'archs = ["sm_80"]', 'archs = ["sm_80"]\nfma-crates = ["*"]')
+        require(fuses() and not fuses("--no-fma"), "fma-crates or --no-fma was ignored")
+        edit(source, plain, "x * STEP + 1")
     with claim("what cannot run on a GPU fails the build"):
         edit(source, "x * STEP + 1", "*std::hint::black_box(Box::new(x))")
         user.refused(root, "cukiln build", "heap")
@@ -147,7 +169,7 @@ def check_workspace(user: User) -> None:
         verdicts = user.cargo(root, "cukiln", "check", "--cc", "7.5").stdout
         require(all(name in verdicts for name in ["add_one", "double", "map"]), verdicts)
         require("no CUDA toolkit" in verdicts, verdicts)
-        verdicts = user.cargo(root, "cukiln", "check", "--cuda", "13.0", "--message-format=short").stdout
+        verdicts = user.cargo(root, "cukiln", "check", "--cuda", "13.4", "--message-format=short").stdout
         require("no CUDA toolkit" not in verdicts, verdicts)
     with claim("clean removes the sidecars too"):
         target = user.home / "target/cukiln"

@@ -11,6 +11,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+import cuda
 import store
 from harness import ROOT, Workspace, claim, commit, copy_sources, edit, main, require
 
@@ -72,7 +73,11 @@ def check_pinned() -> None:
         needs = nix("path-info", "--recursive", vecadd).stdout.split()
         require(len(needs) == 2, f"it needs more than its C libraries: {needs}")
     with claim("Nix and Bazel make the same PTX and cubins"), tempfile.TemporaryDirectory() as folder:
-        inspect(vecadd / "bin/vecadd", "--extract", folder)
+        images = inspect(vecadd / "bin/vecadd", "--extract", folder)["bundles"][0]["images"]
+        toolkits = store.read_lock()["cuda"]
+        ptxas = cuda.libraries(toolkits["default"]) / toolkits["toolkits"][toolkits["default"]]["files"]["ptxas"]
+        recorded = {image["provenance"]["tools"].get("ptxas") for image in images}
+        require(recorded == {store.sha256(ptxas)}, f"they record the ptxas {recorded}")
         ours = {store.sha256(path) for path in Path(folder).glob("*/*")}
         theirs = {store.sha256(path) for path in Workspace().files("//examples:vecadd", "--output_groups=cubin,ptx")}
         require(len(ours) == 3 and ours <= theirs, f"Nix made {ours} and Bazel {theirs}")
@@ -104,8 +109,10 @@ def check_nixpkgs(home: Path) -> None:
     def output(name: str, options: str = "") -> list[str]:
         return ["--impure", "--expr", f'(import {FIXTURES}/fromTemplate.nix" ./. {{ {options} }}).{name}']
 
-    def stages_built() -> set[str]:
-        log = nix("build", "--no-link", *output("package", "contentAddressed = true;"), cwd=demo).stderr
+    def stages_built(*phrases: str) -> set[str]:
+        options = 'contentAddressed = true; fmaCrates = [ "*" ];'
+        log = nix("build", "--no-link", "-L", *output("package", options), cwd=demo).stderr
+        require(all(phrase in log for phrase in phrases), f"not all of {phrases} are in:\n{log}")
         return set(re.findall(r"^building '.*?-app-([a-z]+)", log, re.MULTILINE))
 
     with claim("the nixpkgs outputs evaluate, follow cudaPackages' archs and refuse an old Rust"):
@@ -135,7 +142,9 @@ def check_nixpkgs(home: Path) -> None:
     with claim("content-addressed, a kernel edit reruns every stage, and a host edit only extract and anchor"):
         # New to any store.
         edit(demo / "src/main.rs", "a[i] + b[i]", f"a[i] + b[i] * {uuid.uuid4().int % 10**7}.0")
-        built = stages_built()
+        warned = 'unsafe { ptx_asm!(".pragma \\"unheard_of\\";", needs_cc = 5.0) };'
+        edit(demo / "src/main.rs", "*out =", f"{warned} *out =")
+        built = stages_built("warning: demo::kernels::vecadd: Pragma 'unheard_of'")
         require(built == {"extract", "lower", "sidecar", "finalize", "pack", "anchor"}, f"it built {built}")
         edit(demo / "src/main.rs", '"{:?}"', '"sum: {:?}"')
         built = stages_built()
