@@ -402,7 +402,7 @@ fn halves(device: &Device) {
         let mut divisor = [f16::ZERO];
         divisor.convert_from_f64_slice(&[3.0]);
         (
-            (f16::from_f64(x.into()) / divisor[0]).to_bits(),
+            (f16::from_f64(x.into()) / divisor[0]).to_f64().to_bits(),
             (bf16::from_f32(x) * bf16::PI).to_bits(),
         )
     };

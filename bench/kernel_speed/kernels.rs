@@ -127,7 +127,7 @@ pub mod kernels {
 
     // KERNEL: histogram
     // HAS: ld.global.nc.v4
-    // COUNT: 16 atom.shared.add
+    // COUNT: 16 .shared.add
     #[kernel]
     #[launch_bounds(256)]
     pub fn histogram(input: &[U32x4], counts: &[AtomicU32]) {

@@ -87,7 +87,10 @@ pub mod kernels {
     }
 
     // KERNEL: exchanges
-    // HAS: atom.relaxed.gpu ... atom.acquire.gpu ... atom.release.gpu ... atom.acq_rel.gpu ... fence.sc.gpu ... atom.acquire.gpu
+    // HAS: atom.relaxed ... atom.acquire ... atom.release ... atom.acq_rel ... fence.sc ... atom.acquire
+    // LLVM 21 writes no scope, which means `.gpu`.
+    // LACKS: .cta
+    // LACKS: .sys.global
     #[kernel]
     pub fn exchanges(cell: &[AtomicU32]) {
         let exchange = |success| cell[0].compare_exchange(0, 1, success, Relaxed).is_ok();
