@@ -168,14 +168,13 @@ impl Device {
         global: &'static impl Global,
         access: impl Fn(usize) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        // SAFETY: the pointer is to a whole static.
-        let header = unsafe { &*global.header() };
+        let (start, header) = (std::ptr::from_ref(global).cast(), global.header());
         if header.identified == 0 {
             return Err(invalid("this static lacks its #[constant] or #[device] mark".to_owned()));
         }
         match &self.0 {
-            // SAFETY: as above.
-            Backend::Cpu(cpu) => unsafe { cpu.with_global(global.header(), access) },
+            // SAFETY: a global starts with the value that its header describes.
+            Backend::Cpu(cpu) => unsafe { cpu.with_global(start, header, access) },
             Backend::Gpu(gpu) => gpu.with_global(header, access),
         }
     }

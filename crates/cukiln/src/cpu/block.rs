@@ -11,7 +11,8 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use cukiln_formats::descriptor::EntryFn;
 
-use super::memory::{HostMemory, Statics, UNINITIALISED};
+use super::memory::{HostMemory, UNINITIALISED};
+use super::statics::{Globals, Shared};
 use super::thread::{Lanes, Thread, Wait};
 use crate::{Error, ErrorKind, LaunchConfig};
 
@@ -22,13 +23,13 @@ pub(super) struct Launch<'a> {
     pub(super) config: LaunchConfig,
     /// Of each thread. Pages are mapped only as they are touched.
     pub(super) stack_bytes: usize,
-    pub(super) globals: &'a Statics,
+    pub(super) globals: &'a Globals,
 }
 
 pub(super) struct Block<'a> {
     pub(super) launch: &'a Launch<'a>,
     pub(super) index: [u32; 3],
-    pub(super) shared: Statics,
+    pub(super) shared: Shared,
     pub(super) dynamic_shared: HostMemory,
 }
 
@@ -65,7 +66,7 @@ impl Launch<'_> {
                     let block = Block {
                         launch: self,
                         index: [x, y, z],
-                        shared: Statics::default(),
+                        shared: Shared::default(),
                         dynamic_shared: dynamic.ok_or_else(out_of_memory)?,
                     };
                     // SAFETY: the same contract.

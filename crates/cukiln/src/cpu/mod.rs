@@ -3,19 +3,20 @@
 mod block;
 mod copies;
 mod memory;
+mod statics;
 mod thread;
 
-use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use cukiln_formats::descriptor::{KernelHeader, MemoryHeader};
 
 use self::block::Launch;
-pub(crate) use self::memory::HostMemory;
-use self::memory::Statics;
+pub(crate) use self::memory::{HostMemory, UNINITIALISED};
+use self::statics::Globals;
 pub(crate) use self::thread::{
-    Lanes, block_barrier, require_launch_dims, storage, unsupported, warp_exchange, with_thread,
+    Lanes, block_barrier, is_global_memory, require_launch_dims, unsupported, warp_exchange,
+    with_thread,
 };
 use crate::{Error, ErrorKind, LaunchConfig};
 
@@ -29,9 +30,7 @@ const HOST_FRAME_FACTOR: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Cpu {
-    /// Held for a whole launch, so launches run one after another, as on a stream. Never freed, as
-    /// a kernel may hold a `&'static` to one.
-    globals: ManuallyDrop<Mutex<Statics>>,
+    globals: Mutex<Globals>,
     requested_stack_bytes: AtomicUsize,
 }
 
@@ -40,11 +39,21 @@ impl Cpu {
         self.requested_stack_bytes.store(bytes, Ordering::Relaxed);
     }
 
-    fn lock(&self) -> Result<MutexGuard<'_, Statics>, Error> {
+    /// Runs `action` while the statics hold this device's values.
+    fn with_statics<R>(
+        &self,
+        action: impl FnOnce(&Globals) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        /// Every CPU device uses the same statics, so launches run one after another.
+        static STATICS: Mutex<()> = Mutex::new(());
         if thread::is_in_kernel() {
             return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot use a Device"));
         }
-        Ok(self.globals.lock().unwrap_or_else(PoisonError::into_inner))
+        let _statics = STATICS.lock().unwrap_or_else(PoisonError::into_inner);
+        let globals = self.globals.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the lock keeps every other user away from the statics.
+        let _installed = unsafe { globals.install() };
+        action(&globals)
     }
 
     /// # Safety
@@ -64,24 +73,26 @@ impl Cpu {
             let message = format!("`{name}` cannot have {bytes} bytes of shared memory on any GPU");
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
-        let globals = self.lock()?;
         let requested = self.requested_stack_bytes.load(Ordering::Relaxed);
         let (entry, stack_bytes) = (kernel.entry, MAX_STACK_BYTES + HOST_FRAME_FACTOR * requested);
-        let launch = Launch { name, entry, parameters, config, stack_bytes, globals: &globals };
         // SAFETY: the same contract.
-        unsafe { launch.run() }
+        self.with_statics(|globals| unsafe {
+            Launch { name, entry, parameters, config, stack_bytes, globals }.run()
+        })
     }
 
     /// # Safety
     ///
-    /// `header` must point to a whole global's static.
+    /// As for [`Globals::use_static`].
     pub(crate) unsafe fn with_global<R>(
         &self,
-        header: *const MemoryHeader,
+        start: *const u8,
+        header: &MemoryHeader,
         access: impl Fn(usize) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let globals = self.lock()?;
-        // SAFETY: the same contract.
-        access(unsafe { globals.storage(header) }.expose_provenance())
+        self.with_statics(|globals| {
+            // SAFETY: the same contract.
+            access(unsafe { globals.use_static(start, header) }.expose_provenance())
+        })
     }
 }

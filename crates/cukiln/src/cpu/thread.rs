@@ -5,10 +5,10 @@ use std::panic::Location;
 use std::rc::Rc;
 
 use corosensei::Yielder;
-use cukiln_formats::descriptor::{MemoryHeader, Space};
 
 use super::block::Block;
 use super::copies::AsyncCopies;
+use super::statics::{Globals, Shared};
 use crate::{Error, ErrorKind};
 
 /// What one lane gives to a warp operation. Eight is a row of `ldmatrix`.
@@ -128,6 +128,14 @@ impl<'a> Thread<'a> {
         self.block.dynamic_shared.as_ptr()
     }
 
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.block.shared
+    }
+
+    pub(crate) fn globals(&self) -> &Globals {
+        self.block.launch.globals
+    }
+
     pub(crate) fn copies(&self) -> RefMut<'_, AsyncCopies> {
         self.copies.borrow_mut()
     }
@@ -176,13 +184,14 @@ pub(crate) fn unsupported(what: &str) -> ! {
     })
 }
 
-/// # Safety
-///
-/// `header` must point to a whole static or constant that starts with the header.
-pub(crate) unsafe fn storage(header: *const MemoryHeader) -> *mut u8 {
-    // SAFETY: the same contract.
-    with_thread(|Thread { block, .. }| unsafe {
-        let is_shared = (*header).space == Space::Shared;
-        if is_shared { &block.shared } else { block.launch.globals }.storage(header)
-    })
+/// Whether a kernel is running, and on a GPU `address` would be neither shared nor local.
+pub(crate) fn is_global_memory(address: usize) -> bool {
+    is_in_kernel()
+        && with_thread(|thread| {
+            // The `Thread` lies on the coroutine's stack, above all of the kernel's frames.
+            let stack = std::ptr::from_ref(&address).addr()..std::ptr::from_ref(thread).addr();
+            let is_shared =
+                thread.shared().contains(address) || thread.block.dynamic_shared.contains(address);
+            thread.globals().contains(address) || !(stack.contains(&address) || is_shared)
+        })
 }

@@ -1,6 +1,9 @@
 //! The atomics that `core` lacks: floats, and those that are atomic only within a block.
 //!
 //! `core`'s own atomics work in kernels, with their orderings, across the whole device.
+//!
+//! An `f32` sum in a buffer or a global takes subnormal inputs and results as zero, as the hardware
+//! does. One in shared memory keeps them, and so does every `f64` sum.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
@@ -9,6 +12,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 pub use std::sync::atomic::Ordering as AtomicOrdering;
 
 use super::fence::{threadfence, threadfence_block};
+use crate::cpu;
 
 /// `core`'s type, under cuda-oxide's name.
 pub type DeviceAtomicU32 = AtomicU32;
@@ -47,9 +51,22 @@ fn fenced<T>(order: AtomicOrdering, fence: impl Fn(), relaxed: impl FnOnce() -> 
     result
 }
 
+/// As `atom.add.f32`, which in global memory alone flushes subnormal inputs and results to zero.
+fn sum_f32(cell: &AtomicU32, a: f32, b: f32) -> f32 {
+    let flush = |x: f32| {
+        let is_flushed = x.is_subnormal() && cpu::is_global_memory(cell.as_ptr().addr());
+        if is_flushed { 0f32.copysign(x) } else { x }
+    };
+    flush(flush(a) + flush(b))
+}
+
+fn sum_f64(_: &AtomicU64, a: f64, b: f64) -> f64 {
+    a + b
+}
+
 macro_rules! intrinsics {
     ($cell:ident($bits:ty, $signed:ty, $float:ty):
-     $modify:ident, $exchange_if:ident, $device_add:ident, $block_add:ident) => {
+     $modify:ident, $exchange_if:ident, $sum:ident, $device_add:ident, $block_add:ident) => {
         #[inline(never)]
         fn $modify(cell: &$cell, value: $bits, operation: Operation) -> $bits {
             cell.update(Relaxed, Relaxed, |old| match operation {
@@ -72,7 +89,7 @@ macro_rules! intrinsics {
 
         #[inline(never)]
         fn $device_add(cell: &$cell, value: $float) -> $float {
-            let add = |old| (<$float>::from_bits(old) + value).to_bits();
+            let add = |old| $sum(cell, <$float>::from_bits(old), value).to_bits();
             <$float>::from_bits(cell.update(Relaxed, Relaxed, add))
         }
 
@@ -83,8 +100,8 @@ macro_rules! intrinsics {
     };
 }
 
-intrinsics!(AtomicU32(u32, i32, f32): block_modify_32, block_exchange_if_32, device_add_f32, block_add_f32);
-intrinsics!(AtomicU64(u64, i64, f64): block_modify_64, block_exchange_if_64, device_add_f64, block_add_f64);
+intrinsics!(AtomicU32(u32, i32, f32): block_modify_32, block_exchange_if_32, sum_f32, device_add_f32, block_add_f32);
+intrinsics!(AtomicU64(u64, i64, f64): block_modify_64, block_exchange_if_64, sum_f64, device_add_f64, block_add_f64);
 
 macro_rules! atomic_cell {
     ($doc:expr, $name:ident($value:ty) in $cell:ident($bits:ty), $fence:ident) => {

@@ -1,12 +1,14 @@
 //! Statics that live on the device and that the host can set.
 
 use std::any::TypeId;
+use std::cell::UnsafeCell;
 use std::ops::Deref;
+use std::panic::RefUnwindSafe;
 
 use cukiln_formats::descriptor::{MemoryHeader, Space};
 
-use super::memory;
-use crate::Zeroable;
+use super::memory::{self, IS_DEVICE_PASS, PerPass, per_pass};
+use crate::{Zeroable, cpu};
 
 /// A [`ConstantMemory`] or a [`DeviceGlobal`].
 pub trait Global: sealed::HasHeader {
@@ -16,41 +18,74 @@ pub trait Global: sealed::HasHeader {
 
 pub(crate) mod sealed {
     pub trait HasHeader {
-        /// Points to the whole static.
-        fn header(&self) -> *const super::MemoryHeader;
+        fn header(&self) -> &super::MemoryHeader;
     }
+}
+
+/// A global as codegen reads it.
+#[repr(C)]
+struct Described<T> {
+    header: MemoryHeader,
+    first_value: T,
+}
+
+/// A global as the CPU executor uses it.
+#[repr(C)]
+struct InPlace<T> {
+    value: UnsafeCell<T>,
+    header: MemoryHeader,
+}
+
+// SAFETY: the executor changes the value only between launches, under a lock that each launch holds.
+unsafe impl<T: Sync> Sync for InPlace<T> {}
+
+impl<T: RefUnwindSafe> RefUnwindSafe for InPlace<T> {}
+
+const fn header_offset<T>() -> usize {
+    if IS_DEVICE_PASS { 0 } else { std::mem::offset_of!(InPlace<T>, header) }
 }
 
 macro_rules! global {
     ($(#[$doc:meta])* $name:ident in $space:ident $(of $bound:ident)?) => {
         $(#[$doc])*
         #[repr(C)]
-        pub struct $name<T> {
-            header: MemoryHeader,
-            first_value: T,
-        }
+        pub struct $name<T>(PerPass<Described<T>, InPlace<T>>);
 
         impl<T: Zeroable $(+ $bound)?> $name<T> {
             /// Starts as all zero bytes.
             // SAFETY: `Zeroable` promises that those are a `T`.
+            #[allow(clippy::declare_interior_mutable_const)]
             pub const UNINIT: Self = Self::new(unsafe { std::mem::zeroed() });
 
             /// Starts as `value`.
             pub const fn new(value: T) -> Self {
                 let header = MemoryHeader::new(Space::$space, size_of::<T>(), align_of::<T>());
-                Self { header, first_value: value }
+                // SAFETY: `per_pass` keeps one of the two copies, and forgets the other.
+                let copy = UnsafeCell::new(unsafe { std::ptr::read(&value) });
+                Self(per_pass(Described { header, first_value: value }, InPlace { value: copy, header }))
             }
 
             #[doc(hidden)]
             pub const fn __identified_by<Site: 'static>(mut self) -> Self {
-                self.header = self.header.identified_by(TypeId::of::<Site>());
+                // SAFETY: the header lies at that offset.
+                unsafe {
+                    let header = (&raw mut self).byte_add(header_offset::<T>()).cast::<MemoryHeader>();
+                    *header = (*header).identified_by(TypeId::of::<Site>());
+                }
                 self
             }
 
             #[inline(always)]
             fn storage(&self) -> *mut T {
-                // SAFETY: `self` starts with its header, and its first value follows.
-                unsafe { memory::address(std::ptr::from_ref(self).cast()).cast() }
+                let start = std::ptr::from_ref(self);
+                if IS_DEVICE_PASS {
+                    // SAFETY: `self` starts with its header, and its first value follows.
+                    return unsafe { memory::address(start.cast()).cast() };
+                }
+                let header = sealed::HasHeader::header(self);
+                // SAFETY: `self` starts with the value that its header describes.
+                cpu::with_thread(|thread| unsafe { thread.globals().use_static(start.cast(), header) })
+                    .cast()
             }
         }
 
@@ -70,8 +105,9 @@ macro_rules! global {
         }
 
         impl<T> sealed::HasHeader for $name<T> {
-            fn header(&self) -> *const MemoryHeader {
-                std::ptr::from_ref(self).cast()
+            fn header(&self) -> &MemoryHeader {
+                // SAFETY: the header lies at that offset, and never changes.
+                unsafe { &*std::ptr::from_ref(self).byte_add(header_offset::<T>()).cast() }
             }
         }
     };

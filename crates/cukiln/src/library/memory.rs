@@ -1,13 +1,47 @@
 //! From a static that stands for GPU memory to that memory.
+//!
+//! Such a static has a layout for each pass. In the device pass it starts with a header, and codegen
+//! replaces it with the storage. In the host pass it starts with the CPU executor's storage. So on
+//! both sides its address is that of its contents, and a cast of the address is right.
+
+use std::mem::{forget, transmute_copy};
 
 use cukiln_formats::descriptor::MemoryHeader;
 
 use crate::cpu;
 
+pub(super) const IS_DEVICE_PASS: bool = option_env!("CUKILN_DEVICE_PASS").is_some();
+
+pub(super) struct Pass<const IS_DEVICE: bool>;
+
+pub(super) trait Choose {
+    type Of<Device, Host>;
+}
+
+impl Choose for Pass<true> {
+    type Of<Device, Host> = Device;
+}
+
+impl Choose for Pass<false> {
+    type Of<Device, Host> = Host;
+}
+
+/// The type for the pass that is being compiled.
+pub(super) type PerPass<Device, Host> = <Pass<IS_DEVICE_PASS> as Choose>::Of<Device, Host>;
+
+/// The value for the pass that is being compiled.
+pub(super) const fn per_pass<Device, Host>(device: Device, host: Host) -> PerPass<Device, Host> {
+    // SAFETY: each arm copies a value to its own type, and the originals are forgotten.
+    let chosen =
+        unsafe { if IS_DEVICE_PASS { transmute_copy(&device) } else { transmute_copy(&host) } };
+    forget((device, host));
+    chosen
+}
+
 /// The storage that a header stands for.
 ///
 /// On the GPU the argument already points to the storage and no header is there, so callers must
-/// not read through it.
+/// not read through it. The CPU executor gets only the headers of `shared_array!`.
 ///
 /// # Safety
 ///
@@ -15,5 +49,5 @@ use crate::cpu;
 #[inline(never)]
 pub(crate) unsafe fn address(header: *const MemoryHeader) -> *mut u8 {
     // SAFETY: the same contract.
-    unsafe { cpu::storage(header) }
+    cpu::with_thread(|thread| thread.shared().of_site(unsafe { &*header }))
 }

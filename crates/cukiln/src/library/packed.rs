@@ -1,4 +1,37 @@
 //! What the `f16x2` and `bf16x2` modules have in common.
+//!
+//! The CPU executor rounds on the way to a half, but always to odd: an inexact result gets its last
+//! bit set. With two spare bits, the last rounding is then that of the exact value.
+
+use std::cmp::Ordering;
+
+/// `a + b`, rounded to odd.
+pub(super) fn sum_to_odd(a: f64, b: f64) -> f64 {
+    // Knuth's two-sum gives what the rounding lost.
+    let sum = a + b;
+    let part_of_b = sum - a;
+    let lost = (a - (sum - part_of_b)) + (b - part_of_b);
+    match lost.partial_cmp(&0.0) {
+        Some(Ordering::Greater) if sum.to_bits() & 1 == 0 => sum.next_up(),
+        Some(Ordering::Less) if sum.to_bits() & 1 == 0 => sum.next_down(),
+        _ => sum,
+    }
+}
+
+/// `value`, rounded to odd. `half`'s own conversion from `f64` rounds twice.
+pub(super) fn narrow_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    match value.partial_cmp(&nearest.into()) {
+        Some(Ordering::Greater) if nearest.to_bits() & 1 == 0 => nearest.next_up(),
+        Some(Ordering::Less) if nearest.to_bits() & 1 == 0 => nearest.next_down(),
+        _ => nearest,
+    }
+}
+
+/// PTX's `min` or `max`. Rust's may give either zero.
+pub(super) fn pick(a: f64, b: f64, wanted: Ordering) -> f64 {
+    if b.is_nan() || (!a.is_nan() && a.total_cmp(&b) == wanted) { a } else { b }
+}
 
 macro_rules! packed_pair {
     ($half:ident: $fma:ident, $min:ident, $max:ident) => {
@@ -14,29 +47,33 @@ macro_rules! packed_pair {
             ($half::from_bits(pair as u16), $half::from_bits((pair >> 16) as u16))
         }
 
-        /// The CPU executor's arithmetic: in `f64`, then rounded.
+        /// The CPU executor's arithmetic: in `f64`, then rounded. Every NaN is PTX's canonical one.
         fn each<const N: usize>(pairs: [u32; N], operation: fn([f64; N]) -> f64) -> u32 {
             let low = operation(pairs.map(|pair| unpack(pair).0.to_f64()));
             let high = operation(pairs.map(|pair| unpack(pair).1.to_f64()));
-            pack($half::from_f64_const(low), $half::from_f64_const(high))
+            let [low, high] = [low, high].map(|value| match value.is_nan() {
+                true => $half::from_bits(0x7fff),
+                false => $half::from_f32(super::packed::narrow_to_odd(value)),
+            });
+            pack(low, high)
         }
 
         /// `a * b + c` in each half, rounded once.
         #[inline(never)]
         pub fn $fma(a: u32, b: u32, c: u32) -> u32 {
-            each([a, b, c], |[a, b, c]| a * b + c)
+            each([a, b, c], |[a, b, c]| super::packed::sum_to_odd(a * b, c))
         }
 
-        /// The smaller value in each half.
+        /// The smaller value in each half. A number comes before a NaN, and -0 is less than +0.
         #[inline(never)]
         pub fn $min(a: u32, b: u32) -> u32 {
-            each([a, b], |[a, b]| a.min(b))
+            each([a, b], |[a, b]| super::packed::pick(a, b, std::cmp::Ordering::Less))
         }
 
-        /// The larger value in each half.
+        /// The larger value in each half. A number comes before a NaN, and -0 is less than +0.
         #[inline(never)]
         pub fn $max(a: u32, b: u32) -> u32 {
-            each([a, b], |[a, b]| a.max(b))
+            each([a, b], |[a, b]| super::packed::pick(a, b, std::cmp::Ordering::Greater))
         }
     };
 }

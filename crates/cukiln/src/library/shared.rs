@@ -3,11 +3,12 @@
 use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
 
 use cukiln_formats::descriptor::{MemoryHeader, Space};
 
-use super::memory;
+use super::memory::{self, IS_DEVICE_PASS, PerPass, per_pass};
 use crate::cpu;
 
 /// `N` elements of shared memory, aligned to `ALIGN` bytes if that is more than `T` needs.
@@ -26,8 +27,21 @@ use crate::cpu;
 #[repr(C)]
 pub struct SharedArray<T, const N: usize, const ALIGN: usize = 0> {
     /// The cell keeps it out of constants, where safe code could index it.
-    header: UnsafeCell<MemoryHeader>,
+    contents: UnsafeCell<PerPass<MemoryHeader, Elements<T, N>>>,
     marker: PhantomData<*mut T>,
+}
+
+/// The CPU executor's storage. A type cannot take its alignment from `ALIGN`, so this has a page's.
+#[repr(C, align(4096))]
+struct Elements<T, const N: usize>(MaybeUninit<[T; N]>);
+
+impl<T, const N: usize> Elements<T, N> {
+    const POISONED: Self = {
+        let mut elements = MaybeUninit::<[T; N]>::uninit();
+        // SAFETY: a `MaybeUninit` may hold any bytes.
+        unsafe { elements.as_mut_ptr().write_bytes(cpu::UNINITIALISED, 1) };
+        Self(elements)
+    };
 }
 
 const fn header_for<T>(len: usize, align: usize) -> MemoryHeader {
@@ -39,18 +53,26 @@ const fn header_for<T>(len: usize, align: usize) -> MemoryHeader {
 impl<T: Copy, const N: usize, const ALIGN: usize> SharedArray<T, N, ALIGN> {
     /// The initialiser for the static.
     #[allow(clippy::declare_interior_mutable_const)]
-    pub const UNINIT: Self =
-        Self { header: UnsafeCell::new(header_for::<T>(N, ALIGN)), marker: PhantomData };
+    pub const UNINIT: Self = Self {
+        contents: UnsafeCell::new(per_pass(header_for::<T>(N, ALIGN), Elements::<T, N>::POISONED)),
+        marker: PhantomData,
+    };
 
-    /// The address of the first element, given `&raw mut TILE`.
+    /// The address of the first element, given `&raw mut TILE`. A cast of that gives the same.
     ///
     /// # Safety
     ///
     /// `shared` must point to the static.
     #[inline(always)]
     pub unsafe fn as_raw_mut_ptr(shared: *mut Self) -> *mut T {
-        // SAFETY: the header comes first, and the caller vouches for the pointer.
-        unsafe { memory::address(shared.cast()).cast() }
+        if IS_DEVICE_PASS {
+            // SAFETY: the header comes first, and the caller vouches for the pointer.
+            return unsafe { memory::address(shared.cast()).cast() };
+        }
+        let bytes = std::ptr::slice_from_raw_parts_mut(shared.cast(), size_of::<[T; N]>());
+        // SAFETY: the elements come first, and the caller vouches for the pointer.
+        cpu::with_thread(|thread| unsafe { thread.shared().use_static(bytes, ALIGN) });
+        shared.cast()
     }
 
     /// The address of the first element.
