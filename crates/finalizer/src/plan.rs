@@ -103,12 +103,16 @@ fn for_driver(
     let Some((older, (major, minor))) = ptx::with_version(module.bytes, DRIVER_PTX_VERSION) else {
         return Ok(Output { bytes: module.bytes.to_vec(), ..assemble(module)? });
     };
-    if let Ok(Output { log, .. }) = assemble(Input { bytes: &older, ..module }) {
-        return Ok(Output { bytes: older, log });
-    }
+    let refusal = match assemble(Input { bytes: &older, ..module }) {
+        Ok(Output { log, .. }) => return Ok(Output { bytes: older, log }),
+        Err(Error::ToolFailed { log, .. }) => log,
+        Err(error) => return Err(error),
+    };
+    let reason = refusal.lines().find_map(|line| Some(line.split_once(" : ")?.1));
     let log = format!(
-        "{}\nthe PTX needs a driver that knows PTX ISA {major}.{minor}; that of CUDA 13.0 refuses it",
-        assemble(module)?.log
+        "{}\nthe PTX needs a driver that knows PTX ISA {major}.{minor}, as that of CUDA 13.0 does not: {}",
+        assemble(module)?.log,
+        reason.unwrap_or("it does not assemble as ISA 9.0")
     );
     Ok(Output { bytes: module.bytes.to_vec(), log })
 }

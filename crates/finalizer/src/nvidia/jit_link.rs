@@ -98,7 +98,9 @@ impl JitLink {
             };
             let logs = [link.output("nvJitLinkGetErrorLog")?, link.output("nvJitLinkGetInfoLog")?];
             let log = String::from_utf8_lossy(&logs.join(&b'\n')).replace('\0', "");
-            Ok(Output { bytes, log: log.trim().to_owned() })
+            // 13.4 also reports that it has read LTO IR.
+            let lines: Vec<_> = log.lines().filter(|line| !line.contains("SUCCESS: ")).collect();
+            Ok(Output { bytes, log: lines.join("\n").trim().to_owned() })
         }
     }
 }

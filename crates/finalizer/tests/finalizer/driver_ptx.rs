@@ -16,8 +16,10 @@ fn assert_loads(finalized: Finalized) {
 #[test]
 fn ptx_from_cuda_ir_and_joined_modules_loads() {
     let files = Files::new();
-    let source =
-        "extern \"C\" __global__ void k(float* p) { printf(\"%f\", sinf(atomicAdd(p, 1))); }";
+    let source = r#"extern "C" __global__ void k(float* p) {
+        volatile float local = sinf(atomicAdd(p, 1));
+        printf("%f", local);
+    }"#;
     let (cuda, ir) = (files.write("k.cu", source), files.write("fill.ll", fill_ir(true)));
     let text = files.write("t.ptx", ptx(".entry t() { ret; }").replace("8.1", "9.4"));
     for inputs in [&[&cuda][..], &[&ir], &[&cuda, &text], &[&cuda, &ir, &text]] {

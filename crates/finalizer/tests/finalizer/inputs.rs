@@ -57,7 +57,9 @@ fn ptx_cuda_and_ir_link_together() {
             [("sm_86", false), ("sm_86", true), ("compute_86", false), ("compute_86", true)]
         {
             let link = Link { options: sidecar::options(true, line_info), ..job(output, &inputs) };
-            let image = finalize(toolkit, None, &with_headers(&files, link)).unwrap().image;
+            let finalized = finalize(toolkit, None, &with_headers(&files, link)).unwrap();
+            assert_eq!(finalized.warnings, [""; 0]);
+            let image = finalized.image;
             assert_eq!(image.entries, ["caller", "fill", "native"]);
             assert_eq!((&*image.parameters["native"], image.line_info), (&[8, 1][..], line_info));
             assert_eq!(

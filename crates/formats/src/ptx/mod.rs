@@ -37,11 +37,24 @@ pub fn can_target(ptx: Arch, output: Arch) -> bool {
 
 /// The module with `.version` lowered to `newest`, and the version that it had. `None` where it is
 /// no newer already.
+///
+/// NVIDIA's compilers give a volatile local variable `ld.volatile.local`, which is new in ISA 9.1.
+/// No other thread sees local memory, so it becomes the plain access that they wrote until then.
 pub fn with_version(text: &[u8], newest: (u32, u32)) -> Option<(Vec<u8>, (u32, u32))> {
     let header: Vec<_> = tokens(text, 0..text.len()).take(3).collect();
     let own = outline::version(&mut header.iter().copied()).filter(|own| *own > newest)?;
     let number = format!("{}.{}", newest.0, newest.1);
-    Some(([&text[..header[1].start], number.as_bytes(), &text[header[2].end()..]].concat(), own))
+    let mut older = [&text[..header[1].start], number.as_bytes()].concat();
+    let mut copied = header[2].end();
+    let words: Vec<_> = tokens(text, copied..text.len()).collect();
+    for pair in words.windows(2).filter(|_| newest < (9, 1)) {
+        if pair[0].text == b".volatile" && pair[1].text == b".local" {
+            older.extend(&text[copied..pair[0].start]);
+            copied = pair[0].end();
+        }
+    }
+    older.extend(&text[copied..]);
+    Some((older, own))
 }
 
 /// A function's tokens, with its labels numbered in order of appearance.
