@@ -51,12 +51,13 @@ def _test_attributes(package, files):
             env["CUKILN_TEST_CUDA_" + version.replace(".", "_")] = "../" + toolkit.repo_name
     return {"data": data, "env": env}
 
-def cargo_package(name, compile_data = []):
+def cargo_package(name, compile_data = [], data = []):
     """Declares a member's library, binaries, unit tests and the tests in its `tests/` folder.
 
     Args:
         name: The folder's name, which is also the library's target name.
         compile_data: Files from other Bazel packages that the sources include.
+        data: The library's `data`.
     """
     package = MEMBERS[native.package_name()]
     files = native.glob(["**"], exclude = ["BUILD.bazel", "fuzz/**", "target/**"])
@@ -71,6 +72,7 @@ def cargo_package(name, compile_data = []):
             name = name,
             crate_name = library["name"],
             crate_root = library["root"],
+            data = data,
             visibility = _PUBLIC,
             **(sources | package_attributes(package) | _dependencies(package, ["normal"]))
         )

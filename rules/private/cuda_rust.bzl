@@ -38,6 +38,7 @@ def _declare_device_code(name, kwargs):
 
     rust = kwargs | shared | {"visibility": _PRIVATE}
     rust["rustc_env"] = {"CARGO_PKG_NAME": name} | rust.get("rustc_env", {}) | {ANCHOR_VARIABLE: crate_id(name).replace("$", "$$")}
+    rust["rustc_env_files"] = rust.get("rustc_env_files", []) + [Label("//rules/private:hash_seed_env")]
     rust.setdefault("crate_name", name.replace("-", "_").replace("/", "_"))
 
     # Through an alias, so that a user may list the crate too.

@@ -12,13 +12,13 @@ visibility("//rules/...")
 
 _MAX_SHARDS = 256
 
-def _extract(ctx, rust, instances):
+def _extract(ctx, rust, bitcode, instances, folder = "", mnemonic = "CukilnExtract"):
     crate = ctx.attr.crate[DevicePassInfo]
     shards = [
         struct(name = name, bitcode = output(ctx, name + ".bc"), kernels = output(ctx, name + ".kernels.json"))
-        for name in ["shard{}".format(index) for index in range(ctx.attr.shards)]
+        for name in ["{}shard{}".format(folder, index) for index in range(ctx.attr.shards)]
     ]
-    args = ctx.actions.args().add("extract").add("--llvm", rust.llvm).add("--crate-bitcode", crate.bitcode)
+    args = ctx.actions.args().add("extract").add("--llvm", rust.llvm).add("--crate-bitcode", bitcode)
     args.add_all(crate.dependencies, before_each = "--dep").add_all(rust.std, before_each = "--std")
     args.add_all(crate.kernel_crates + setting(ctx.attr._fma_crates), format_each = "--fuse=%s", uniquify = True)
     if setting(ctx.attr._line_info):
@@ -28,10 +28,25 @@ def _extract(ctx, rust, instances):
     args.add("--instances", instances)
     for shard in shards:
         args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels)
-    inputs = [crate.bitcode] + crate.dependencies + rust.std + rust.llvm_files + add_digest(args, "--llvm-digest", ctx.attr._llvm_digest, rust.llvm)
+    inputs = [bitcode] + crate.dependencies + rust.std + rust.llvm_files + add_digest(args, "--llvm-digest", ctx.attr._llvm_digest, rust.llvm)
     outputs = [instances] + [shard.bitcode for shard in shards] + [shard.kernels for shard in shards]
-    run_stage(ctx, ctx.executable._codegen, "CukilnExtract", "Extracting the kernels of {}", args, inputs, outputs)
+    run_stage(ctx, ctx.executable._codegen, mnemonic, "Extracting the kernels of {}", args, inputs, outputs)
     return shards
+
+def _compare_expansions(ctx, rust, instances, shards):
+    """Returns the stamps of the check that no macro gives a launcher another closure's code."""
+    bitcode = ctx.attr.crate[DevicePassInfo].second_bitcode
+    if not bitcode:
+        return []
+    second_instances, stamp = output(ctx, "again/instances.json"), output(ctx, "again/compared")
+    second_shards = _extract(ctx, rust, bitcode, second_instances, "again/", "CukilnExtractAgain")
+    first = [instances] + [shard.bitcode for shard in shards]
+    second = [second_instances] + [shard.bitcode for shard in second_shards]
+    kernels = [shard.kernels for shard in shards]
+    args = ctx.actions.args().add("compare-expansions").add("--instances", instances).add("--stamp", stamp)
+    args.add_all(kernels, before_each = "--shard-kernels").add_all(first, before_each = "--first").add_all(second, before_each = "--second")
+    run_stage(ctx, ctx.executable._cukiln, "CukilnCompare", "Comparing two expansions of {}", args, kernels + first + second, [stamp])
+    return [stamp]
 
 def _lower(ctx, rust, shard, arch):
     libdevice = ctx.toolchains[TOOLCHAIN_TYPE].libdevice
@@ -62,7 +77,7 @@ def _device_code_impl(ctx):
     rust = rust_compiler_files(ctx)
     sources = merge_sources(ctx.attr.device_deps)
     instances = output(ctx, "instances.json")
-    shards = _extract(ctx, rust, instances)
+    shards = _extract(ctx, rust, ctx.attr.crate[DevicePassInfo].bitcode, instances)
 
     images = []
     ptx = []
@@ -73,7 +88,8 @@ def _device_code_impl(ctx):
             lowered = by_source[image.source.name]
             files = _module_with_sidecars(ctx, shard, lowered, image.output.name)
             images.append(finalize(ctx, image.output, shard.name, files, sources, lowered.description))
-    return pack_and_anchor(ctx, images, instances = instances, ptx = ptx) + [ShardsInfo(shards = shards)]
+    checks = _compare_expansions(ctx, rust, instances, shards)
+    return pack_and_anchor(ctx, images, instances = instances, ptx = ptx, checks = checks) + [ShardsInfo(shards = shards)]
 
 device_code = rule(
     implementation = _device_code_impl,
@@ -83,6 +99,7 @@ device_code = rule(
         "needs_cc": attr.string(),
         "shards": attr.int(default = 1),
         "_codegen": tool_attr("//tools/codegen:cukiln-codegen"),
+        "_cukiln": tool_attr("//tools/cli:cukiln"),
         "_fma_crates": attr.label(default = "//rules:fma_crates"),
         "_llvm_digest": attr.label(default = "//rules/private:llvm_digest"),
         "_sidecar": tool_attr("//tools/sidecar:cukiln-sidecar"),

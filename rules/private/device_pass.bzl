@@ -17,6 +17,8 @@ DevicePassInfo = provider(
         "closure": "depset: the `host` output, device `metadata` and `bitcode` of each crate reached, and if it `uses_cukiln`.",
         "dependencies": "list[File]: the bitcode of the crates that it links.",
         "kernel_crates": "list[str]: the names of those among them that depend on cukiln, however indirectly.",
+        "reaches_macros": "bool: whether a procedural macro is within its reach, apart from cukiln's own.",
+        "second_bitcode": "File: such a kernel crate expanded once more, as the host pass does; else None.",
     },
 )
 
@@ -134,7 +136,7 @@ def _as_linked(target, crate, flags):
         _surprise(target, "its `-C metadata` is not the hash of its root and label")
     return [linked if flag == own else flag for flag in flags]
 
-def _replay(target, ctx, closure):
+def _replay(target, ctx, closure, reaches_macros):
     crate = target[rust_common.crate_info]
     actions = [action for action in target.actions if action.mnemonic == "Rustc"]
     if len(actions) != 1 or "--" not in (actions[0].argv or []):
@@ -155,45 +157,55 @@ def _replay(target, ctx, closure):
     inputs = [replaced.get(file, file) for file in action.inputs.to_list() if file not in native_libraries]
 
     stem = crate.output.basename.removesuffix(".rlib") if crate.type in ["lib", "rlib"] else crate.name
-    metadata, bitcode = [
-        ctx.actions.declare_file("_device/{}/{}.{}".format(target.label.name, stem, extension))
-        for extension in ["rmeta", "bc"]
-    ]
-    flags = _rustc_flags(ctx, _as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
-    flags.add("--out-dir", bitcode.dirname)
-    flags.add("--emit=metadata={},llvm-bc={}".format(metadata.path, bitcode.path))
 
-    # Codegen reads a kernel's argument types from its debug info.
-    flags.add(2 if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value), format = "-Cdebuginfo=%s")
+    def compile(folder, mnemonic, env):
+        metadata, bitcode = [
+            ctx.actions.declare_file("{}/{}/{}.{}".format(folder, target.label.name, stem, extension))
+            for extension in ["rmeta", "bc"]
+        ]
+        flags = _rustc_flags(ctx, _as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
+        flags.add("--out-dir", bitcode.dirname)
+        flags.add("--emit=metadata={},llvm-bc={}".format(metadata.path, bitcode.path))
 
-    ctx.actions.run(
-        executable = [file for file in inputs if file.path == argv[0]][0],
-        arguments = [
-            argument
-            for index, argument in enumerate(wrapper_flags)
-            if argument not in _HOST_WRAPPER_FLAGS and (index == 0 or wrapper_flags[index - 1] not in _HOST_WRAPPER_FLAGS)
-        ] + ["--", argv[separator + 1], flags],
-        env = action.env | {"CUKILN_DEVICE_PASS": "1"},
-        inputs = inputs,
-        outputs = [metadata, bitcode],
-        mnemonic = "CukilnRustc",
-        progress_message = "Compiling %{label} to bitcode",
-        toolchain = "@rules_rust//rust:toolchain_type",
-    )
+        # Codegen reads a kernel's argument types from its debug info.
+        flags.add(2 if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value), format = "-Cdebuginfo=%s")
+
+        ctx.actions.run(
+            executable = [file for file in inputs if file.path == argv[0]][0],
+            arguments = [
+                argument
+                for index, argument in enumerate(wrapper_flags)
+                if argument not in _HOST_WRAPPER_FLAGS and (index == 0 or wrapper_flags[index - 1] not in _HOST_WRAPPER_FLAGS)
+            ] + ["--", argv[separator + 1], flags],
+            env = action.env | env,
+            inputs = inputs,
+            outputs = [metadata, bitcode],
+            mnemonic = mnemonic,
+            progress_message = "Compiling %{label} to bitcode",
+            toolchain = "@rules_rust//rust:toolchain_type",
+        )
+        return metadata, bitcode
+
+    metadata, bitcode = compile("_device", "CukilnRustc", {"CUKILN_DEVICE_PASS": "1"})
+    second_bitcode = compile("_again", "CukilnRustcAgain", {})[1] if reaches_macros and ANCHOR_VARIABLE in action.env else None
     uses_cukiln = "cukiln" in [dep.name for dep, _ in linked]
     return DevicePassInfo(
         bitcode = bitcode,
         closure = depset([struct(host = crate.output, metadata = metadata, bitcode = bitcode, uses_cukiln = uses_cukiln)], transitive = [closure]),
         dependencies = [entry.bitcode for _, entry in linked],
         kernel_crates = [dep.name for dep, entry in linked if entry.uses_cukiln],
+        reaches_macros = reaches_macros and crate.name != "cukiln",
+        second_bitcode = second_bitcode,
     )
 
 def _device_pass_impl(target, ctx):
     deps = getattr(ctx.rule.attr, "deps", []) + [getattr(ctx.rule.attr, "crate", None)]
-    closure = depset(transitive = [dep[DevicePassInfo].closure for dep in deps if type(dep) == "Target" and DevicePassInfo in dep])
+    passes = [dep[DevicePassInfo] for dep in deps if type(dep) == "Target" and DevicePassInfo in dep]
+    closure = depset(transitive = [info.closure for info in passes])
+    reaches_macros = any(getattr(ctx.rule.attr, "proc_macro_deps", []) + [info.reaches_macros for info in passes])
     if rust_common.crate_info in target and CudaCrateInfo not in target and target[rust_common.crate_info].type != "proc-macro":
-        return [_replay(target, ctx, closure)]
-    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], kernel_crates = [])]
+        return [_replay(target, ctx, closure, reaches_macros)]
+    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], kernel_crates = [], reaches_macros = reaches_macros, second_bitcode = None)]
 
 device_pass = aspect(
     implementation = _device_pass_impl,

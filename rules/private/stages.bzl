@@ -167,7 +167,7 @@ def _link_info(ctx, archive):
     )
     return CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = depset([linker_input])))
 
-def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = []):
+def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], checks = []):
     """Packs images into a bundle, and that into an archive to link.
 
     Args:
@@ -176,6 +176,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = []):
         deferred: Modules to finalize at load, and their sidecars.
         instances: Codegen's list of generic instances.
         ptx: PTX files for the `ptx` output group, besides the images.
+        checks: Files for the `_validation` output group.
 
     Returns:
         The target's providers.
@@ -203,6 +204,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = []):
     return [
         DefaultInfo(files = depset([bundle, manifest])),
         OutputGroupInfo(
+            _validation = depset(checks),
             bundle = depset([bundle, manifest]),
             cubin = depset([image.image for image in images if not image.arch.virtual]),
             ptx = depset(ptx or [image.image for image in images if image.arch.virtual]),

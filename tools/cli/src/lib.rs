@@ -5,6 +5,7 @@ pub mod contents;
 pub mod diff;
 pub mod doctor;
 mod driver;
+pub mod expansions;
 pub mod fetch;
 pub mod inspect;
 mod output;
@@ -28,6 +29,9 @@ pub enum Command {
     Doctor(doctor::Arguments),
     /// Download a pinned CUDA toolkit, once, and print its folder
     Fetch(fetch::Arguments),
+    /// For the build rules: check that two expansions of a crate gave each kernel the same code
+    #[command(hide = true)]
+    CompareExpansions(expansions::Arguments),
 }
 
 impl Command {
@@ -40,6 +44,7 @@ impl Command {
             Self::Diff(arguments) => diff::run(&arguments),
             Self::Doctor(arguments) => doctor::run(&arguments),
             Self::Fetch(arguments) => fetch::run(&arguments),
+            Self::CompareExpansions(arguments) => expansions::run(&arguments),
         }
     }
 }

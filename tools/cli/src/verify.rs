@@ -196,11 +196,19 @@ fn launcher_problem(bundles: &[Bundle<'_>], launcher: &KernelDescriptor) -> Opti
         .filter_map(|bundle| Some((bundle, bundle.instances.as_ref()?.kernels.get(id)?)))
         .peekable();
     if homes.peek().is_none() {
+        let is_instance =
+            |name: &str| name.strip_prefix(&**path).is_some_and(|it| it.starts_with('<'));
+        let mut kernels = bundles.iter().flat_map(|bundle| &bundle.manifest.kernels);
+        let note = if kernels.any(|kernel| is_instance(&kernel.name)) {
+            "\nnote: if it is built so, a macro may expand differently in the host and device passes"
+        } else {
+            ""
+        };
         let (what, verb) = if *generic { ("an instance of ", "launches") } else { ("", "defines") };
         return Some(format!(
             "the host code can launch {what}{path}({}), which is in no bundle\n\
              help: build the crate that {verb} it with cuda_rust_binary, cuda_rust_library or \
-             cuda_rust_test under Bazel, or with `cargo cukiln`",
+             cuda_rust_test under Bazel, or with `cargo cukiln`{note}",
             list(arguments)
         ));
     }

@@ -142,6 +142,18 @@ impl Invocation {
         paths.filter_map(unit).collect()
     }
 
+    /// Whether a direct dependency is a procedural macro.
+    pub fn has_macros(&self) -> bool {
+        self.values("--extern").any(|value| value.ends_with(".so"))
+    }
+
+    /// rustc with the linker that Cargo gives build scripts, and no other argument.
+    pub fn bare(&self) -> Command {
+        let mut rustc = Command::new(&self.command[0]);
+        rustc.args(self.option("linker").map(|linker| format!("-Clinker={linker}")));
+        rustc
+    }
+
     /// The bitcode of a direct or indirect dependency.
     pub fn bitcode_of(&self, stem: &str) -> Result<PathBuf> {
         let dirs = self.values("-L").filter_map(|value| value.strip_prefix("dependency="));
@@ -157,7 +169,7 @@ impl Invocation {
     }
 
     /// The same crate as unoptimised bitcode, against the device passes of its dependencies.
-    pub fn device_pass(&self, debug_info: u8) -> Command {
+    pub fn device_pass(&self, debug_info: u8, out_dir: &Path) -> Command {
         let mut rustc = Command::new(&self.command[0]);
         for (flag, value) in &self.arguments {
             match value {
@@ -174,7 +186,7 @@ impl Invocation {
         rustc.args([&format!("-Cdebuginfo={debug_info}"), "--cap-lints=allow"]);
         // Closures are numbered after cfgs are applied, so the passes must see the same ones.
         rustc.args(self.has_debug_assertions().then_some("--cfg=debug_assertions"));
-        rustc.arg("--emit=metadata,llvm-bc").arg("--out-dir").arg(self.unit().dir);
+        rustc.arg("--emit=metadata,llvm-bc").arg("--out-dir").arg(out_dir);
         rustc
     }
 
@@ -247,7 +259,7 @@ mod tests {
     fn device_pass(flags: &str) -> String {
         let rustc = parse(&format!("--crate-name a --target t --out-dir /d {flags}"))
             .unwrap()
-            .device_pass(2);
+            .device_pass(2, "/d".as_ref());
         rustc.get_args().map(|it| it.to_str().unwrap()).collect::<Vec<_>>().join(" ")
     }
 

@@ -4,6 +4,7 @@
 //! written its metadata, and a library's anchor has to go into its rlib.
 
 mod dep_info;
+mod hash_seed;
 mod invocation;
 mod unit;
 
@@ -13,11 +14,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use cukiln_cli::contents::Contents;
-use cukiln_cli::verify;
+use cukiln_cli::{expansions, verify};
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::files;
 use cukiln_formats::report::describe;
 use cukiln_formats::stage::VERSION;
+use hash_seed::HashSeed;
 use invocation::Invocation;
 use serde_json::json;
 use unit::Record;
@@ -53,6 +55,7 @@ struct Crate {
     rustc: Invocation,
     unit: Unit,
     record: Record,
+    hash_seed: HashSeed,
     manifest: PathBuf,
     /// Such as `demo-0.1.0`.
     package: String,
@@ -68,6 +71,7 @@ impl Crate {
         for dependency in rustc.linked_crates()? {
             let theirs = dependency.read()?;
             record.reaches_cukiln |= theirs.reaches_cukiln;
+            record.reaches_macros |= theirs.reaches_macros;
             record.kernel_crates.extend(theirs.kernel_crates);
             record.dependencies.extend(theirs.dependencies.into_iter().chain([dependency.stem]));
         }
@@ -75,8 +79,11 @@ impl Crate {
         let id = record.reaches_cukiln.then_some(id);
         record.kernel_crates.extend(id.is_some().then(|| rustc.crate_name.clone()));
         record.reaches_cukiln |= name == "cukiln";
+        record.reaches_macros = name != "cukiln" && (record.reaches_macros || rustc.has_macros());
+        let settings: Settings = files::read_json(settings_path)?;
         Ok(Self {
-            settings: files::read_json(settings_path)?,
+            hash_seed: HashSeed::build(&settings.dir, rustc.bare())?,
+            settings,
             settings_path: settings_path.to_owned(),
             unit: rustc.unit(),
             rustc,
@@ -89,13 +96,14 @@ impl Crate {
 
     fn compile(mut self) -> Result<ExitCode> {
         let mut host = self.rustc.host_pass();
+        self.hash_seed.preload(&mut host);
         let is_linked_only =
             self.id.is_some() && matches!(self.settings.mode, Mode::LinkAnchors(_));
         let is_needed = self.id.is_some() || self.rustc.kind() == "lib";
         files::create_dir(&self.unit.dir)?;
         if is_needed
             && !is_linked_only
-            && let Err(error) = self.device_pass()
+            && let Err(error) = self.device_pass(&self.unit, true)
         {
             // A mistake in the source fails both passes, and the host pass words it for Cargo.
             return if host.status()?.success() { Err(error) } else { Ok(ExitCode::FAILURE) };
@@ -127,10 +135,12 @@ impl Crate {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn device_pass(&self) -> Result {
+    /// Writes `unit`. Macros see that it is the device pass only if it `is_announced`.
+    fn device_pass(&self, unit: &Unit, is_announced: bool) -> Result {
         // Codegen reads a kernel's argument types from its debug info.
         let debug_info = if self.id.is_some() { 2 } else { u8::from(self.settings.line_info) };
-        let mut rustc = self.rustc.device_pass(debug_info);
+        let mut rustc = self.rustc.device_pass(debug_info, &unit.dir);
+        self.hash_seed.preload(&mut rustc);
         // Keeps this machine's paths out of line tables. Of several that match, the last counts.
         let mut remap = |from: &Path, to: &str| {
             let mapping = [from.as_os_str(), "=".as_ref(), to.as_ref()];
@@ -145,7 +155,7 @@ impl Crate {
         if let Some(generated) = std::env::var_os("OUT_DIR") {
             remap(generated.as_ref(), &format!("{}/out", self.package));
         }
-        rustc.env("CUKILN_DEVICE_PASS", "1");
+        rustc.envs(is_announced.then_some(("CUKILN_DEVICE_PASS", "1")));
         let output = rustc.envs(self.id.iter().map(|id| (ANCHOR_VARIABLE, id))).output()?;
         if output.status.success() {
             return Ok(());
@@ -178,6 +188,7 @@ impl Crate {
             shards: &shards,
         };
         extract.run(settings)?;
+        self.check_macros(&extract)?;
 
         if let Mode::EmitShards(dir) = &settings.mode {
             let dir = dir.join(folder);
@@ -196,6 +207,32 @@ impl Crate {
         let dir = stages::outputs_dir(&settings.dir).join(self.rustc.output_stem());
         let stages = Stages { settings, toolkit, crate_id: id, dir };
         stages.run(&shards, &images, &files::read_json(instances)?).map(Some)
+    }
+
+    /// Where a macro could cross two ids, expands the crate once more, as the host pass will.
+    fn check_macros(&self, extract: &Extract<'_>) -> Result {
+        let unit = Unit { dir: self.unit.work_dir().join("again"), stem: self.unit.stem.clone() };
+        let (bitcode, instances) = (&unit.bitcode(), &unit.file("instances.json"));
+        let shards = &unit.shards(self.record.shards);
+        let again = Extract { bitcode, instances, shards, ..*extract };
+        let [first, second] = [extract, &again].map(|it| {
+            it.shards
+                .iter()
+                .map(|shard| shard.bitcode.clone())
+                .chain([it.instances.into()])
+                .collect()
+        });
+        let shard_kernels = extract.shards.iter().map(|shard| shard.kernels.clone()).collect();
+        let instances = extract.instances.into();
+        let runs = expansions::Arguments { instances, shard_kernels, first, second, stamp: None };
+        if !self.record.reaches_macros || runs.namesakes()?.is_empty() {
+            return Ok(());
+        }
+        files::create_dir(unit.work_dir())?;
+        self.device_pass(&unit, false)?;
+        again.run(&self.settings)?;
+        expansions::run(&runs)?;
+        stages::remove_dir(&unit.dir)
     }
 
     /// Tells Cargo what else this crate's outputs depend on.

@@ -27,6 +27,9 @@ pub struct Record {
     /// The names of the crates that depend on cukiln, among it and those that it links.
     #[serde(default)]
     pub kernel_crates: BTreeSet<String>,
+    /// Whether a procedural macro is within its reach, apart from cukiln's own.
+    #[serde(default)]
+    pub reaches_macros: bool,
     /// How many shards were extracted from it.
     pub shards: u8,
 }

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Under Cargo, a macro that walks a HashSet builds, and one that crosses closures or types is refused.
+set -euo pipefail
+
+PATH=$(tools/fetch conda host)/bin:$PATH
+cukiln() {
+  cargo run --quiet --locked -p cargo-cukiln -- cukiln "$@" --quiet -p macro-order-test --arch sm_90
+}
+
+cukiln run
+for feature in crossed-closures crossed-types; do
+  if log=$(cukiln build --features "$feature" 2>&1); then
+    echo "the build with $feature passed" >&2
+    exit 1
+  fi
+  if [[ $log != *"a procedural macro does not expand the same way"* ]]; then
+    echo "$log" >&2
+    exit 1
+  fi
+done

@@ -1,0 +1,23 @@
+//! Each macro repeats its input for the numbers 1 to 12, with the number in place of `NUMBER`.
+
+use std::collections::HashSet;
+
+use proc_macro::TokenStream;
+
+fn repeat(input: TokenStream, numbers: impl IntoIterator<Item = u32>) -> TokenStream {
+    let copy = |number: u32| input.to_string().replace("NUMBER", &number.to_string());
+    numbers.into_iter().map(copy).collect::<String>().parse().expect("the input was Rust")
+}
+
+/// In the order of a `HashSet`.
+#[proc_macro]
+pub fn in_hash_order(input: TokenStream) -> TokenStream {
+    repeat(input, (1..=12).collect::<HashSet<_>>())
+}
+
+/// Upwards in the host pass, and downwards in the device pass.
+#[proc_macro]
+pub fn in_order_of_pass(input: TokenStream) -> TokenStream {
+    let is_device_pass = std::env::var_os("CUKILN_DEVICE_PASS").is_some();
+    repeat(input, (1..=12).map(|number| if is_device_pass { 13 - number } else { number }))
+}
