@@ -37,7 +37,7 @@ const OPTIONS: [&CStr; 5] = [
     c"-nvptx-short-ptr",
     // Loops over a register tile must unroll fully, or the tile goes to local memory.
     c"-unroll-threshold=1500",
-    // NVPTX derives this from the threshold above, and would copy a loop of unknown length 32 times.
+    // A loop of unknown length is still copied only while its body is small.
     c"-unroll-partial-threshold=75",
     // The hardware's float atomic add flushes subnormals, so LLVM 23 would use a CAS loop instead.
     c"-nvptx-allow-ftz-atomics",

@@ -15,11 +15,11 @@ mod kernels {
     use super::*;
 
     #[kernel]
-    pub fn apply<F: Fn(u32) -> u64 + Copy>(function: F, mut output: DisjointSlice<u64>) {
+    pub fn call_all(mut output: DisjointSlice<[u64; NAMES.len()]>) {
         let index = thread::index_1d();
         let seed = index.get() as u32;
         if let Some(out) = output.get_mut(index) {
-            *out = function(seed);
+            *out = digests(seed);
         }
     }
 }
@@ -101,29 +101,34 @@ macro_rules! conventions {
 }
 conventions!(c: "C", c_unwind: "C-unwind", sysv64: "sysv64", win64: "win64", efiapi: "efiapi",);
 
-fn compare(
-    device: &Device,
-    name: &str,
-    function: impl Fn(u32) -> u64 + Copy + 'static,
-) -> Result<(), Error> {
-    let mut output = device.zeros(64)?;
-    kernels::load(device)?.apply(LaunchConfig::linear(1, 64), function, &mut output)?;
-    assert_eq!(output.to_vec()?, (0..64).map(function).collect::<Vec<_>>(), "{name}");
-    Ok(())
+/// All cases share a kernel, as ptxas assembles each function whose address is taken once for every
+/// kernel that calls through a pointer.
+macro_rules! cases {
+    ($($convention:ident: $($ty:ty),*;)*) => {
+        const NAMES: &[&str] = &[$($(stringify!($convention $ty),)*)*];
+
+        fn digests(seed: u32) -> [u64; NAMES.len()] {
+            [$($($convention::<$ty>(seed),)*)*]
+        }
+    };
+}
+cases! {
+    c: i8, i128, [u8; 3], [u8; 7], [i16; 5], [f32; 2], [f32; 3], [u32; 8], [u8; 17], __m128i;
+    c: Pair<f64, i8>, Pair<u8, i128>, Packed<u8, u64>, Aligned<u8, u32>;
+    c_unwind: [u64; 3];
+    sysv64: Pair<u64, u64>;
+    win64: i16, i128, [u8; 3], [f32; 2], [u64; 3], __m128i;
+    efiapi: [u64; 3];
 }
 
 fn main() -> Result<(), Error> {
     let device = Device::from_env()?;
-    macro_rules! compare {
-        ($convention:ident: $($ty:ty),*) => {
-            $(compare(&device, stringify!($convention $ty), $convention::<$ty>)?;)*
-        };
+    let mut output = device.zeros(64)?;
+    kernels::load(&device)?.call_all(LaunchConfig::linear(1, 64), &mut output)?;
+    for (seed, found) in (0..).zip(output.to_vec()?) {
+        for ((name, found), expected) in NAMES.iter().zip(found).zip(digests(seed)) {
+            assert_eq!(found, expected, "{name} with seed {seed}");
+        }
     }
-    compare!(c: i8, i128, [u8; 3], [u8; 7], [i16; 5], [f32; 2], [f32; 3], [u32; 8], [u8; 33]);
-    compare!(c: __m128i, Pair<f64, i8>, Pair<u8, i128>, Packed<u8, u64>, Aligned<u8, u32>);
-    compare!(c_unwind: [u32; 8]);
-    compare!(sysv64: Pair<u64, u64>);
-    compare!(win64: i16, i128, [u8; 3], [f32; 2], [u32; 8], __m128i);
-    compare!(efiapi: [u32; 8]);
     Ok(())
 }
