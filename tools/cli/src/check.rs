@@ -9,6 +9,7 @@ use cukiln_compiler::extract::Shard;
 use cukiln_finalizer::{Error, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability, ParseError};
 use cukiln_formats::files;
+use cukiln_formats::report::list;
 use serde::Serialize;
 
 use crate::{Result, output};
@@ -84,13 +85,15 @@ pub fn run(arguments: &Arguments) -> Result {
         }
         Some(toolkit) => Ok(toolkit),
     };
+    let shards = shards.iter().zip(shard_kernels).map(|(bitcode, list)| Shard::read(bitcode, list));
+    let shards = &shards.collect::<std::result::Result<Vec<_>, _>>()?;
     let assemble =
-        usable.as_ref().ok().map(|toolkit| move |ptx: &str| assemble(toolkit, *arch, ptx));
+        usable.as_ref().ok().map(|toolkit| move |ptx: &str| assemble(toolkit, *arch, shards, ptx));
     let assembler = assemble.as_ref().map(|assemble| Assembler { libdevice: &libdevice, assemble });
 
     let mut kernels = Vec::new();
-    for (bitcode, list) in shards.iter().zip(shard_kernels) {
-        kernels.extend(check(&llvm, &Shard::read(bitcode, list)?, *arch, assembler.as_ref())?);
+    for shard in shards {
+        kernels.extend(check(&llvm, shard, *arch, assembler.as_ref())?);
     }
     kernels.sort_by(|a, b| a.kernel.cmp(&b.kernel));
     let report = Report::new(*arch, kernels, usable.as_ref().err());
@@ -103,14 +106,30 @@ pub fn run(arguments: &Arguments) -> Result {
     }
 }
 
-fn assemble(toolkit: &Toolkit, arch: Arch, ptx: &str) -> std::result::Result<(), AssemblyError> {
+fn assemble(
+    toolkit: &Toolkit,
+    arch: Arch,
+    shards: &[Shard],
+    ptx: &str,
+) -> std::result::Result<(), AssemblyError> {
+    // A remark starts with the entries that it concerns.
+    let with_rust_names = |remark: &str| {
+        let Some((entries, message)) = remark.split_once(": ") else { return remark.to_owned() };
+        let names = entries.split(", ").map(|entry| {
+            let mut kernels = shards.iter().flat_map(|shard| &shard.kernels.kernels);
+            kernels.find(|kernel| kernel.entry == entry).map_or(entry, |kernel| &kernel.name)
+        });
+        format!("{}: {message}", list(names))
+    };
     match finalize(toolkit, None, &Link::of_ptx(arch, "kernels.ptx", ptx)) {
         Ok(finalized) => {
-            finalized.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+            for warning in &finalized.warnings {
+                eprintln!("warning: {}", with_rust_names(warning));
+            }
             Ok(())
         }
         Err(error @ (Error::LostInstruction { .. } | Error::LostAlignment { .. })) => {
-            Err(AssemblyError::Rejected(error.to_string()))
+            Err(AssemblyError::Rejected(with_rust_names(&error.to_string())))
         }
         // A device function from another language is not here to link, so nothing is known.
         Err(Error::ToolFailed { log, .. }) if !log.contains("Undefined reference") => {
