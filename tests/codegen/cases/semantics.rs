@@ -1,8 +1,6 @@
 //! What the optimiser must not lose or copy.
 // RUN: --arch sm_80
 // HAS: .version 7.7
-// The assembler is right about a recursive function only if its address is taken.
-// HAS: cukiln_recursive_0 = _ZN9semantics7kernels8recurses9fibonacci
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, fence};
@@ -160,14 +158,6 @@ pub mod kernels {
     pub fn lookalike(mut out: DisjointSlice<u64>) {
         static ENTRY: (&[u8], u64) = (c"a.rs".to_bytes(), (1 << 32) + 777);
         *out.get_mut(thread::index_1d()).unwrap() = ENTRY.1 + ENTRY.0.len() as u64;
-    }
-
-    #[kernel]
-    pub fn recurses(depth: u32, out: &[AtomicU32]) {
-        fn fibonacci(n: u32) -> u32 {
-            if n < 2 { n } else { fibonacci(n - 1) ^ (3 * fibonacci(n - 2)) }
-        }
-        out[0].store(fibonacci(depth), Relaxed);
     }
 
     // KERNEL: product_and_sum

@@ -121,6 +121,7 @@ api! {
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
 
     fn LLVMVoidTypeInContext(Ref) -> Ref;
+    fn LLVMIntTypeInContext(Ref, c_uint) -> Ref;
     fn LLVMInt8TypeInContext(Ref) -> Ref;
     fn LLVMPointerTypeInContext(Ref, c_uint) -> Ref;
     fn LLVMVectorType(Ref, c_uint) -> Ref;

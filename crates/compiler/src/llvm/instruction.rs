@@ -15,15 +15,18 @@ impl Opcode {
     pub(crate) const BRANCH: Self = Self(2);
     pub(crate) const ADD: Self = Self(8);
     pub(crate) const FADD: Self = Self(9);
+    pub(crate) const SUB: Self = Self(10);
     pub(crate) const FSUB: Self = Self(11);
     pub(crate) const MUL: Self = Self(12);
     pub(crate) const FMUL: Self = Self(13);
+    pub(crate) const SIGNED_DIVIDE: Self = Self(15);
+    pub(crate) const SIGNED_REMAINDER: Self = Self(18);
     pub(crate) const FREM: Self = Self(19);
     pub(crate) const SHIFT_LEFT: Self = Self(20);
     pub(crate) const SHIFT_RIGHT: Self = Self(21);
     pub(crate) const AND: Self = Self(23);
     pub(crate) const OR: Self = Self(24);
-    const XOR: Self = Self(25);
+    pub(crate) const XOR: Self = Self(25);
     pub(crate) const ALLOCA: Self = Self(26);
     pub(crate) const LOAD: Self = Self(27);
     pub(crate) const STORE: Self = Self(28);
@@ -31,12 +34,16 @@ impl Opcode {
     pub(crate) const ZERO_EXTEND: Self = Self(31);
     pub(crate) const UNSIGNED_TO_FLOAT: Self = Self(35);
     pub(crate) const SIGNED_TO_FLOAT: Self = Self(36);
+    pub(crate) const BITCAST: Self = Self(41);
     pub(crate) const COMPARE: Self = Self(42);
     pub(crate) const PHI: Self = Self(44);
     pub(crate) const CALL: Self = Self(45);
     pub(crate) const SELECT: Self = Self(46);
+    pub(crate) const EXTRACT_VALUE: Self = Self(53);
     pub(crate) const COMPARE_EXCHANGE: Self = Self(56);
     pub(crate) const READ_MODIFY_WRITE: Self = Self(57);
+    pub(crate) const FNEG: Self = Self(66);
+    pub(crate) const FREEZE: Self = Self(68);
 }
 
 impl Opcode {
@@ -44,6 +51,12 @@ impl Opcode {
     pub(crate) fn is_integer_arithmetic(self) -> bool {
         // add, sub, mul; shifts and logic; integer casts; icmp; select.
         matches!(self.0, 8 | 10 | 12 | 20..=25 | 30..=32 | 42 | 46)
+    }
+
+    /// Whether it computes with floats, and so may make any NaN of any other.
+    pub(crate) fn is_float_arithmetic(self) -> bool {
+        // fadd, fsub, fmul, fdiv, frem; casts from floats; fcmp.
+        matches!(self.0, 9 | 11 | 13 | 16 | 19 | 33 | 34 | 37 | 38 | 43)
     }
 }
 

@@ -267,6 +267,10 @@ impl<'a> Module<'a> {
         llvm!(LLVMABISizeOfType(llvm!(LLVMGetModuleDataLayout(self.raw)), ty.0))
     }
 
+    pub(crate) fn integer_type(&self, bits: u32) -> Type {
+        Type(llvm!(LLVMIntTypeInContext(self.context.raw, bits)))
+    }
+
     pub(crate) fn pointer_type(&self) -> Type {
         Type(llvm!(LLVMPointerTypeInContext(self.context.raw, 0)))
     }

@@ -29,6 +29,13 @@ impl Type {
         (llvm!(LLVMGetTypeKind(self.0)) == INTEGER).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
     }
 
+    /// Its width, if it is a float.
+    pub(crate) fn float_bits(self) -> Option<u32> {
+        let widths = [("half", 16), ("bfloat", 16), ("float", 32), ("double", 64)];
+        let name = self.bits().is_none().then(|| self.to_string())?;
+        widths.into_iter().find(|(known, _)| *known == name).map(|(_, bits)| bits)
+    }
+
     pub(crate) fn undefined(self) -> Value {
         Value(llvm!(LLVMGetUndef(self.0)))
     }

@@ -23,6 +23,7 @@ mod resources;
 mod stack;
 mod unroll;
 mod wide_casts;
+mod workarounds;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

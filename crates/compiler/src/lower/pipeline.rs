@@ -9,11 +9,11 @@ use cukiln_formats::stage::Kernel;
 use super::refusal::{Floor, Suspects};
 use super::{
     atomics, by_value, checks, compares, cyclic_statics, entry, foreign, intrinsics, loads,
-    local_atomics, maths, ordered_loads, panic, read_ahead, resources, stack, unroll,
+    local_atomics, maths, ordered_loads, panic, read_ahead, resources, stack, unroll, workarounds,
 };
 use crate::extract::Shard;
 use crate::graph::Graph;
-use crate::llvm::{Context, Kind, Linkage, Machine, Module, Value};
+use crate::llvm::{Context, Kind, Linkage, Machine, Module};
 use crate::symbol::{BODY_PREFIX, address_space};
 use crate::target::{self, Limits};
 use crate::{Error, Finding, Llvm, fusion};
@@ -226,24 +226,6 @@ fn mark_for_device(module: &Module<'_>) {
 }
 
 impl Optimised<'_> {
-    /// The functions that may call themselves.
-    pub(super) fn recursive_functions(&self) -> impl Iterator<Item = Value> {
-        self.module.functions().into_iter().filter(|function| self.graph.is_in_cycle(*function))
-    }
-
-    /// Works around wrong code from nvJitLink 12.9 to 13.4, which assembles a recursive function as
-    /// if a warp's threads never diverged in it, unless the function's address is taken.
-    fn expose_recursion(&self) {
-        for (index, function) in self.recursive_functions().enumerate() {
-            let address = self.module.add_variable(
-                &format!("cukiln_recursive_{index}"),
-                function,
-                address_space::GLOBAL,
-            );
-            address.set_linkage(Linkage::EXTERNAL);
-        }
-    }
-
     /// The steps that LLVM's optimiser would undo, and that would blind the arch check.
     fn tune(&self) -> Result<(), Error> {
         let Self { module, machine, .. } = self;
@@ -259,8 +241,8 @@ impl Optimised<'_> {
     }
 
     pub(crate) fn emit(self) -> Result<String, Error> {
-        self.expose_recursion();
         self.tune()?;
+        workarounds::apply(&self.module, &self.machine)?;
         // PTX names are C identifiers. These demangle to the Rust paths in NVIDIA's tools.
         for global in self.module.globals().into_iter().filter(|global| !global.is_exported()) {
             global.rename(&stack::ptx_name(global));

@@ -71,6 +71,16 @@ fn shifted_sum(a: u8, _: u8) -> i64 {
     (0..6).fold(1u64, |sum, _| sum.rotate_left(7).wrapping_add(square.into())) as i64
 }
 
+/// Inline PTX gets each operand from a slot of its own.
+fn moved(a: i16, _: i16) -> i64 {
+    let mut copy = i32::from(a);
+    if arch::is_gpu() {
+        // SAFETY: it only copies a register.
+        unsafe { ptx_asm!("mov.b32 %0, %1;", out("=r") copy, in("r") i32::from(a)) };
+    }
+    copy.into()
+}
+
 macro_rules! signs {
     ($cases:ident: $($ty:ty),*) => {$(
         let edges = [<$ty>::MIN, <$ty>::MIN + 1, <$ty>::MIN + 2, -3, -1, 0, 5, <$ty>::MAX];
@@ -95,11 +105,23 @@ fn main() -> Result<(), Error> {
     cases.compare("saturated sum by case", &bytes, saturated_sum_by_case)?;
     cases.compare("shifted sum", &bytes, shifted_sum)?;
 
+    let longs = [0, 1, 3, u64::MAX, 0x1234_5678_9abc_def1];
+    cases.compare("factors that agree in 32 bits", &longs, |a, _| {
+        let small = a.wrapping_add(a << 16);
+        (small ^ (small << 16).wrapping_add(a).wrapping_add(55).rotate_left(3)) as i64
+    })?;
+
     let shorts = [i16::MIN, -129, -3, -1, 0, 5, 128, i16::MAX];
+    cases.compare("inline PTX", &shorts, moved)?;
     cases.compare("i8 argument", &shorts, |a, b| widened_at_least(a as i8, b).into())?;
     cases.compare("i8 argument through a pointer", &shorts, |a, b| {
         COMPARISONS[b as usize & 1](a as i8, b).into()
     })?;
+
+    for byte in [i8::MIN, -1, 0, i8::MAX] {
+        let compare = move |a: i16, _| (byte as u32 >= a as u32).into();
+        cases.compare("i8 argument of a kernel", &shorts, compare)?;
+    }
 
     assert!(cases.wrong.is_empty(), "{}", cases.wrong.join("\n"));
     Ok(())

@@ -1,0 +1,38 @@
+//! The result of `abs.s32` and `abs.s64` is taken never to be negative, though that of the least
+//! value is. Later releases take the sign of `abs.s64` from the absolute value of its upper half.
+
+use super::Rewriter;
+use super::rewriter::{intrinsic_name, opaque};
+use crate::llvm::{Kind, Opcode};
+
+/// Sets `to` to the wrapping absolute value of `from`, in a form that the back end keeps.
+pub(super) fn absolute(to: &str, bits: u32, from: &str) -> String {
+    format!(
+        "%negated = sub i{bits} 0, {from}
+         {}{to} = call i{bits} @llvm.smax.i{bits}(i{bits} {from}, i{bits} %negated.hidden)",
+        opaque("%negated.hidden", bits, "%negated")
+    )
+}
+
+pub(super) fn expand(rewriter: &mut Rewriter<'_>) {
+    for instruction in rewriter.instructions() {
+        let is_absolute = intrinsic_name(instruction).is_some_and(|name| name == "abs");
+        let is_division =
+            matches!(instruction.opcode(), Opcode::SIGNED_DIVIDE | Opcode::SIGNED_REMAINDER);
+        match instruction.ty().bits() {
+            Some(bits @ (32 | 64)) if is_absolute => {
+                rewriter.replace(instruction, 1, &absolute("%r", bits, "%a"))
+            }
+            // The back end uses `abs.s64` for these where it sees that an operand was extended.
+            Some(65..) if is_absolute || is_division => {
+                for index in 0..if is_division { 2 } else { 1 } {
+                    let operand = instruction.operand(index);
+                    if matches!(operand.kind(), Kind::INSTRUCTION | Kind::ARGUMENT) {
+                        instruction.set_operand(index, rewriter.hidden(instruction, operand));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! `neg.s16` and `abs.s16` of the least value leave a result that is taken to be sign-extended and
+//! is not. `min` and `max` in 16 bits give a wrong answer to a `setp.eq` of their result.
+//!
+//! So each 8- or 16-bit operation from which the back end can make one of those runs in 32 bits,
+//! as the hardware would run it anyway. It also makes `min` and `max` of a comparison and what
+//! depends on that, so it is shown no narrow comparison.
+
+use super::Rewriter;
+use super::absolute_values::absolute;
+use super::rewriter::{intrinsic_name, opaque};
+use crate::llvm::{Opcode, Value};
+
+pub(super) fn widen(rewriter: &mut Rewriter<'_>) {
+    for instruction in rewriter.instructions() {
+        let Some(bits @ (8 | 16)) = instruction.operands().next().and_then(|it| it.ty().bits())
+        else {
+            continue;
+        };
+        if instruction.is(Opcode::COMPARE) {
+            rewriter.hide(instruction.block().function(), instruction);
+        }
+        let Some(operation) = Operation::of(instruction, bits) else { continue };
+        let extend = if operation.is_signed { "sext" } else { "zext" };
+        let operand = |(name, wide): (char, &str)| {
+            let hidden = opaque(wide, 32, &format!("%{name}.wide"));
+            format!("%{name}.wide = {extend} i{bits} %{name} to i32\n{hidden}")
+        };
+        let operands: String =
+            ('a'..).zip(["%x", "%y"]).take(operation.operands).map(operand).collect();
+        let result = if instruction.ty().bits().is_some() {
+            format!("%r = trunc i32 %hidden to i{bits}")
+        } else {
+            let pair = instruction.ty();
+            format!(
+                "%low = trunc i32 %hidden to i{bits}
+                 %back = {extend} i{bits} %low to i32
+                 %overflows = icmp ne i32 %back, %hidden
+                 %first = insertvalue {pair} poison, i{bits} %low, 0
+                 %r = insertvalue {pair} %first, i1 %overflows, 1"
+            )
+        };
+        let body =
+            format!("{operands}{}\n{}{result}", operation.steps, opaque("%hidden", 32, "%z"));
+        rewriter.replace(instruction, operation.operands, &body);
+    }
+}
+
+struct Operation {
+    operands: usize,
+    is_signed: bool,
+    /// They compute `%z` from `%x` and `%y`, all in 32 bits.
+    steps: String,
+}
+
+impl Operation {
+    fn of(instruction: Value, bits: u32) -> Option<Self> {
+        let binary = |is_signed, steps: String| Some(Self { operands: 2, is_signed, steps });
+        let plain = |is_signed, name: &str| binary(is_signed, format!("%z = {name} i32 %x, %y"));
+        let is_negative = |factor: u64| factor >> (bits - 1) == 1;
+        match instruction.opcode() {
+            Opcode::SUB => return plain(false, "sub"),
+            Opcode::SIGNED_DIVIDE => return plain(true, "sdiv"),
+            Opcode::MUL if instruction.operand(1).as_integer().is_some_and(is_negative) => {
+                return plain(false, "mul");
+            }
+            _ => {}
+        }
+        let name = intrinsic_name(instruction)?;
+        let is_signed = name.starts_with('s');
+        let (least, most): (i32, i32) = if is_signed {
+            (-1 << (bits - 1), (1 << (bits - 1)) - 1)
+        } else {
+            (0, (1 << bits) - 1)
+        };
+        match &*name {
+            "abs" => Some(Self { operands: 1, is_signed: true, steps: absolute("%z", 32, "%x") }),
+            "smin" | "smax" | "umin" | "umax" => {
+                binary(is_signed, format!("%z = call i32 @llvm.{name}.i32(i32 %x, i32 %y)"))
+            }
+            "sadd.sat" | "ssub.sat" | "uadd.sat" | "usub.sat" => binary(
+                is_signed,
+                format!(
+                    "%exact = {} i32 %x, %y
+                     %raised = call i32 @llvm.smax.i32(i32 %exact, i32 {least})
+                     %z = call i32 @llvm.smin.i32(i32 %raised, i32 {most})",
+                    &name[1..4]
+                ),
+            ),
+            "ssub.with.overflow" | "usub.with.overflow" | "smul.with.overflow"
+            | "umul.with.overflow" => plain(is_signed, &name[1..4]),
+            _ => None,
+        }
+    }
+}

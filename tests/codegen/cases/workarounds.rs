@@ -1,0 +1,101 @@
+//! The PTX has none of the forms that an assembler gets wrong. `tests/results` runs such code.
+// RUN: --arch sm_90
+// LACKS: abs.s
+// LACKS: neg.s16
+// LACKS: min.u16
+// LACKS: max.u16
+// LACKS: min.s16
+// LACKS: max.s16
+// LACKS: ld.param.s8
+// HAS: cukiln_recursive_0 = _ZN11workarounds7kernels8recurses9fibonacci
+
+use cukiln::prelude::*;
+
+#[inline(always)]
+fn store<T>(mut output: DisjointSlice<T>, value: T) {
+    *output.get_mut(thread::index_1d()).unwrap() = value;
+}
+
+#[cuda_module]
+pub mod kernels {
+    use super::*;
+
+    #[kernel]
+    pub fn recurses(depth: u32, output: DisjointSlice<u32>) {
+        fn fibonacci(n: u32) -> u32 {
+            if n < 2 { n } else { fibonacci(n - 1) ^ (3 * fibonacci(n - 2)) }
+        }
+        store(output, fibonacci(depth));
+    }
+
+    // KERNEL: signed_parameters
+    // COUNT: 3 call.uni
+    #[kernel]
+    pub fn signed_parameters(a: u32, b: i16, output: DisjointSlice<bool>) {
+        #[inline(never)]
+        fn alone(a: i8, b: i16) -> bool {
+            a as u32 >= b as u32
+        }
+        #[inline(never)]
+        extern "C" fn extended(a: i8, b: i16) -> bool {
+            i16::from(a) < b
+        }
+        #[inline(never)]
+        fn packed(a: [i8; 4], b: i16) -> bool {
+            i16::from(a[2]) > b
+        }
+        let bytes = a.to_le_bytes().map(u8::cast_signed);
+        store(output, alone(bytes[0], b) ^ extended(bytes[1], b) ^ packed(bytes, b));
+    }
+
+    // KERNEL: narrow_integers
+    // HAS: neg.s32
+    #[kernel]
+    pub fn narrow_integers(a: i16, b: i16, c: u8, d: u8, output: DisjointSlice<[i64; 8]>) {
+        let shorts = [a.wrapping_neg(), a.wrapping_abs(), a.saturating_sub(b), a.max(b), b / -4];
+        let [e, f, g, h, i] = shorts.map(i64::from);
+        let [j, k, l] = [c.saturating_add(d), c.abs_diff(d), c.min(d)].map(i64::from);
+        store(output, [e, f, g, h, i, j, k, l]);
+    }
+
+    // KERNEL: absolute_values
+    // HAS: max.s32
+    // HAS: max.s64
+    #[kernel]
+    pub fn absolute_values(a: i32, b: i64, output: DisjointSlice<(i32, i64)>) {
+        store(output, (a.wrapping_abs().signum(), b.wrapping_abs().signum()));
+    }
+
+    // KERNEL: large_factors
+    // COUNT: 1 0x3210
+    #[kernel]
+    pub fn large_factors(a: u64, output: DisjointSlice<[u64; 2]>) {
+        let small = a.wrapping_add(a << 16);
+        store(output, [small, (small << 16).wrapping_add(a).wrapping_add(55)]);
+    }
+
+    // Index arithmetic and a hash's one large factor pay nothing.
+    // KERNEL: ordinary_factors
+    // LACKS: prmt
+    #[kernel]
+    pub fn ordinary_factors(row: u64, column: u64, output: DisjointSlice<u64>) {
+        let index = (row * 4096 + column) * 16 + 3;
+        store(output, index.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(row));
+    }
+
+    // KERNEL: sign_bits
+    // LACKS: neg.f
+    // LACKS: abs.f
+    #[kernel]
+    pub fn sign_bits(a: f32, b: f64, output: DisjointSlice<(f32, f32, f64, f64)>) {
+        store(output, (-a, a.abs(), -b.abs(), f64::from_bits(b.to_bits() ^ 1 << 63)));
+    }
+
+    // Where only arithmetic sees it, it stays a modifier of that instruction.
+    // KERNEL: unseen_sign_bits
+    // HAS: abs.f32
+    #[kernel]
+    pub fn unseen_sign_bits(a: f32, b: f32, output: DisjointSlice<f32>) {
+        store(output, a.abs() + b);
+    }
+}
