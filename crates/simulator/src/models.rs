@@ -1,0 +1,181 @@
+//! What the GPU's intrinsics and cukiln's own inline PTX do, as IR for the host.
+
+/// The variable through which the models reach [`Hooks`](crate::block::Hooks).
+pub(crate) const HOOKS: &str = "simulator_hooks";
+
+/// The hooks as functions, in the order of their fields.
+pub(crate) fn support() -> String {
+    let hooks = [
+        ("register", "i32", "i32 %a"),
+        ("barrier", "void", ""),
+        ("exchange", "void", "i32 %a, i32 %b, ptr %c"),
+        ("is_local", "i1", "ptr %a"),
+        ("trap", "void", ""),
+        ("unmodelled", "void", "ptr %a"),
+    ];
+    let table = format!(
+        "declare float @fmaf(float, float, float)\n@{HOOKS} = global [{} x ptr] zeroinitializer\n",
+        hooks.len()
+    );
+    let functions = hooks.into_iter().zip(0..).map(|((name, result, parameters), index)| {
+        let body = format!(
+            "%hook = load ptr, ptr getelementptr (ptr, ptr @{HOOKS}, i64 {index})\n{}",
+            returning(result, &format!("call {result} %hook({parameters})"))
+        );
+        function(&format!("hook.{name}"), result, parameters, &body)
+    });
+    [table].into_iter().chain(functions).collect()
+}
+
+fn function(name: &str, result: &str, parameters: &str, body: &str) -> String {
+    format!("define internal {result} @{name}({parameters}) {{\n{body}\n}}\n")
+}
+
+fn returning(ty: &str, instruction: &str) -> String {
+    if ty == "void" {
+        format!("{instruction}\nret void")
+    } else {
+        format!("%r = {instruction}\nret {ty} %r")
+    }
+}
+
+/// A function's result, parameters and body.
+type Model = (&'static str, String, String);
+
+/// Defines `name` to do what an intrinsic or a template does, or to stop the launch if that is unknown.
+pub(crate) fn define(callee: &str, name: &str) -> String {
+    let model = match callee.strip_prefix("llvm.nvvm.") {
+        Some(intrinsic) => {
+            thread(intrinsic).or_else(|| warp(intrinsic)).or_else(|| maths(intrinsic))
+        }
+        None if callee == "llvm.trap" => {
+            Some(("void", String::new(), returning("void", "call void @hook.trap()")))
+        }
+        None => inline_ptx(callee),
+    };
+    if let Some((result, parameters, body)) = model {
+        return function(name, result, &parameters, &body);
+    }
+    // An escape in a template is three characters for one byte.
+    let len = callee.len() - 2 * callee.matches('\\').count() + 1;
+    let body = returning("void", &format!("call void @hook.unmodelled(ptr @{name}.text)"));
+    format!(
+        "@{name}.text = private constant [{len} x i8] c\"{callee}\\00\"\n{}",
+        function(name, "void", "", &body)
+    )
+}
+
+/// Sets `%lane`. Warps follow the threads' ranks, x first.
+const LANE: &str = "%x = call i32 @hook.register(i32 0)
+    %y = call i32 @hook.register(i32 1)
+    %z = call i32 @hook.register(i32 2)
+    %width = call i32 @hook.register(i32 3)
+    %height = call i32 @hook.register(i32 4)
+    %planes = mul i32 %z, %height
+    %rows = add i32 %planes, %y
+    %before = mul i32 %rows, %width
+    %rank = add i32 %before, %x
+    %lane = and i32 %rank, 31\n";
+
+fn thread(intrinsic: &str) -> Option<Model> {
+    let (result, parameters, body) = match intrinsic {
+        "read.ptx.sreg.laneid" => ("i32", "", format!("{LANE}ret i32 %lane")),
+        "barrier.cta.sync.aligned.all" => {
+            ("void", "i32 %a", returning("void", "call void @hook.barrier()"))
+        }
+        "isspacep.local" => ("i1", "ptr %a", returning("i1", "call i1 @hook.is_local(ptr %a)")),
+        // One thread runs at a time, so every order holds already.
+        "membar.cta" | "membar.gl" | "membar.sys" => ("void", "", "ret void".to_owned()),
+        _ => {
+            let (register, axis) = intrinsic.strip_prefix("read.ptx.sreg.")?.split_once('.')?;
+            let group = ["tid", "ntid", "ctaid", "nctaid"].iter().position(|it| *it == register)?;
+            let number = 3 * group + "xyz".find(axis)?;
+            ("i32", "", returning("i32", &format!("call i32 @hook.register(i32 {number})")))
+        }
+    };
+    Some((result, parameters.to_owned(), body))
+}
+
+fn warp(intrinsic: &str) -> Option<Model> {
+    let exchange = |value| {
+        format!(
+            "%lanes = alloca [32 x i32]\ncall void @hook.exchange(i32 %a, i32 {value}, ptr %lanes)\n"
+        )
+    };
+    if intrinsic == "bar.warp.sync" {
+        return Some(("void", "i32 %a".to_owned(), format!("{}ret void", exchange("0"))));
+    }
+    // The catalog asks only for shuffles over the whole warp.
+    let source = match intrinsic.strip_prefix("shfl.sync.")?.strip_suffix(".i32")? {
+        "idx" => "or i32 0, %distance",
+        "bfly" => "xor i32 %lane, %distance",
+        "down" => "add i32 %lane, %distance",
+        "up" => "sub i32 %lane, %distance",
+        _ => return None,
+    };
+    let body = format!(
+        "{}{LANE}%distance = and i32 %c, 31
+         %source = {source}
+         %exists = icmp ult i32 %source, 32
+         %from = select i1 %exists, i32 %source, i32 %lane
+         %address = getelementptr i32, ptr %lanes, i32 %from
+         {}",
+        exchange("%b"),
+        returning("i32", "load i32, ptr %address")
+    );
+    Some(("i32", "i32 %a, i32 %b, i32 %c, i32 %d".to_owned(), body))
+}
+
+/// What libdevice's `fmod` uses. An approximation is modelled by the exact value.
+fn maths(intrinsic: &str) -> Option<Model> {
+    let (result, parameters, steps) = match intrinsic {
+        "fabs.f32" => ("float", "float %a", "%r = call float @llvm.fabs.f32(float %a)"),
+        "fabs.f64" => ("double", "double %a", "%r = call double @llvm.fabs.f64(double %a)"),
+        "add.rn.d" => ("double", "double %a, double %b", "%r = fadd double %a, %b"),
+        "div.approx.f" => ("float", "float %a, float %b", "%r = fdiv float %a, %b"),
+        "rcp.approx.ftz.f" => ("float", "float %a", "%r = fdiv float 1.0, %a"),
+        "fma.rz.f" => (
+            "float",
+            "float %a, float %b, float %c",
+            "call void @llvm.set.rounding(i32 0)
+             %r = call float @fmaf(float %a, float %b, float %c) nobuiltin
+             call void @llvm.set.rounding(i32 1)",
+        ),
+        "d2i.lo" => {
+            ("i32", "double %a", "%bits = bitcast double %a to i64\n%r = trunc i64 %bits to i32")
+        }
+        "d2i.hi" => (
+            "i32",
+            "double %a",
+            "%pair = bitcast double %a to <2 x i32>\n%r = extractelement <2 x i32> %pair, i32 1",
+        ),
+        "lohi.i2d" => (
+            "double",
+            "i32 %a, i32 %b",
+            "%low = insertelement <2 x i32> poison, i32 %a, i32 0
+             %pair = insertelement <2 x i32> %low, i32 %b, i32 1
+             %r = bitcast <2 x i32> %pair to double",
+        ),
+        _ => return None,
+    };
+    Some((result, parameters.to_owned(), format!("{steps}\nret {result} %r")))
+}
+
+fn inline_ptx(template: &str) -> Option<Model> {
+    // `black_box`, which takes an address.
+    if template.is_empty() {
+        return Some(("void", "ptr %a".to_owned(), "ret void".to_owned()));
+    }
+    if template == "rcp.approx.ftz.f32 $0,$1;" {
+        return maths("rcp.approx.ftz.f");
+    }
+    // The host's frames say nothing of a GPU's, so the stack never looks deeper.
+    if template.contains("cukiln_stack_probe") {
+        return Some(("i32", String::new(), "ret i32 0".to_owned()));
+    }
+    // Each byte stays in its place.
+    let template = template.replace("prmt.b32 $0, $1, 0, 0x3210;", "mov.b32 $0, $1;");
+    let moves = [("pred", "i1"), ("b16", "i16"), ("b32", "i32"), ("b64", "i64")];
+    let (_, ty) = moves.into_iter().find(|(kind, _)| template == format!("mov.{kind} $0, $1;"))?;
+    Some((ty, format!("{ty} %a"), format!("ret {ty} %a")))
+}

@@ -1,0 +1,27 @@
+//! The differential tester. docs/correctness.md is its manual.
+
+mod build;
+mod case;
+mod commands;
+mod compare;
+mod generate;
+mod pack;
+mod parallel;
+mod program;
+mod reduce;
+mod source;
+// The generated programs use the rest of it.
+#[allow(dead_code)]
+mod support;
+mod types;
+mod worker;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    cukiln_formats::report::exit_on_error(commands::Command::parse().run())
+}
