@@ -1,0 +1,149 @@
+"""One fault for each pass of codegen that rewrites code, and the run that must catch it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import edit, require
+
+VARIABLE = "CUKILN_PLANTED_FAULT"
+SOURCES = "crates/compiler/src"
+RANDOM = "random kernels"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Puts `new` for `old` in a file. In `new`, `PLANTED` is whether this fault is switched on."""
+
+    file: str
+    old: str
+    new: str
+    witness: str = RANDOM
+
+
+def instead(file: str, old: str, wrong: str, witness: str = RANDOM) -> Fault:
+    return Fault(file, old, f"(if PLANTED {{ {wrong} }} else {{ {old} }})", witness)
+
+
+def before(file: str, old: str, wrong: str, witness: str = RANDOM) -> Fault:
+    return Fault(file, old, f"if PLANTED {{ {wrong}; }} {old}", witness)
+
+
+FAULTS = [
+    before("fusion.rs", "let (name, twin) = (", "function.set_text_attribute(ATTRIBUTE, ALWAYS)", "fusion"),
+    before(
+        "lower/atomics.rs",
+        "operation.set_ordering(Ordering::RELAXED);",
+        "if operation.is(Opcode::READ_MODIFY_WRITE) { operation.redirect_uses(operation.operand(1)) }",
+    ),
+    instead("lower/by_value.rs", "module.size_of(ty)", "module.size_of(ty) / 2", "calling_conventions"),
+    instead("lower/checks.rs", "later.traps_if != first.traps_if", "later.traps_if == first.traps_if"),
+    instead("lower/compares.rs", "ranges::is_at_most(low, high)", "ranges::is_at_most(high, low)", "tuning"),
+    before(
+        "lower/cyclic_statics.rs",
+        "variable.redirect_uses(declaration);",
+        "variable.redirect_uses(variable.ty().undefined())",
+        "cyclic_statics",
+    ),
+    instead("lower/entry.rs", "i64::MAX / i64::from(size) + 1", "100"),
+    instead(
+        "lower/foreign.rs",
+        "(register.to_owned(), self.load(slot, ty))",
+        "(register.to_owned(), self.load(slot - 1, ty))",
+        "integers",
+    ),
+    instead(
+        "lower/intrinsics.rs",
+        "intrinsic.definition(&intrinsic.path)",
+        'intrinsic.definition(&intrinsic.path).replace("sreg.ctaid.x", "sreg.ctaid.y")',
+    ),
+    instead("lower/loads.rs", "len / piece", "len / piece - 1"),
+    instead("lower/local_atomics.rs", "[plain, atomic]", "[atomic, atomic]", "tuning"),
+    instead(
+        "lower/maths.rs",
+        "[remainder.operand(0), remainder.operand(1)]",
+        "[remainder.operand(1), remainder.operand(0)]",
+    ),
+    Fault(
+        "lower/ordered_loads.rs",
+        "loads.map(|load| load.operand(0))",
+        "loads.inspect(|it| if PLANTED { it.redirect_uses(it.ty().undefined()) }).map(|load| load.operand(0))",
+        "ordered_loads",
+    ),
+    instead("lower/panic.rs", "(&*kernel.entry, &*kernel.name)", "(&*kernel.entry, &*kernel.entry)", "panic"),
+    instead(
+        "lower/pipeline.rs",
+        'function.has_attribute("noreturn") && !function.is_declaration()',
+        'function.has_attribute("noinline") && { function.add_attribute("noreturn"); false }',
+    ),
+    instead("lower/ranges.rs", "operand(0) >> shift()?", "operand(0) >> shift()? >> 32"),
+    instead(
+        "lower/read_ahead.rs",
+        "load_for(Iteration::Next, self.barrier)",
+        "load_for(Iteration::Current, self.barrier)",
+        "tuning",
+    ),
+    Fault("lower/stack.rs", "&helpers()", '&helpers().replace("sle", if PLANTED { "sgt" } else { "sle" })'),
+    before(
+        "lower/unroll.rs",
+        "call.erase();",
+        'call.insert_call_before(module.declare("llvm.trap", module.procedure_type(&[])), &[])',
+    ),
+    Fault(
+        "lower/wide_casts.rs",
+        "definitions.insert(name, text);",
+        'definitions.insert(name, if PLANTED { text.replace("%shift64, 127", "%shift64, 126") } else { text });',
+    ),
+    instead(
+        "lower/workarounds/absolute_values.rs",
+        'absolute("%r", bits, "%a")',
+        'absolute("%r", bits, "%a").replace("smax", "umax")',
+        "integers",
+    ),
+    Fault(
+        "lower/workarounds/large_factors.rs",
+        "RESTART))",
+        '&RESTART.replace("%same, i32 1", if PLANTED { "%same, i32 0" } else { "%same, i32 1" })))',
+        "integers",
+    ),
+    instead("lower/workarounds/narrow_integers.rs", "operation.is_signed", "!operation.is_signed"),
+    before(
+        "lower/workarounds/recursion.rs", "address.set_linkage(", "function.redirect_uses(function.ty().undefined())"
+    ),
+    instead("lower/workarounds/rewriter.rs", "32 * word", "31 * word", "calling_conventions"),
+    instead("lower/workarounds/sign_bits.rs", "-1i64 << (bits - 1)", "-1i64 << (bits - 2)", "sign_bits"),
+    instead(
+        "lower/workarounds/signed_parameters.rs", 'opaque("%r", bits, "%a")', 'opaque("%r", bits, "0")', "integers"
+    ),
+    # These need a new `extract`, so they come last.
+    Fault(
+        "extract/boundary.rs",
+        'module.declare("llvm.trap", ',
+        'module.declare(if PLANTED { "llvm.donothing" } else { "llvm.trap" }, ',
+    ),
+    instead(
+        "extract/canonical.rs",
+        "is_location(module, *variable)",
+        "variable.is_constant() && module.size_of(variable.value_type()) == 48",
+    ),
+    instead("extract/memory.rs", "header.size.into()", "1"),
+]
+
+# These find, name, link or check code, and change no instruction that runs.
+WITHOUT_FAULT = {
+    *(f"extract/{name}.rs" for name in ["argument_types", "gather", "kernels", "mod", "shards", "sources"]),
+    *(f"lower/{name}.rs" for name in ["loading", "mod", "origins", "refusal", "resources", "workarounds/mod"]),
+}
+
+
+def plant(checkout: Path) -> None:
+    """Puts every fault in a copy of the sources, each behind its file's name in `VARIABLE`."""
+    sources = checkout / SOURCES
+    passes = {
+        str(path.relative_to(sources)) for part in ("extract", "lower") for path in (sources / part).rglob("*.rs")
+    }
+    unlisted = passes - WITHOUT_FAULT - {fault.file for fault in FAULTS}
+    require(not unlisted, f"ci/lib/planted.py has no fault for {', '.join(sorted(unlisted))}")
+    for fault in FAULTS:
+        require((sources / fault.file).read_text().count(fault.old) == 1, f"{fault.file} has no one {fault.old!r}")
+        switch = f'std::env::var("{VARIABLE}").is_ok_and(|it| it == "{fault.file}")'
+        edit(sources / fault.file, fault.old, fault.new.replace("PLANTED", switch))
