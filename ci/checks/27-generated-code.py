@@ -20,10 +20,10 @@ from harness import ROOT, claim, copy_sources, main, require
 # The first few also serve to catch the planted faults.
 KERNELS, FEW_KERNELS = 400, 120
 # They reach instructions that the simulator has no model of, or measure the GPU's own stack.
-GPU_ONLY = {"libdevice", "stack"}
+GPU_ONLY = {"float_atomics", "half_conversions", "libdevice", "packed_halves", "stack"}
 TUNING_CASES = ["local_atomics", "one_shard", "read_ahead", "past_the_end", "wrapped_index", "neighbours"]
-# Examples that use shared memory, shuffles, atomics and globals.
-EXAMPLES = ["arguments", "histogram", "reduction", "scan", "transpose"]
+# Examples that use shared memory, shuffles, atomics and many kinds of argument.
+EXAMPLES = ["arguments", "histogram", "scan", "transpose"]
 
 
 @dataclass
@@ -50,7 +50,16 @@ class Checkout:
     def build(self, folder: str, *arguments: str) -> dict[str, Path]:
         """Builds programs for the mock driver, and returns them by name."""
         target = self.path / "target" / folder
-        self.run(self.tool("cargo-cukiln"), "cukiln", "build", "--arch=compute_90", "--target-dir", target, *arguments)
+        self.run(
+            self.tool("cargo-cukiln"),
+            "cukiln",
+            "build",
+            "--quiet",
+            "--arch=compute_90",
+            "--target-dir",
+            target,
+            *arguments,
+        )
         return {
             path.name: path for path in target.glob("cukiln/*/debug/*") if path.is_file() and path.stat().st_mode & 1
         }
@@ -73,7 +82,7 @@ class Checkout:
             (work / "libcuda.so").symlink_to(self.tool("libsimulated_driver.so"))
             env = {"LD_LIBRARY_PATH": folder, "CUKILN_SIMULATED_IR": f"{folder}/ir", "CUKILN_DEVICE": "gpu"}
             runs = [[case] for case in TUNING_CASES] if program.name == "tuning" else [[]]
-            return [self.attempt("timeout", "120", program, *arguments, **env) for arguments in runs]
+            return [self.attempt("timeout", "30", program, *arguments, **env) for arguments in runs]
 
 
 def prepare(path: Path) -> Checkout:

@@ -56,8 +56,13 @@ FAULTS = [
         "intrinsic.definition(&intrinsic.path)",
         'intrinsic.definition(&intrinsic.path).replace("sreg.ctaid.x", "sreg.ctaid.y")',
     ),
-    instead("lower/loads.rs", "len / piece", "len / piece - 1"),
-    instead("lower/local_atomics.rs", "[plain, atomic]", "[atomic, atomic]", "tuning"),
+    instead("lower/loads.rs", "len / piece", "len / piece - 1", "calling_conventions"),
+    before(
+        "lower/local_atomics.rs",
+        "end.set_operand(0, copy);",
+        "if copy.is(Opcode::READ_MODIFY_WRITE) { copy.set_operand(1, copy.ty().integer(0)) }",
+        "tuning",
+    ),
     instead(
         "lower/maths.rs",
         "[remainder.operand(0), remainder.operand(1)]",
@@ -70,12 +75,13 @@ FAULTS = [
         "ordered_loads",
     ),
     instead("lower/panic.rs", "(&*kernel.entry, &*kernel.name)", "(&*kernel.entry, &*kernel.entry)", "panic"),
-    instead(
+    before(
         "lower/pipeline.rs",
-        'function.has_attribute("noreturn") && !function.is_declaration()',
-        'function.has_attribute("noinline") && { function.add_attribute("noreturn"); false }',
+        "let is_panic = ",
+        'if function.has_attribute("noinline") { function.add_attribute("noreturn") }',
+        "calling_conventions",
     ),
-    instead("lower/ranges.rs", "operand(0) >> shift()?", "operand(0) >> shift()? >> 32"),
+    instead("lower/ranges.rs", "largest_without_wrapping(high, DEPTH).is_some()", "true", "tuning"),
     instead(
         "lower/read_ahead.rs",
         "load_for(Iteration::Next, self.barrier)",
@@ -105,6 +111,12 @@ FAULTS = [
         '&RESTART.replace("%same, i32 1", if PLANTED { "%same, i32 0" } else { "%same, i32 1" })))',
         "integers",
     ),
+    instead("lower/workarounds/float_bits.rs", 'opaque("%r", bits, "%bits")', 'opaque("%r", bits, "0")', "integers"),
+    Fault(
+        "lower/workarounds/narrow_selects.rs",
+        "&body",
+        '&body.replace("i32 %b.hidden, i32 %c.hidden", if PLANTED { "i32 %c.hidden, i32 %b.hidden" } else { "i32 %b.hidden, i32 %c.hidden" })',
+    ),
     instead("lower/workarounds/narrow_integers.rs", "operation.is_signed", "!operation.is_signed"),
     before(
         "lower/workarounds/recursion.rs", "address.set_linkage(", "function.redirect_uses(function.ty().undefined())"
@@ -112,7 +124,10 @@ FAULTS = [
     instead("lower/workarounds/rewriter.rs", "32 * word", "31 * word", "calling_conventions"),
     instead("lower/workarounds/sign_bits.rs", "-1i64 << (bits - 1)", "-1i64 << (bits - 2)", "sign_bits"),
     instead(
-        "lower/workarounds/signed_parameters.rs", 'opaque("%r", bits, "%a")', 'opaque("%r", bits, "0")', "integers"
+        "lower/workarounds/signed_parameters.rs",
+        "rewriter.hide(function, value)",
+        "value.redirect_uses(value.ty().integer(0))",
+        "integers",
     ),
     # These need a new `extract`, so they come last.
     Fault(
@@ -143,6 +158,7 @@ def plant(checkout: Path) -> None:
     }
     unlisted = passes - WITHOUT_FAULT - {fault.file for fault in FAULTS}
     require(not unlisted, f"ci/lib/planted.py has no fault for {', '.join(sorted(unlisted))}")
+    edit(sources / "lib.rs", "\nmod cfg;", "\n#![allow(unused_parens)]\nmod cfg;")
     for fault in FAULTS:
         require((sources / fault.file).read_text().count(fault.old) == 1, f"{fault.file} has no one {fault.old!r}")
         switch = f'std::env::var("{VARIABLE}").is_ok_and(|it| it == "{fault.file}")'

@@ -33,11 +33,17 @@ impl<'a> Fusion<'a> {
         let negated = format!("%\"{}.negated\"", result.trim_matches(['%', '"']));
         let negation = match (opcode, side) {
             ("fadd", _) => String::new(),
-            ("fsub", 0) => format!("{negated} = fneg {ty} {}\n", std::mem::replace(&mut c, &negated)),
-            ("fsub", _) => format!("{negated} = fneg {ty} {}\n", std::mem::replace(&mut a, &negated)),
+            ("fsub", 0) => {
+                format!("{negated} = fneg {ty} {}\n", std::mem::replace(&mut c, &negated))
+            }
+            ("fsub", _) => {
+                format!("{negated} = fneg {ty} {}\n", std::mem::replace(&mut a, &negated))
+            }
             _ => return None,
         };
         let bits = if ty == "float" { 32 } else { 64 };
-        Some(format!("{negation}{result} = call {ty} @llvm.fma.f{bits}({ty} {a}, {ty} {b}, {ty} {c})"))
+        Some(format!(
+            "{negation}{result} = call {ty} @llvm.fma.f{bits}({ty} {a}, {ty} {b}, {ty} {c})"
+        ))
     }
 }

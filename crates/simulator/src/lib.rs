@@ -53,7 +53,12 @@ impl Simulated {
         let [object, library] = ["device.o", "device.so"].map(|name| folder.path().join(name));
         files::write_atomic(&object, &compile_for_host(llvm, &rewrite::for_host(ir))?)?;
         let mut cc = Command::new("cc");
-        let linked = cc.args(["-shared", "-o"]).args([&library, &object]).arg("-lm").output()?;
+        // NVPTX takes every variable to be the module's own, and the IR says so.
+        let linked = cc
+            .args(["-shared", "-Wl,-Bsymbolic", "-o"])
+            .args([&library, &object])
+            .arg("-lm")
+            .output()?;
         if !linked.status.success() {
             return Err(Error::Link(String::from_utf8_lossy(&linked.stderr).into_owned()));
         }

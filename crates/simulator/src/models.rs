@@ -84,6 +84,8 @@ fn thread(intrinsic: &str) -> Option<Model> {
             ("void", "i32 %a", returning("void", "call void @hook.barrier()"))
         }
         "isspacep.local" => ("i1", "ptr %a", returning("i1", "call i1 @hook.is_local(ptr %a)")),
+        // The catalog asks only to give an atomic a narrower scope, which changes no result here.
+        "isspacep.global" => ("i1", "ptr %a", "ret i1 false".to_owned()),
         // One thread runs at a time, so every order holds already.
         "membar.cta" | "membar.gl" | "membar.sys" => ("void", "", "ret void".to_owned()),
         _ => {
@@ -170,9 +172,12 @@ fn inline_ptx(template: &str) -> Option<Model> {
         return maths("rcp.approx.ftz.f");
     }
     // The host's frames say nothing of a GPU's, so the stack never looks deeper.
-    if template.contains("cukiln_stack_probe") {
+    // The other only tells the assembler something.
+    if ["cukiln_stack_probe", "cukiln_never"].iter().any(|mark| template.contains(mark)) {
         return Some(("i32", String::new(), "ret i32 0".to_owned()));
     }
+    // `ptx_asm!` writes its operands so.
+    let template = template.replace("${0}", "$0").replace("${1}", "$1");
     // Each byte stays in its place.
     let template = template.replace("prmt.b32 $0, $1, 0, 0x3210;", "mov.b32 $0, $1;");
     let moves = [("pred", "i1"), ("b16", "i16"), ("b32", "i32"), ("b64", "i64")];

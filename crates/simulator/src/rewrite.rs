@@ -20,8 +20,10 @@ pub(crate) fn for_host(ir: &str) -> String {
     let mut fusion = Fusion::default();
     for line in ir.lines() {
         if let Some(fused) = fusion.fuse(line) {
- text += &fused;
- } else if let Some(entry) = line.strip_prefix("define ").filter(|it| it.contains("ptx_kernel ")) {
+            text += &fused;
+        } else if let Some(entry) =
+            line.strip_prefix("define ").filter(|it| it.contains("ptx_kernel "))
+        {
             wrappers += &wrapper(entry).unwrap_or_default();
             text += &line.replacen("ptx_kernel ", "", 1);
         } else if let Some((name, _)) =

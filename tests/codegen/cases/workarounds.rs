@@ -20,6 +20,8 @@ fn store<T>(mut output: DisjointSlice<T>, value: T) {
 pub mod kernels {
     use super::*;
 
+    // KERNEL: recurses
+    // HAS: call.uni ... @cukiln_never trap;
     #[kernel]
     pub fn recurses(depth: u32, output: DisjointSlice<u32>) {
         fn fibonacci(n: u32) -> u32 {
@@ -58,6 +60,24 @@ pub mod kernels {
         store(output, [e, f, g, h, i, j, k, l]);
     }
 
+    // KERNEL: narrow_selects
+    // HAS: selp.b32
+    // LACKS: selp.b16
+    #[kernel]
+    pub fn narrow_selects(a: u16, b: u16, output: DisjointSlice<u64>) {
+        let chosen = if b & 1 == 0 { a * b } else { a as i8 as u16 };
+        store(output, chosen.into());
+    }
+
+    // KERNEL: vectors
+    // HAS: min.s32
+    #[kernel]
+    pub fn vectors(a: [i16; 8], b: [i16; 8], output: DisjointSlice<[i16; 8]>) {
+        use std::mem::transmute;
+        // SAFETY: the sizes are equal, and every x86-64 has SSE2.
+        store(output, unsafe { transmute(std::arch::x86_64::_mm_min_epi16(transmute(a), transmute(b))) });
+    }
+
     // KERNEL: absolute_values
     // HAS: max.s32
     // HAS: max.s64
@@ -81,6 +101,15 @@ pub mod kernels {
     pub fn ordinary_factors(row: u64, column: u64, output: DisjointSlice<u64>) {
         let index = (row * 4096 + column) * 16 + 3;
         store(output, index.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(row));
+    }
+
+    // KERNEL: float_bits
+    // HAS: cvt.rn.f32 ... mov.b32 ... shr.u64
+    // HAS: cvt.rn.f64 ... mov.b64 ... st.global.b32
+    #[kernel]
+    pub fn float_bits(a: i64, b: u64, counted: DisjointSlice<u64>, cut: DisjointSlice<u32>) {
+        store(counted, b.unbounded_shr((a as f32).to_bits()));
+        store(cut, (a as f64).to_bits() as u32);
     }
 
     // KERNEL: sign_bits

@@ -174,6 +174,18 @@ impl Builder {
     }
 }
 
+/// Makes each of the kernels' own traps an `exit`. One within braces is a workaround's.
+fn with_exits(ptx: &str) -> String {
+    let lines = ptx.split_inclusive('\n');
+    lines
+        .map(
+            |line| {
+                if line.contains('{') { line.to_owned() } else { line.replace("trap;", "exit;") }
+            },
+        )
+        .collect()
+}
+
 /// The stages of one program after `extract`.
 struct Lowering<'a> {
     builder: &'a Builder,
@@ -216,7 +228,7 @@ impl Lowering<'_> {
             Ok(ptx) => {
                 // A trap would end the context. This way, each thread shows whether it trapped.
                 let may_trap = Family::of(kernels[0].case.seed) == Family::Checks;
-                let ptx = if may_trap { ptx.replace("trap;", "exit;") } else { ptx };
+                let ptx = if may_trap { with_exits(&ptx) } else { ptx };
                 files::write_atomic(self.pack.file(&name, "ptx"), ptx.as_bytes())?;
                 self.built.push(Batch { name, kernels });
             }

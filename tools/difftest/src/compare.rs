@@ -32,7 +32,7 @@ impl fmt::Display for Failure {
         let culprit = match self.culprit {
             Culprit::Lowering => "cukiln's lowering",
             Culprit::LoweringOrBackEnd => {
-                "cukiln's lowering or LLVM's back end (it fails at -O0 too)"
+                "not the assembler's optimiser (it fails at -O0 too); `reduce` or `check` tells more"
             }
             Culprit::Assembler => "the assembler (the same PTX is right at -O0)",
         };

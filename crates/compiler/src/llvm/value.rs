@@ -29,6 +29,11 @@ impl Type {
         (llvm!(LLVMGetTypeKind(self.0)) == INTEGER).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
     }
 
+    pub(crate) fn is_vector(self) -> bool {
+        self.bits().is_none()
+            && self.to_string().strip_prefix('<').is_some_and(|it| !it.starts_with('{'))
+    }
+
     /// Its width, if it is a float.
     pub(crate) fn float_bits(self) -> Option<u32> {
         let widths = [("half", 16), ("bfloat", 16), ("float", 32), ("double", 64)];

@@ -71,12 +71,41 @@ fn shifted_sum(a: u8, _: u8) -> i64 {
     (0..6).fold(1u64, |sum, _| sum.rotate_left(7).wrapping_add(square.into())) as i64
 }
 
+#[repr(C, packed)]
+struct Misaligned(u8, f32, f64);
+
+/// Stores floats a byte at a time, and passes half of one.
+fn float_pieces(a: i16, b: i16) -> i64 {
+    #[inline(never)]
+    fn halved(word: u32) -> u32 {
+        word / 2
+    }
+    let (single, double) = (f32::from(a) / 3.0, f64::from(b) / 7.0);
+    let stored = std::hint::black_box(Misaligned(0, single, double));
+    let pieces =
+        u64::from({ stored.1 }.to_bits() ^ halved(double.to_bits() as u32)) + u64::from(stored.0);
+    (pieces ^ { stored.2 }.to_bits()) as i64
+}
+
+/// SSE2 code that needs no x86 intrinsic reaches codegen as vectors.
+fn in_lanes(a: i16, b: i16) -> i64 {
+    use std::arch::x86_64::{_mm_cvtsi128_si32, _mm_min_epi16, _mm_set1_epi16, _mm_sub_epi16};
+    // SAFETY: every x86-64 has SSE2.
+    let lanes = unsafe {
+        let negated = _mm_sub_epi16(_mm_set1_epi16(0), std::hint::black_box(_mm_set1_epi16(a)));
+        _mm_cvtsi128_si32(_mm_min_epi16(negated, std::hint::black_box(_mm_set1_epi16(b))))
+    };
+    i64::from(lanes as i16) + i64::from(lanes >> 16 == i32::from(b))
+}
+
 /// Inline PTX gets each operand from a slot of its own.
 fn moved(a: i16, _: i16) -> i64 {
     let mut copy = i32::from(a);
     if arch::is_gpu() {
         // SAFETY: it only copies a register.
-        unsafe { ptx_asm!("mov.b32 %0, %1;", out("=r") copy, in("r") i32::from(a)) };
+        unsafe {
+            ptx_asm!("mov.b32 %0, %1;", out("=r") copy, in("r") i32::from(a), needs_cc = 5.0)
+        };
     }
     copy.into()
 }
@@ -112,6 +141,15 @@ fn main() -> Result<(), Error> {
     })?;
 
     let shorts = [i16::MIN, -129, -3, -1, 0, 5, 128, i16::MAX];
+    cases.compare("pieces of floats", &shorts, float_pieces)?;
+    cases.compare("a float's bits as a count", &shorts, |a, b| {
+        i64::from(a).cast_unsigned().unbounded_shr(f32::from(b).to_bits()).cast_signed()
+    })?;
+    cases.compare("16-bit lanes", &shorts, in_lanes)?;
+    cases.compare("a product or a byte", &shorts, |a, b| {
+        let (product, byte) = (a.wrapping_mul(b), i16::from(a as i8));
+        (if b & 1 == 0 { product } else { byte }).cast_unsigned().into()
+    })?;
     cases.compare("inline PTX", &shorts, moved)?;
     cases.compare("i8 argument", &shorts, |a, b| widened_at_least(a as i8, b).into())?;
     cases.compare("i8 argument through a pointer", &shorts, |a, b| {

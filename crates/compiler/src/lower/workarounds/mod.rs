@@ -8,6 +8,7 @@ mod absolute_values;
 mod float_bits;
 mod large_factors;
 mod narrow_integers;
+mod narrow_selects;
 mod recursion;
 mod rewriter;
 mod sign_bits;
@@ -15,16 +16,18 @@ mod signed_parameters;
 
 use self::rewriter::Rewriter;
 use crate::Error;
-use crate::llvm::{Machine, Module};
+use crate::llvm::{Machine, Module, Opcode, Value};
 
 /// In order: each sees the instructions that those before it have left, but not what they add.
-const WORKAROUNDS: [fn(&mut Rewriter<'_>); 7] = [
+const WORKAROUNDS: [fn(&mut Rewriter<'_>); 8] = [
     // 12.9 to 13.4.
-    recursion::take_addresses,
+    recursion::expect_divergence,
     // 12.9 to 13.4.
     signed_parameters::hide,
     // 12.9 and 13.0.
     narrow_integers::widen,
+    // 13.4.
+    narrow_selects::widen,
     // 12.9 and 13.0, and in 64 bits also 13.4 and 13.5.
     absolute_values::expand,
     // 12.9 and 13.0.
@@ -36,7 +39,20 @@ const WORKAROUNDS: [fn(&mut Rewriter<'_>); 7] = [
 ];
 
 pub(super) fn apply(module: &Module<'_>, machine: &Machine) -> Result<(), Error> {
+    // The workarounds know only scalars, and the back end would split a vector after them.
+    for function in
+        module.functions().into_iter().filter(|it| it.instructions().any(computes_vector))
+    {
+        module.run_on(Some(function), "scalarizer", None)?;
+    }
     let mut rewriter = Rewriter::new(module);
     WORKAROUNDS.iter().for_each(|workaround| workaround(&mut rewriter));
     rewriter.finish(machine)
+}
+
+/// Portable SSE2 code does. Loads and stores of vectors stay whole.
+fn computes_vector(instruction: Value) -> bool {
+    let opcode = instruction.opcode();
+    (opcode.is_integer_arithmetic() || matches!(opcode, Opcode::FNEG | Opcode::CALL))
+        && instruction.ty().is_vector()
 }
