@@ -14,6 +14,8 @@ use crate::{Error, Link};
 /// How many nested calls of recursive functions the stack has room for, unless the user asks for
 /// more. The driver reserves it for every resident thread: a quarter of a GiB a KiB on an H100.
 const RECURSION_DEPTH: u64 = 16;
+/// So that a recursion from that depth down to 0 fits too, with a frame to spare.
+const SPARE_FRAMES: u64 = 2;
 /// For the code that the driver links in, which is in no log.
 const DRIVER_BYTES: u64 = 256;
 /// What a frame of PTX gets beyond twice its size here, as the driver assembles it again with
@@ -76,10 +78,13 @@ fn frames(log: &str) -> BTreeMap<&str, u64> {
 
 fn sized(mut loading: Loading, frames: &BTreeMap<&str, u64>) -> Loading {
     let entries = std::mem::take(&mut loading.calls);
+    let private = std::mem::take(&mut loading.private_functions);
     // A function that has no frame was inlined.
     let frame = |name: &String| frames.get(name.as_str()).copied().unwrap_or(0);
     // Any entry may call the functions that `lower` did not see, such as those of C++.
-    let is_foreign = |name: &str| entries.values().all(|calls| !calls.functions.contains(name));
+    let is_foreign = |name: &str| {
+        !private.contains(name) && entries.values().all(|calls| !calls.functions.contains(name))
+    };
     let foreign: u64 = frames.iter().filter(|(name, _)| is_foreign(name)).map(|it| it.1).sum();
     // No chain of calls holds a function twice, unless that is recursive.
     let once = |calls: &Calls| {
@@ -98,7 +103,7 @@ fn sized(mut loading: Loading, frames: &BTreeMap<&str, u64>) -> Loading {
             Some((largest, reserve)) => {
                 // A chain of calls through pointers may be longer than the depth, and not recurse.
                 let each_once = calls.recursive.iter().map(frame).sum::<u64>();
-                each_once.max(RECURSION_DEPTH * largest) + reserve
+                each_once.max((RECURSION_DEPTH + SPARE_FRAMES) * largest) + reserve
             }
             None => DRIVER_BYTES,
         };
@@ -146,8 +151,23 @@ ptxas info    : Function properties for pick
         let loading = sized(Loading { calls: calls.into(), ..Loading::default() }, &frames(LOG));
         let reserve = loading.stack_reserve.unwrap();
         assert!(reserve >= 32 + 2 * 336 + 1000);
-        assert!(loading.stacks["walk"] - reserve >= 32 + 16 * 336);
+        assert!(loading.stacks["walk"] - reserve >= 32 + 18 * 336);
         assert_eq!(loading.stacks["pick"], 8 + 1000 + DRIVER_BYTES);
         assert!(loading.calls.is_empty());
+    }
+
+    #[test]
+    fn another_kernels_function_takes_no_stack_but_a_foreign_one_does() {
+        let size = |leaf: u64, private: &[&str]| {
+            let calls = [calls(&["walk", "node"], &["node"])].into();
+            let private_functions = private.iter().map(|name| (*name).to_owned()).collect();
+            let frames = [("walk", 32), ("node", 16), ("leaf", leaf)].into();
+            let loading =
+                sized(Loading { calls, private_functions, ..Loading::default() }, &frames);
+            assert!(loading.private_functions.is_empty());
+            loading.stacks["walk"]
+        };
+        assert_eq!(size(32 << 10, &["leaf"]), size(0, &[]));
+        assert!(size(32 << 10, &[]) >= size(0, &[]) + (32 << 10));
     }
 }

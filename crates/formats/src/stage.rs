@@ -93,6 +93,10 @@ pub struct Loading {
     /// What `lower` says of those entries. The finalizer replaces it with the two fields above.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub calls: BTreeMap<String, Calls>,
+    /// The functions that only direct calls from Rust entries reach, so that `calls` lists each
+    /// wherever it matters. The finalizer drops this too.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub private_functions: BTreeSet<String>,
 }
 
 impl Loading {

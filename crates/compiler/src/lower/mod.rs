@@ -90,8 +90,8 @@ fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, 
     let optimised = job.optimise(&context)?;
     let false_claims = false_claims(job, &shard.kernels.kernels)?;
     Findings([optimised.findings.clone(), false_claims].concat()).into_result()?;
-    let calls = stack::guard(&optimised, &kernels)?;
-    let loading = loading::describe(&optimised.module, calls);
+    let stacks = stack::guard(&optimised, &kernels)?;
+    let loading = loading::describe(&optimised.module, stacks);
     let ptx = optimised.emit()?;
 
     let tools = BTreeMap::from([

@@ -2,10 +2,10 @@
 //!
 //! Only the assembler knows how large a frame is, so the finalizer does the sums.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use cukiln_formats::entry_name::entry_name;
-use cukiln_formats::stage::{Calls, Kernel, STACK_GUARD_SYMBOL};
+use cukiln_formats::stage::{Calls, Kernel, Loading, STACK_GUARD_SYMBOL};
 
 use super::pipeline::Optimised;
 use crate::Error;
@@ -21,10 +21,7 @@ pub(super) fn ptx_name(global: Value) -> String {
 }
 
 /// Adds the checks, and describes each entry that recurses or calls through a pointer.
-pub(super) fn guard(
-    code: &Optimised<'_>,
-    kernels: &[Kernel],
-) -> Result<BTreeMap<String, Calls>, Error> {
+pub(super) fn guard(code: &Optimised<'_>, kernels: &[Kernel]) -> Result<Loading, Error> {
     let Optimised { module, machine, graph, .. } = code;
     let call_graph = CallGraph::of(module);
     let mut recursive: Vec<_> = module.functions();
@@ -46,6 +43,12 @@ pub(super) fn guard(
         }
     }
 
+    let private_functions = if described.is_empty() {
+        BTreeSet::new()
+    } else {
+        call_graph.private_functions(module, kernels)
+    };
+
     if !recursing_entries.is_empty() {
         module.link_text(&helpers(), machine)?;
         for (name, callers) in [(MARK_TOP, recursing_entries), (CHECK, recursive)] {
@@ -58,7 +61,7 @@ pub(super) fn guard(
             }
         }
     }
-    Ok(described)
+    Ok(Loading { calls: described, private_functions, ..Loading::default() })
 }
 
 fn is_defined_function(value: Value) -> bool {
@@ -145,10 +148,27 @@ impl CallGraph {
     }
 
     fn may_call_itself(&self, function: Value) -> bool {
-        let (mut seen, mut pending) = (HashSet::new(), vec![function]);
+        self.called_from(vec![function]).contains(&function)
+    }
+
+    /// Other code may call an exported function, and one kernel may leave a pointer for another.
+    fn private_functions(&self, module: &Module<'_>, kernels: &[Kernel]) -> BTreeSet<String> {
+        let mut functions = module.functions();
+        functions.retain(|it| {
+            !it.is_declaration() && kernels.iter().all(|kernel| kernel.entry != it.name())
+        });
+        let (open, closed): (Vec<_>, Vec<_>) = functions
+            .into_iter()
+            .partition(|it| it.is_exported() || self.address_taken.contains(it));
+        let reached = self.called_from(open);
+        closed.into_iter().filter(|it| !reached.contains(it)).map(ptx_name).collect()
+    }
+
+    fn called_from(&self, mut pending: Vec<Value>) -> HashSet<Value> {
+        let mut seen = HashSet::new();
         while let Some(caller) = pending.pop() {
             pending.extend(self.targets(caller).filter(|target| seen.insert(*target)));
         }
-        seen.contains(&function)
+        seen
     }
 }

@@ -122,7 +122,7 @@ fn check(
 
 fn main() -> Result<(), Error> {
     let device = Device::from_env()?;
-    check(&device, direct, 0..16)?;
+    check(&device, direct, 0..=16)?;
     check(&device, through_dyn, 0..16)?;
     check(&device, |table, which| STEPS[which as usize](table, 5), 0..4)?;
 
