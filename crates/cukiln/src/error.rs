@@ -35,12 +35,18 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    /// What the driver said, which may be an earlier kernel's failure.
+    pub(crate) cause: Option<DriverError>,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), cause: None }
+    }
+
+    pub(crate) fn caused_by(self, cause: DriverError) -> Self {
+        Self { cause: Some(cause), ..self }
     }
 
     pub(crate) fn bad_device_code(error: impl std::error::Error) -> Self {
@@ -70,5 +76,6 @@ impl std::error::Error for Error {}
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
         Self::new(ErrorKind::Driver, format!("the CUDA driver reported {:?}", error.0))
+            .caused_by(error)
     }
 }

@@ -67,8 +67,10 @@ impl Gpu {
     }
 
     pub(crate) fn embedded_function(&self, found: &Found<'_>) -> Result<Function, Error> {
-        let image = self.context.embedded_image(found.bundle.oxart, found.image)?;
-        image.function(found.entry, found.bundle.kernel(found.entry))
+        let image = self.context.embedded_image(found.bundle.oxart, found.image);
+        image
+            .and_then(|image| image.function(found.entry, found.bundle.kernel(found.entry)))
+            .map_err(|error| self.or_earlier_failure(error))
     }
 
     /// # Safety
@@ -88,12 +90,15 @@ impl Gpu {
         let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes } = config;
         let failed = |error| self.explain(error, Some(function.name()));
         self.stream.context().bind_to_thread().map_err(failed)?;
-        function.provide_stack()?;
+        function.provide_stack().map_err(|error| self.or_earlier_failure(error))?;
+        let handle = function
+            .with_shared_memory(shared_mem_bytes)
+            .map_err(|error| self.or_earlier_failure(error))?;
         // SAFETY: the function is of this context, the driver only reads the array, and the caller
         // vouches for what is in it.
         let status = unsafe {
             sys::cuLaunchKernel(
-                function.with_shared_memory(shared_mem_bytes)?,
+                handle,
                 grid.0,
                 grid.1,
                 grid.2,
@@ -111,7 +116,7 @@ impl Gpu {
     }
 
     pub(crate) fn set_stack_size(&self, bytes: usize) -> Result<(), Error> {
-        stack::set(self.context, bytes)
+        stack::set(self.context, bytes).map_err(|error| self.or_earlier_failure(error))
     }
 
     /// `kernel` is the one that was just launched, if any.
@@ -215,5 +220,12 @@ impl Gpu {
             _ => return error.into(),
         };
         Error::new(ErrorKind::KernelFailed, message)
+    }
+
+    /// After a kernel has failed, any call of the driver may be the first to say so.
+    #[cold]
+    fn or_earlier_failure(&self, error: Error) -> Error {
+        let explained = error.cause.map(|cause| self.explain(cause, None));
+        explained.filter(|it| it.kind() == ErrorKind::KernelFailed).unwrap_or(error)
     }
 }

@@ -32,7 +32,7 @@ fn set_limit(context: &Context, bytes: usize, whom: &str) -> Result<(), Error> {
     context.cuda.set_limit(CU_LIMIT_STACK_SIZE, bytes).map_err(|error| {
         let (gpu, code) = (&context.description, error.0);
         let message = format!("{gpu} cannot give {whom} {bytes} bytes of stack ({code:?})");
-        Error::new(ErrorKind::Driver, message)
+        Error::new(ErrorKind::Driver, message).caused_by(error)
     })
 }
 

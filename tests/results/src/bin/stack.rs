@@ -132,12 +132,19 @@ fn main() -> Result<(), Error> {
 
     // Last, because the process cannot use the GPU after it.
     if device.is_gpu() {
+        let (module, config) = (kernels::load(&device)?, LaunchConfig::for_num_elems(1));
+        let (zeros, mut output) = (device.zeros(64)?, device.zeros(1)?);
         let error = check(&device, through_dyn, [1, 100_000]).expect_err("the stack has an end");
         let message = error.to_string();
         assert_eq!(error.kind(), ErrorKind::KernelFailed);
         assert!(message.contains("overflowed its stack"), "{message}");
         assert!(message.contains("set_stack_size"), "{message}");
         println!("{message}");
+
+        // Here the driver fails before the launch, when it is asked for the stack's size.
+        let next = module.apply(config, through_dyn, &zeros, &zeros, &mut output);
+        let error = next.expect_err("the context has failed");
+        assert_eq!(error.kind(), ErrorKind::KernelFailed, "{error}");
     }
     Ok(())
 }
