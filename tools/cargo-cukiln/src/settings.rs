@@ -95,7 +95,9 @@ impl Settings {
 
     /// What the device pass of a crate with no kernel depends on, beyond its host pass.
     pub fn device_pass_key(&self) -> String {
-        format!("{}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
+        // Raise this when that pass or its record changes, so that kept ones are made again.
+        const REVISION: u32 = 2;
+        format!("{}-{REVISION}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
     }
 
     /// Whether the package of this Cargo.toml is the user's own.
