@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::{Arch, ComputeCapability, Variant};
@@ -156,7 +157,10 @@ impl Toolkit {
 fn find_under(root: &Path, tool: Tool) -> Option<PathBuf> {
     let names = tool.file_names().iter();
     let mut paths = names.flat_map(|name| FOLDERS.iter().map(move |dir| root.join(dir).join(name)));
-    paths.find(|path| path.is_file())
+    // Python's `zipfile` unpacks a wheel without its modes. nvJitLink then does the assembling.
+    let can_run =
+        |path: &Path| path.metadata().is_ok_and(|it| it.permissions().mode() & 0o111 != 0);
+    paths.find(|path| path.is_file() && (tool != Tool::Ptxas || can_run(path)))
 }
 
 /// The other tools are taken from around nvJitLink, as they must be of its release.

@@ -114,6 +114,17 @@ fn the_assembler_can_be_told_not_to_optimise() {
 }
 
 #[test]
+fn a_ptxas_that_cannot_be_run_is_passed_over() {
+    let files = Files::new();
+    files.write("ptxas", "");
+    let linker = toolkit().locate(Tool::NvJitLink).unwrap();
+    std::os::unix::fs::symlink(&linker, files.0.path().join(linker.file_name().unwrap())).unwrap();
+    let finalized =
+        finalize(&Toolkit::from_root(files.0.path()), None, &rust_link("sm_90a", "", ""));
+    assert!(!tools(&finalized.unwrap()).contains("ptxas"));
+}
+
+#[test]
 fn setmaxnreg_is_kept_or_the_link_fails() {
     for toolkit in &toolkits() {
         let cubin = finalize(toolkit, None, &rust_link("sm_90a", BOUNDS, HAND_OVER)).unwrap().bytes;
