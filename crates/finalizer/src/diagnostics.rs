@@ -8,7 +8,10 @@ use crate::Error;
 
 /// The assembler's codes for what it gives up because the code is relocatable: `setmaxnreg`, and
 /// `wgmma`s that overlap. It reports them only as info.
-const RELOCATABLE_LOSSES: [&str; 2] = ["(C7504)", "(C7509)"];
+const RELOCATABLE_LOSSES: [&str; 2] = ["(C7504)", SERIALISED_WGMMA];
+
+/// The code is slower for it, but right.
+const SERIALISED_WGMMA: &str = "(C7509)";
 
 /// The loader sizes the stack of a Rust kernel that draws this warning.
 const UNSIZED_STACK: &str = "cannot be statically determined";
@@ -76,7 +79,7 @@ impl Remark {
         is_for_debugging: bool,
     ) -> Result<String, Error> {
         let Self { kernels, mut message, place } = self;
-        let help = if is_for_debugging {
+        let help = if is_for_debugging || message.contains(SERIALISED_WGMMA) {
             None
         } else if is_relocatable && is_relocatable_loss(&message) {
             Some(

@@ -151,7 +151,7 @@ fn setmaxnreg_is_kept_or_the_link_fails() {
 
 /// The 64-bit division is a call, which relocatable code cannot see into.
 #[test]
-fn wgmma_overlaps_or_the_link_fails() {
+fn wgmma_overlaps_or_the_link_warns() {
     let wgmma = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %d0, %d1, 1, 1, 1, 0, 0;";
     let body = format!(
         ".reg .b64 %d<3>; .reg .f32 %f<4>; mov.u64 %d2, %clock64; ld.global.v2.u64 {{%d0, %d1}}, [%d2];
@@ -161,7 +161,11 @@ fn wgmma_overlaps_or_the_link_fails() {
     );
     let link = rust_link("sm_90a", "", &body);
     assert_eq!(finalize(&toolkit(), None, &link).unwrap().warnings, [""; 0]);
-    assert_fails(finalize(&without_ptxas(&toolkit()), None, &link), "demo::kernels::fast: (C7509)");
+    let warnings = finalize(&without_ptxas(&toolkit()), None, &link).unwrap().warnings;
+    assert!(
+        warnings.iter().any(|it| it.starts_with("demo::kernels::fast: (C7509)")),
+        "{warnings:?}"
+    );
 }
 
 #[test]
