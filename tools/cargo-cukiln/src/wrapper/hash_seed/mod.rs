@@ -1,6 +1,8 @@
 //! Builds and preloads `library.rs`, which gives macros' hash tables one order in both passes.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,20 +15,21 @@ const SOURCE: &str = include_str!("library.rs");
 
 /// The library that fixes the keys of macros' hash tables.
 pub struct HashSeed {
-    dir: PathBuf,
-    file_name: String,
+    path: PathBuf,
+    /// Held open where `path` names its descriptor.
+    _file: Option<File>,
 }
 
 impl HashSeed {
     /// Builds it under `target` with `rustc`, unless another crate's wrapper has.
     pub fn build(target: &Path, mut rustc: Command) -> Result<Self> {
         let file_name = format!("libcukiln_hash_seed_{:.16}.so", blake3_hex(SOURCE.as_bytes()));
-        let seed = Self { dir: target.join("preload"), file_name };
-        let library = seed.dir.join(&seed.file_name);
+        let dir = target.join("preload");
+        let library = dir.join(file_name);
         if library.is_file() {
-            return Ok(seed);
+            return Self::open(library);
         }
-        let scratch = seed.dir.join(std::process::id().to_string());
+        let scratch = dir.join(std::process::id().to_string());
         let (source, built) = (scratch.join("hash_seed.rs"), scratch.join("libhash_seed.so"));
         files::create_dir(&scratch)?;
         files::write_atomic(&source, SOURCE.as_bytes())?;
@@ -36,19 +39,27 @@ impl HashSeed {
             let log = String::from_utf8_lossy(&output.stderr);
             return Err(format!("cannot build {}:\n{log}", library.display()).into());
         }
-        std::fs::rename(built, &library).map_err(|error| FileError::Write(library, error))?;
+        std::fs::rename(built, &library)
+            .map_err(|error| FileError::Write(library.clone(), error))?;
         stages::remove_dir(&scratch)?;
-        Ok(seed)
+        Self::open(library)
     }
 
-    /// `LD_PRELOAD` cannot hold a path with a space, so the folder goes on the search path.
-    pub fn preload(&self, rustc: &mut Command) {
-        let entries =
-            [("LD_PRELOAD", self.file_name.as_ref()), ("LD_LIBRARY_PATH", self.dir.as_os_str())];
-        for (variable, entry) in entries {
-            let earlier = std::env::var_os(variable).filter(|value| !value.is_empty());
-            let earlier = earlier.into_iter().flat_map(|value| [value, ":".into()]);
-            rustc.env(variable, OsString::from_iter(earlier.chain([entry.to_owned()])));
+    /// `LD_PRELOAD` cannot hold a space or a colon, and a linker's wrapper may replace the search
+    /// path. So such a library goes by this process's descriptor of it.
+    fn open(library: PathBuf) -> Result<Self> {
+        if !library.to_string_lossy().contains([' ', ':', '$']) {
+            return Ok(Self { path: library, _file: None });
         }
+        let file = File::open(&library).map_err(|error| FileError::Read(library, error))?;
+        let path = std::fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
+        Ok(Self { path, _file: Some(file) })
+    }
+
+    /// `rustc` must end before this is dropped.
+    pub fn preload(&self, rustc: &mut Command) {
+        let earlier = std::env::var_os("LD_PRELOAD").filter(|value| !value.is_empty());
+        let earlier = earlier.into_iter().flat_map(|value| [value, ":".into()]);
+        rustc.env("LD_PRELOAD", OsString::from_iter(earlier.chain([self.path.clone().into()])));
     }
 }
