@@ -7,8 +7,12 @@ cukiln() {
   cargo run --quiet --locked -p cargo-cukiln -- cukiln "$@" --quiet -p macro-order-test --arch sm_90
 }
 
+MACRO_ORDER_COUNTER=$(mktemp)
+export MACRO_ORDER_COUNTER
+trap 'rm "$MACRO_ORDER_COUNTER"' EXIT
+
 cukiln run
-for feature in crossed-closures crossed-types; do
+for feature in crossed-closures crossed-types crossed-sometimes; do
   if log=$(cukiln build --features "$feature" 2>&1); then
     echo "the build with $feature passed" >&2
     exit 1

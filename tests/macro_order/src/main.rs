@@ -57,6 +57,8 @@ fn main() -> Result<(), Error> {
 
     #[cfg(feature = "crossed-closures")]
     in_order_of_pass! { check::<0>(&device, |x| x + NUMBER)?; }
+    #[cfg(feature = "crossed-sometimes")]
+    macro_order_macros::in_order_of_luck! { check::<0>(&device, |x| x + NUMBER)?; }
     #[cfg(feature = "crossed-types")]
     in_order_of_pass! {{
         struct Crossed;

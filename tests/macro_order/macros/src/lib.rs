@@ -21,3 +21,15 @@ pub fn in_order_of_pass(input: TokenStream) -> TokenStream {
     let is_device_pass = std::env::var_os("CUKILN_DEVICE_PASS").is_some();
     repeat(input, (1..=12).map(|number| if is_device_pass { 13 - number } else { number }))
 }
+
+/// Upwards but for every third time, as a random order may be. It counts in a file.
+#[proc_macro]
+pub fn in_order_of_luck(input: TokenStream) -> TokenStream {
+    let path = std::env::var_os("MACRO_ORDER_COUNTER").expect("the check names a file");
+    let tally = std::fs::read_to_string(&path).expect("the check made it") + "|";
+    std::fs::write(path, &tally).expect("it can be written");
+    repeat(
+        input,
+        (1..=12).map(|number| if tally.len().is_multiple_of(3) { 13 - number } else { number }),
+    )
+}

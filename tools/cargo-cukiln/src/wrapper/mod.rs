@@ -30,6 +30,8 @@ use crate::stages::{self, Extract, Stages};
 use crate::{Result, diagnostic};
 
 const ANCHOR_VARIABLE: &str = "CUKILN_ANCHOR";
+/// Two closures in a random order come out the same this many times once in 2,048 builds.
+const EXPANSIONS: usize = 12;
 
 /// Does what Cargo asked of rustc with `command`, and more where that compiles a program's crate.
 pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
@@ -209,7 +211,7 @@ impl Crate {
         stages.run(&shards, &images, &files::read_json(instances)?).map(Some)
     }
 
-    /// Where a macro could cross two ids, expands the crate once more, as the host pass will.
+    /// Where a macro could cross two ids, compiles the crate again, as the host pass will.
     fn check_macros(&self, extract: &Extract<'_>) -> Result {
         let unit = Unit { dir: self.unit.work_dir().join("again"), stem: self.unit.stem.clone() };
         let (bitcode, instances) = (&unit.bitcode(), &unit.file("instances.json"));
@@ -229,10 +231,30 @@ impl Crate {
             return Ok(());
         }
         files::create_dir(unit.work_dir())?;
-        self.device_pass(&unit, false)?;
-        again.run(&self.settings)?;
-        expansions::run(&runs)?;
+        // One more pass may repeat a random order by chance.
+        let passes = if self.expansion_varies(&unit)? { EXPANSIONS } else { 1 };
+        for _ in 0..passes {
+            self.device_pass(&unit, false)?;
+            again.run(&self.settings)?;
+            expansions::run(&runs)?;
+        }
         stages::remove_dir(&unit.dir)
+    }
+
+    /// Compares the expanded source, which rustc prints before it checks or compiles anything.
+    fn expansion_varies(&self, unit: &Unit) -> Result<bool> {
+        let mut rustc = self.rustc.device_pass(0, &unit.dir);
+        self.hash_seed.preload(&mut rustc);
+        // Nothing is built from this text. A rustc that refuses the flag prints none each time.
+        rustc.arg("-Zunpretty=expanded").env("RUSTC_BOOTSTRAP", "1");
+        rustc.envs(self.id.iter().map(|id| (ANCHOR_VARIABLE, id)));
+        let first = rustc.output()?.stdout;
+        for _ in 1..EXPANSIONS {
+            if rustc.output()?.stdout != first {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Tells Cargo what else this crate's outputs depend on.
