@@ -11,8 +11,8 @@ MACRO_ORDER_COUNTER=$(mktemp)
 export MACRO_ORDER_COUNTER
 trap 'rm "$MACRO_ORDER_COUNTER"' EXIT
 
-cukiln run
-for feature in crossed-closures crossed-types crossed-sometimes; do
+cukiln run --features from-dependency
+for feature in crossed-closures crossed-types crossed-sometimes crossed-in-dependency; do
   if log=$(cukiln build --features "$feature" 2>&1); then
     echo "the build with $feature passed" >&2
     exit 1

@@ -55,6 +55,17 @@ fn main() -> Result<(), Error> {
     in_order_of_pass! { sum += NUMBER; }
     assert_eq!(sum, 78);
 
+    #[cfg(feature = "from-dependency")]
+    {
+        struct Checker<'a>(&'a Device);
+        impl macro_order_library::Visitor for Checker<'_> {
+            fn visit(&self, function: impl Fn(u32) -> u32 + Copy + 'static) {
+                check::<0>(self.0, function).expect("the kernel runs");
+            }
+        }
+        macro_order_library::each_closure(&Checker(&device));
+    }
+
     #[cfg(feature = "crossed-closures")]
     in_order_of_pass! { check::<0>(&device, |x| x + NUMBER)?; }
     #[cfg(feature = "crossed-sometimes")]

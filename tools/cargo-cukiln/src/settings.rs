@@ -96,7 +96,7 @@ impl Settings {
     /// What the device pass of a crate with no kernel depends on, beyond its host pass.
     pub fn device_pass_key(&self) -> String {
         // Raise this when that pass or its record changes, so that kept ones are made again.
-        const REVISION: u32 = 2;
+        const REVISION: u32 = 3;
         format!("{}-{REVISION}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
     }
 

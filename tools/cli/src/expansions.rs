@@ -59,15 +59,19 @@ pub fn run(arguments: &Arguments) -> Result {
     };
     let namesakes = arguments.namesakes()?;
     if !namesakes.is_empty() && read(&arguments.first)? != read(&arguments.second)? {
-        return Err(format!(
-            "a procedural macro does not expand the same way each time, so the host could launch \
-             one closure and run another's code\n\
-             note: only their order tells apart the instances of {}\n\
-             help: make the macro's output depend on its input alone; sort what it takes from a \
-             hash table, a folder or a random source",
-            list(namesakes)
-        )
-        .into());
+        return Err(crossed(namesakes).into());
     }
     Ok(arguments.stamp.iter().try_for_each(|stamp| files::write_atomic(stamp, b""))?)
+}
+
+/// What to tell the user where a macro may have crossed `namesakes`.
+pub fn crossed(namesakes: BTreeSet<String>) -> String {
+    format!(
+        "a procedural macro does not expand the same way each time, so the host could launch \
+         one closure and run another's code\n\
+         note: only their order tells apart the instances of {}\n\
+         help: make the macro's output depend on its input alone; sort what it takes from a \
+         hash table, a folder or a random source",
+        list(namesakes)
+    )
 }

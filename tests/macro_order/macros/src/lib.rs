@@ -25,7 +25,7 @@ pub fn in_order_of_pass(input: TokenStream) -> TokenStream {
 /// Upwards but for every third time, as a random order may be. It counts in a file.
 #[proc_macro]
 pub fn in_order_of_luck(input: TokenStream) -> TokenStream {
-    let path = std::env::var_os("MACRO_ORDER_COUNTER").expect("the check names a file");
+    let Some(path) = std::env::var_os("MACRO_ORDER_COUNTER") else { return repeat(input, 1..=12) };
     let tally = std::fs::read_to_string(&path).expect("the check made it") + "|";
     std::fs::write(path, &tally).expect("it can be written");
     repeat(

@@ -154,11 +154,11 @@ impl Invocation {
         rustc
     }
 
-    /// The bitcode of a direct or indirect dependency.
-    pub fn bitcode_of(&self, stem: &str) -> Result<PathBuf> {
+    /// The device pass of a direct or indirect dependency.
+    pub fn unit_of(&self, stem: &str) -> Result<Unit> {
         let dirs = self.values("-L").filter_map(|value| value.strip_prefix("dependency="));
-        let mut files = dirs.map(|dir| Unit::new(dir.as_ref(), stem).bitcode());
-        files.find(|file| file.is_file()).ok_or_else(|| no_device_pass(stem))
+        let mut units = dirs.map(|dir| Unit::new(dir.as_ref(), stem));
+        units.find(|unit| unit.bitcode().is_file()).ok_or_else(|| no_device_pass(stem))
     }
 
     /// What Cargo asked for.

@@ -4,10 +4,12 @@
 //! written its metadata, and a library's anchor has to go into its rlib.
 
 mod dep_info;
+mod expansion;
 mod hash_seed;
 mod invocation;
 mod unit;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -19,6 +21,7 @@ use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::files;
 use cukiln_formats::report::describe;
 use cukiln_formats::stage::VERSION;
+use expansion::{Expansion, Variation};
 use hash_seed::HashSeed;
 use invocation::Invocation;
 use serde_json::json;
@@ -30,8 +33,6 @@ use crate::stages::{self, Extract, Stages};
 use crate::{Result, diagnostic};
 
 const ANCHOR_VARIABLE: &str = "CUKILN_ANCHOR";
-/// Two closures in a random order come out the same this many times once in 2,048 builds.
-const EXPANSIONS: usize = 12;
 
 /// Does what Cargo asked of rustc with `command`, and more where that compiles a program's crate.
 pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
@@ -82,6 +83,8 @@ impl Crate {
         record.kernel_crates.extend(id.is_some().then(|| rustc.crate_name.clone()));
         record.reaches_cukiln |= name == "cukiln";
         record.reaches_macros = name != "cukiln" && (record.reaches_macros || rustc.has_macros());
+        let expansion = || Expansion::of(&rustc.device_pass(0, &rustc.unit().dir));
+        record.expansion = record.reaches_macros.then(expansion).transpose()?;
         let settings: Settings = files::read_json(settings_path)?;
         Ok(Self {
             hash_seed: HashSeed::build(&settings.dir, rustc.bare())?,
@@ -180,7 +183,8 @@ impl Crate {
         self.record.shards = table.shards.map_or(1, |count| count.get());
         let (shards, instances) =
             (self.unit.shards(self.record.shards), work_dir.join("instances.json"));
-        let dependencies = self.record.dependencies.iter().map(|stem| self.rustc.bitcode_of(stem));
+        let dependencies =
+            self.record.dependencies.iter().map(|stem| Ok(self.rustc.unit_of(stem)?.bitcode()));
         let extract = Extract {
             bitcode: &self.unit.bitcode(),
             dependencies: &dependencies.collect::<Result<Vec<_>>>()?,
@@ -227,12 +231,16 @@ impl Crate {
         let shard_kernels = extract.shards.iter().map(|shard| shard.kernels.clone()).collect();
         let instances = extract.instances.into();
         let runs = expansions::Arguments { instances, shard_kernels, first, second, stamp: None };
-        if !self.record.reaches_macros || runs.namesakes()?.is_empty() {
+        let Some(expansion) = &self.record.expansion else { return Ok(()) };
+        let namesakes = runs.namesakes()?;
+        if namesakes.is_empty() {
             return Ok(());
         }
+        self.check_dependencies(&namesakes)?;
         files::create_dir(unit.work_dir())?;
         // One more pass may repeat a random order by chance.
-        let passes = if self.expansion_varies(&unit)? { EXPANSIONS } else { 1 };
+        let is_steady = expansion.variation(&self.hash_seed)? == Variation::None;
+        let passes = if is_steady { 1 } else { expansion::REPEATS };
         for _ in 0..passes {
             self.device_pass(&unit, false)?;
             again.run(&self.settings)?;
@@ -241,20 +249,25 @@ impl Crate {
         stages::remove_dir(&unit.dir)
     }
 
-    /// Compares the expanded source, which rustc prints before it checks or compiles anything.
-    fn expansion_varies(&self, unit: &Unit) -> Result<bool> {
-        let mut rustc = self.rustc.device_pass(0, &unit.dir);
-        self.hash_seed.preload(&mut rustc);
-        // Nothing is built from this text. A rustc that refuses the flag prints none each time.
-        rustc.arg("-Zunpretty=expanded").env("RUSTC_BOOTSTRAP", "1");
-        rustc.envs(self.id.iter().map(|id| (ANCHOR_VARIABLE, id)));
-        let first = rustc.output()?.stdout;
-        for _ in 1..EXPANSIONS {
-            if rustc.output()?.stdout != first {
-                return Ok(true);
+    /// Fails if a macro reorders a dependency that `namesakes` take a closure or a type from.
+    fn check_dependencies(&self, namesakes: &BTreeSet<String>) -> Result {
+        for stem in &self.record.dependencies {
+            let name = stem.strip_prefix("lib").and_then(|it| it.split('-').next()).unwrap_or(stem);
+            let is_from_it = |namesake: &&String| {
+                let generics = namesake.split_once('<').map_or(namesake.as_str(), |it| it.1);
+                let mut paths =
+                    generics.split(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
+                paths.any(|path| path.split_once("::").is_some_and(|it| it.0 == name))
+            };
+            let at_risk: BTreeSet<_> = namesakes.iter().filter(is_from_it).cloned().collect();
+            if !at_risk.is_empty()
+                && let Some(expansion) = self.rustc.unit_of(stem)?.read()?.expansion
+                && expansion.variation(&self.hash_seed)? == Variation::Order
+            {
+                return Err(expansions::crossed(at_risk).into());
             }
         }
-        Ok(false)
+        Ok(())
     }
 
     /// Tells Cargo what else this crate's outputs depend on.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use cukiln_formats::files;
 use serde::{Deserialize, Serialize};
 
+use super::expansion::Expansion;
 use crate::Result;
 use crate::stages::Shard;
 
@@ -30,6 +31,9 @@ pub struct Record {
     /// Whether a procedural macro is within its reach, apart from cukiln's own.
     #[serde(default)]
     pub reaches_macros: bool,
+    /// Set where one is.
+    #[serde(default)]
+    pub expansion: Option<Expansion>,
     /// How many shards were extracted from it.
     pub shards: u8,
 }
