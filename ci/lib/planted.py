@@ -99,16 +99,23 @@ FAULTS = [
         "definitions.insert(name, text);",
         'definitions.insert(name, if PLANTED { text.replace("%shift64, 127", "%shift64, 126") } else { text });',
     ),
-    instead(
-        "lower/workarounds/absolute_values.rs",
-        'absolute("%r", bits, "%a")',
-        'absolute("%r", bits, "%a").replace("smax", "umax")',
+    instead("lower/workarounds/absolute_values.rs", "bits - 1", "bits - 2", "integers"),
+    before(
+        "lower/workarounds/large_factors.rs",
+        "rewriter.hide_from_assembler(",
+        "value.set_operand(index, value.ty().integer(0))",
         "integers",
     ),
-    Fault(
-        "lower/workarounds/large_factors.rs",
-        "RESTART))",
-        '&RESTART.replace("%same, i32 1", if PLANTED { "%same, i32 0" } else { "%same, i32 1" })))',
+    before(
+        "lower/workarounds/negated_extremes.rs",
+        "rewriter.hide_from_assembler(",
+        "instruction.set_operand(index, instruction.operand(index).operand(1))",
+        "integers",
+    ),
+    before(
+        "lower/workarounds/unsigned_floats.rs",
+        "rewriter.hide_from_assembler(",
+        "cast.set_operand(0, cast.operand(0).ty().integer(0))",
         "integers",
     ),
     instead("lower/workarounds/float_bits.rs", 'opaque("%r", bits, "%bits")', 'opaque("%r", bits, "0")', "integers"),

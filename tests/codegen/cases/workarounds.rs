@@ -79,19 +79,35 @@ pub mod kernels {
     }
 
     // KERNEL: absolute_values
-    // HAS: max.s32
-    // HAS: max.s64
+    // HAS: shr.s32 ... xor.b32
+    // HAS: shr.s64 ... xor.b64
     #[kernel]
     pub fn absolute_values(a: i32, b: i64, output: DisjointSlice<(i32, i64)>) {
         store(output, (a.wrapping_abs().signum(), b.wrapping_abs().signum()));
     }
 
     // KERNEL: large_factors
-    // COUNT: 1 0x3210
+    // HAS: 0x3210
     #[kernel]
-    pub fn large_factors(a: u64, output: DisjointSlice<[u64; 2]>) {
-        let small = a.wrapping_add(a << 16);
-        store(output, [small, (small << 16).wrapping_add(a).wrapping_add(55)]);
+    pub fn large_factors(a: u8, output: DisjointSlice<u64>) {
+        let square = (a >> 3).checked_mul(a >> 3).unwrap_or(8);
+        let mix = |sum: u64, byte: u8| sum.rotate_left(7).wrapping_add(byte.into());
+        let [b, c, d, e, f, g]: [u8; 6] = std::array::from_fn(|_| square);
+        store(output, mix(mix(mix(mix(mix(mix(1, b), c), d), e), f), g));
+    }
+
+    // KERNEL: negated_extremes
+    // HAS: neg.s32 ... prmt.b32 ... max.s32
+    #[kernel]
+    pub fn negated_extremes(a: i32, b: i32, c: i32, output: DisjointSlice<i32>) {
+        store(output, a.wrapping_neg().max(b).max(c));
+    }
+
+    // KERNEL: unsigned_floats
+    // HAS: prmt.b32 ... cvt.rn.f32.u32
+    #[kernel]
+    pub fn unsigned_floats(a: u32, output: DisjointSlice<f32>) {
+        store(output, ((a * a) >> 16) as i8 as u32 as f32);
     }
 
     // Index arithmetic and a hash's one large factor pay nothing.

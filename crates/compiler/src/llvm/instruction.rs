@@ -24,6 +24,7 @@ impl Opcode {
     pub(crate) const FREM: Self = Self(19);
     pub(crate) const SHIFT_LEFT: Self = Self(20);
     pub(crate) const SHIFT_RIGHT: Self = Self(21);
+    pub(crate) const SIGNED_SHIFT_RIGHT: Self = Self(22);
     pub(crate) const AND: Self = Self(23);
     pub(crate) const OR: Self = Self(24);
     pub(crate) const XOR: Self = Self(25);
@@ -31,7 +32,9 @@ impl Opcode {
     pub(crate) const LOAD: Self = Self(27);
     pub(crate) const STORE: Self = Self(28);
     pub(crate) const ELEMENT_ADDRESS: Self = Self(29);
+    pub(crate) const TRUNCATE: Self = Self(30);
     pub(crate) const ZERO_EXTEND: Self = Self(31);
+    pub(crate) const SIGN_EXTEND: Self = Self(32);
     pub(crate) const UNSIGNED_TO_FLOAT: Self = Self(35);
     pub(crate) const SIGNED_TO_FLOAT: Self = Self(36);
     pub(crate) const BITCAST: Self = Self(41);

@@ -65,10 +65,12 @@ fn saturated_sum_by_case(a: u8, b: u8) -> i64 {
     }
 }
 
-/// Becomes a chain of 64-bit shifts and sums of one value.
+/// LLVM packs the array into an `i48`, and leaves a chain of shifts and sums of one value.
 fn shifted_sum(a: u8, _: u8) -> i64 {
     let square = (a >> 3).checked_mul(a >> 3).unwrap_or(8);
-    (0..6).fold(1u64, |sum, _| sum.rotate_left(7).wrapping_add(square.into())) as i64
+    let mix = |sum: u64, byte: u8| sum.rotate_left(7).wrapping_add(byte.into());
+    let [b, c, d, e, f, g]: [u8; 6] = std::array::from_fn(|_| square);
+    mix(mix(mix(mix(mix(mix(1, b), c), d), e), f), g) as i64
 }
 
 #[repr(C, packed)]
@@ -134,10 +136,13 @@ fn main() -> Result<(), Error> {
     cases.compare("saturated sum by case", &bytes, saturated_sum_by_case)?;
     cases.compare("shifted sum", &bytes, shifted_sum)?;
 
-    let longs = [0, 1, 3, u64::MAX, 0x1234_5678_9abc_def1];
-    cases.compare("factors that agree in 32 bits", &longs, |a, _| {
-        let small = a.wrapping_add(a << 16);
-        (small ^ (small << 16).wrapping_add(a).wrapping_add(55).rotate_left(3)) as i64
+    let words = [i32::MIN, -0x80_0000, -9, -1, 0, 4, 0x7f_0000, 0x81_0000, i32::MAX];
+    cases.compare("the greatest of three", &words, |a, b| {
+        let negated = std::hint::black_box(b).wrapping_neg();
+        i64::from(a.wrapping_abs().max(b)) ^ i64::from(a.max(negated).max(b >> 1)) << 32
+    })?;
+    cases.compare("an extended byte as a float", &words, |a, b| {
+        (((a ^ b) >> 16) as i8 as u32 as f32).to_bits().into()
     })?;
 
     let shorts = [i16::MIN, -129, -3, -1, 0, 5, 128, i16::MAX];

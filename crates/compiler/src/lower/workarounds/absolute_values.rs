@@ -8,9 +8,11 @@ use crate::llvm::{Kind, Opcode};
 /// Sets `to` to the wrapping absolute value of `from`, in a form that the back end keeps.
 pub(super) fn absolute(to: &str, bits: u32, from: &str) -> String {
     format!(
-        "%negated = sub i{bits} 0, {from}
-         {}{to} = call i{bits} @llvm.smax.i{bits}(i{bits} {from}, i{bits} %negated.hidden)",
-        opaque("%negated.hidden", bits, "%negated")
+        "%sign = ashr i{bits} {from}, {}
+         {}%lowered = add i{bits} {from}, %sign.hidden
+         {to} = xor i{bits} %lowered, %sign.hidden",
+        bits - 1,
+        opaque("%sign.hidden", bits, "%sign")
     )
 }
 
@@ -20,7 +22,7 @@ pub(super) fn expand(rewriter: &mut Rewriter<'_>) {
         let is_division =
             matches!(instruction.opcode(), Opcode::SIGNED_DIVIDE | Opcode::SIGNED_REMAINDER);
         match instruction.ty().bits() {
-            Some(bits @ (32 | 64)) if is_absolute => {
+            Some(bits @ 17..=64) if is_absolute => {
                 rewriter.replace(instruction, 1, &absolute("%r", bits, "%a"))
             }
             // The back end uses `abs.s64` for these where it sees that an operand was extended.

@@ -11,13 +11,6 @@ use crate::llvm::{Opcode, Value};
 
 const LARGEST_FACTOR: u64 = i32::MAX as u64;
 
-/// Leaves the value as it is, at the cost of one instruction. The assembler sees through moves.
-const RESTART: &str = r#"%halves = bitcast i64 %a to <2 x i32>
-    %high = extractelement <2 x i32> %halves, i32 1
-    %same = call i32 asm "prmt.b32 $0, $1, 0, 0x3210;", "=r,r"(i32 %high) nounwind willreturn memory(none)
-    %joined = insertelement <2 x i32> %halves, i32 %same, i32 1
-    %r = bitcast <2 x i32> %joined to i64"#;
-
 pub(super) fn break_chains(rewriter: &mut Rewriter<'_>) {
     let mut factors = HashMap::new();
     for instruction in rewriter.instructions() {
@@ -56,9 +49,8 @@ fn settle(
         return factor.max(1);
     }
     for &(index, _) in terms {
-        let operand = value.operand(index);
-        if factors[&operand] > 1 {
-            value.set_operand(index, rewriter.insert(value, operand.ty(), &[operand], RESTART));
+        if factors[&value.operand(index)] > 1 {
+            rewriter.hide_from_assembler(value, index);
         }
     }
     terms.iter().map(|(_, scale)| scale).sum()
@@ -66,19 +58,26 @@ fn settle(
 
 /// Each operand that the assembler follows from this value, with the size of its factor.
 fn terms(value: Value) -> Vec<(u32, u64)> {
+    // LLVM packs small arrays into integers such as `i48`, which also lie in 64-bit registers.
+    let width = |it: Value| it.ty().bits().filter(|bits| (33..=64).contains(bits));
+    let Some((opcode, bits)) = value.as_opcode().zip(width(value)) else { return Vec::new() };
     let constant = || value.operand(1).as_integer();
-    let scaled = |scale: Option<u64>| scale.filter(|it| *it <= u32::MAX.into()).map(|it| (0, it));
-    let mut terms = match value.as_opcode().filter(|_| value.ty().bits() == Some(64)) {
+    let magnitude = |it: u64| ((it << (64 - bits)).cast_signed() >> (64 - bits)).unsigned_abs();
+    let scaled = |scale: Option<u64>| {
+        Vec::from_iter(scale.filter(|it| *it <= u32::MAX.into()).map(|it| (0, it)))
+    };
+    let mut terms = match opcode {
         // The back end makes a sum of an `or` whose operands share no bit.
-        Some(Opcode::ADD | Opcode::SUB | Opcode::OR) => vec![(0, 1), (1, 1)],
-        Some(Opcode::MUL) => {
-            Vec::from_iter(scaled(constant().map(|it| it.cast_signed().unsigned_abs())))
-        }
-        Some(Opcode::SHIFT_LEFT) => {
-            Vec::from_iter(scaled(constant().map(|bits| 1 << bits.min(63))))
-        }
+        Opcode::ADD | Opcode::SUB | Opcode::OR => vec![(0, 1), (1, 1)],
+        Opcode::MUL => scaled(constant().map(magnitude)),
+        Opcode::SHIFT_LEFT => scaled(constant().map(|count| 1 << count.min(63))),
+        // The back end drops a mask that it finds to clear nothing.
+        Opcode::AND if constant().is_some() => vec![(0, 1)],
+        Opcode::ZERO_EXTEND | Opcode::SIGN_EXTEND | Opcode::TRUNCATE => vec![(0, 1)],
         _ => Vec::new(),
     };
-    terms.retain(|(index, _)| value.operand(*index).as_integer().is_none());
+    terms.retain(|&(index, _)| {
+        width(value.operand(index)).is_some() && value.operand(index).as_integer().is_none()
+    });
     terms
 }

@@ -9,17 +9,19 @@ mod float_bits;
 mod large_factors;
 mod narrow_integers;
 mod narrow_selects;
+mod negated_extremes;
 mod recursion;
 mod rewriter;
 mod sign_bits;
 mod signed_parameters;
+mod unsigned_floats;
 
 use self::rewriter::Rewriter;
 use crate::Error;
 use crate::llvm::{Machine, Module, Opcode, Value};
 
 /// In order: each sees the instructions that those before it have left, but not what they add.
-const WORKAROUNDS: [fn(&mut Rewriter<'_>); 8] = [
+const WORKAROUNDS: [fn(&mut Rewriter<'_>); 10] = [
     // 12.9 to 13.4.
     recursion::expect_divergence,
     // 12.9 to 13.4.
@@ -32,6 +34,10 @@ const WORKAROUNDS: [fn(&mut Rewriter<'_>); 8] = [
     absolute_values::expand,
     // 12.9 and 13.0.
     large_factors::break_chains,
+    // 12.9 and 13.0.
+    negated_extremes::keep_negations,
+    // 12.9 to 13.4.
+    unsigned_floats::keep_extensions,
     // 12.9 and 13.0, and as a count also 13.4.
     float_bits::move_to_integers,
     // Every release: PTX leaves these bits open, and Rust does not.

@@ -1,7 +1,7 @@
 //! `neg.s16` and `abs.s16` of the least value leave a result that is taken to be sign-extended and
 //! is not. `min` and `max` in 16 bits give a wrong answer to a `setp.eq` of their result.
 //!
-//! So each 8- or 16-bit operation from which the back end can make one of those runs in 32 bits,
+//! So each operation of up to 16 bits from which the back end can make one of those runs in 32 bits,
 //! as the hardware would run it anyway. It also makes `min` and `max` of a comparison and what
 //! depends on that, so it is shown no narrow comparison.
 
@@ -12,7 +12,7 @@ use crate::llvm::{Opcode, Value};
 
 pub(super) fn widen(rewriter: &mut Rewriter<'_>) {
     for instruction in rewriter.instructions() {
-        let Some(bits @ (8 | 16)) = instruction.operands().next().and_then(|it| it.ty().bits())
+        let Some(bits @ 2..=16) = instruction.operands().next().and_then(|it| it.ty().bits())
         else {
             continue;
         };

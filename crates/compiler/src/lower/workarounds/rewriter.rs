@@ -106,6 +106,26 @@ impl<'a> Rewriter<'a> {
         self.insert(before, value.ty(), &[value], &opaque("%r", bits, "%a"))
     }
 
+    /// Passes an integer operand through an instruction that the assembler keeps, and that leaves
+    /// each byte in its place. It takes the low word, as a shift may leave the others unused.
+    pub(super) fn hide_from_assembler(&mut self, user: Value, index: u32) {
+        let operand = user.operand(index);
+        let bits = operand.ty().bits().expect("only integers are hidden");
+        let wide = bits.next_multiple_of(32);
+        let words = format!("<{} x i32>", wide / 32);
+        let (widen, narrow) = if bits < wide { ("zext", "trunc") } else { ("bitcast", "bitcast") };
+        let body = format!(
+            r#"%wide = {widen} i{bits} %a to i{wide}
+            %words = bitcast i{wide} %wide to {words}
+            %low = extractelement {words} %words, i32 0
+            %same = call i32 asm "prmt.b32 $0, $1, 0, 0x3210;", "=r,r"(i32 %low) nounwind willreturn memory(none)
+            %joined = insertelement {words} %words, i32 %same, i32 0
+            %whole = bitcast {words} %joined to i{wide}
+            %r = {narrow} i{wide} %whole to i{bits}"#
+        );
+        user.set_operand(index, self.insert(user, operand.ty(), &[operand], &body));
+    }
+
     pub(super) fn finish(self, machine: &Machine) -> Result<(), Error> {
         if self.snippets.is_empty() {
             return Ok(());
