@@ -52,8 +52,10 @@ fn locate(program: &Program, mut node: usize) -> Option<(usize, usize)> {
     None
 }
 
+type EditAt = fn(usize) -> Edit;
+
 impl Edit {
-    const KINDS: [(char, fn(usize) -> Self); 5] = [
+    const KINDS: [(char, EditAt); 5] = [
         ('s', Self::Slot),
         ('d', Self::Drop),
         ('r', Self::Root),
