@@ -77,7 +77,7 @@ FAULTS = [
     instead("lower/panic.rs", "(&*kernel.entry, &*kernel.name)", "(&*kernel.entry, &*kernel.entry)", "panic"),
     before(
         "lower/pipeline.rs",
-        "let is_panic = ",
+        "if is_panic || ",
         'if function.has_attribute("noinline") { function.add_attribute("noreturn") }',
         "calling_conventions",
     ),
@@ -116,6 +116,18 @@ FAULTS = [
         "lower/workarounds/unsigned_floats.rs",
         "rewriter.hide_from_assembler(",
         "cast.set_operand(0, cast.operand(0).ty().integer(0))",
+        "integers",
+    ),
+    instead(
+        "lower/workarounds/boolean_floats.rs",
+        'format!("%r = select i1 %a, {ty} 1.0, {ty} 0.0")',
+        'format!("%r = select i1 %a, {ty} 0.0, {ty} 1.0")',
+        "integers",
+    ),
+    instead(
+        "lower/workarounds/undefined_values.rs",
+        "operand.with_zero_for_undefined()",
+        "operand.as_integer().map_or(operand, |_| operand.ty().integer(0))",
         "integers",
     ),
     instead("lower/workarounds/float_bits.rs", 'opaque("%r", bits, "%bits")', 'opaque("%r", bits, "0")', "integers"),

@@ -51,7 +51,8 @@ pub mod kernels {
     }
 
     // KERNEL: narrow_integers
-    // HAS: neg.s32
+    // HAS: sub.s32
+    // HAS: min.u32
     #[kernel]
     pub fn narrow_integers(a: i16, b: i16, c: u8, d: u8, output: DisjointSlice<[i64; 8]>) {
         let shorts = [a.wrapping_neg(), a.wrapping_abs(), a.saturating_sub(b), a.max(b), b / -4];
@@ -108,6 +109,21 @@ pub mod kernels {
     #[kernel]
     pub fn unsigned_floats(a: u32, output: DisjointSlice<f32>) {
         store(output, ((a * a) >> 16) as i8 as u32 as f32);
+    }
+
+    // KERNEL: boolean_floats
+    // HAS: 0f3F800000
+    // LACKS: cvt.rn.f32
+    #[kernel]
+    pub fn boolean_floats(a: i16, output: DisjointSlice<u64>) {
+        store(output, f32::from(a > 3).to_bits().into());
+    }
+
+    // KERNEL: undefined_values
+    // HAS: mov.b16 ... mov.b16 ... bra ... ld.global.nc.b16
+    #[kernel]
+    pub fn undefined_values(inputs: &[u16], output: DisjointSlice<Option<u16>>) {
+        store(output, inputs.first().copied());
     }
 
     // Index arithmetic and a hash's one large factor pay nothing.

@@ -146,6 +146,10 @@ api! {
     fn LLVMReplaceAllUsesWith(Ref, Ref);
 
     fn LLVMGetUndef(Ref) -> Ref;
+    fn LLVMConstNull(Ref) -> Ref;
+    fn LLVMConstNamedStruct(Ref, *const Ref, c_uint) -> Ref;
+    fn LLVMConstArray2(Ref, *const Ref, u64) -> Ref;
+    fn LLVMConstVector(*const Ref, c_uint) -> Ref;
     fn LLVMConstInt(Ref, u64, Bool) -> Ref;
     fn LLVMInt32TypeInContext(Ref) -> Ref;
     fn LLVMInt64TypeInContext(Ref) -> Ref;

@@ -173,6 +173,24 @@ impl Value {
         is_bytes.then(|| copy_bytes(|len| llvm!(LLVMGetAsString(self.0, len))))
     }
 
+    /// This value, with zero for each `undef` or `poison` that it is or, as a constant, holds.
+    pub(crate) fn with_zero_for_undefined(self) -> Self {
+        let kind = self.kind();
+        if matches!(kind, Kind::UNDEFINED | Kind::POISON) {
+            return Self(llvm!(LLVMConstNull(self.ty().0)));
+        }
+        if !matches!(kind, Kind::STRUCT | Kind::ARRAY | Kind::VECTOR) {
+            return self;
+        }
+        let parts: Vec<_> = self.operands().map(Self::with_zero_for_undefined).collect();
+        let (first, count) = (parts.as_ptr().cast(), parts.len() as u32);
+        Self(match kind {
+            Kind::STRUCT => llvm!(LLVMConstNamedStruct(self.ty().0, first, count)),
+            Kind::ARRAY => llvm!(LLVMConstArray2(parts[0].ty().0, first, count.into())),
+            _ => llvm!(LLVMConstVector(first, count)),
+        })
+    }
+
     /// This constant pointer in the generic address space.
     pub(crate) fn to_generic(self) -> Self {
         Self(llvm!(LLVMConstAddrSpaceCast(

@@ -89,6 +89,35 @@ fn float_pieces(a: i16, b: i16) -> i64 {
     (pieces ^ { stored.2 }.to_bits()) as i64
 }
 
+/// Passes, in one register, an enum whose second byte only one variant sets.
+fn padded_enum(a: i32, b: i32) -> i64 {
+    #[derive(Clone, Copy)]
+    enum Padded {
+        Word(i32),
+        Short(i16),
+        Flag(bool),
+        Empty,
+    }
+    #[inline(never)]
+    fn value(padded: Padded, depth: i32) -> i64 {
+        let own = match padded {
+            Padded::Word(word) => i64::from(word),
+            Padded::Short(short) => i64::from(short),
+            Padded::Flag(flag) => i64::from(flag),
+            Padded::Empty => -1,
+        };
+        let next = match (own as i32).wrapping_add(depth) & 3 {
+            _ if depth == 0 => return own,
+            0 => Padded::Word(depth << 20),
+            1 => Padded::Short(own as i16),
+            2 => Padded::Flag(own > 3),
+            _ => Padded::Empty,
+        };
+        value(next, depth - 1).rotate_left(7) ^ own
+    }
+    value(Padded::Word(a ^ b), b & 7)
+}
+
 /// SSE2 code that needs no x86 intrinsic reaches codegen as vectors.
 fn in_lanes(a: i16, b: i16) -> i64 {
     use std::arch::x86_64::{_mm_cvtsi128_si32, _mm_min_epi16, _mm_set1_epi16, _mm_sub_epi16};
@@ -145,10 +174,18 @@ fn main() -> Result<(), Error> {
         (((a ^ b) >> 16) as i8 as u32 as f32).to_bits().into()
     })?;
 
+    cases.compare("an enum's padding", &words, padded_enum)?;
+
     let shorts = [i16::MIN, -129, -3, -1, 0, 5, 128, i16::MAX];
     cases.compare("pieces of floats", &shorts, float_pieces)?;
     cases.compare("a float's bits as a count", &shorts, |a, b| {
         i64::from(a).cast_unsigned().unbounded_shr(f32::from(b).to_bits()).cast_signed()
+    })?;
+    cases.compare("a comparison as a float", &shorts, |a, b| {
+        let mut local = [b; 16];
+        let (from, to) = (a as usize % 8, b as usize % 16);
+        local.iter_mut().take(to).skip(from).for_each(|it| *it = a);
+        i64::from(f32::from(a > b).to_bits()) + i64::from(std::hint::black_box(local)[7] == 1)
     })?;
     cases.compare("16-bit lanes", &shorts, in_lanes)?;
     cases.compare("a product or a byte", &shorts, |a, b| {

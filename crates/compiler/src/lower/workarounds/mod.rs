@@ -5,6 +5,7 @@
 //! `tests/codegen/cases/workarounds.rs` and `tests/results` have a test of each.
 
 mod absolute_values;
+mod boolean_floats;
 mod float_bits;
 mod large_factors;
 mod narrow_integers;
@@ -14,6 +15,7 @@ mod recursion;
 mod rewriter;
 mod sign_bits;
 mod signed_parameters;
+mod undefined_values;
 mod unsigned_floats;
 
 use self::rewriter::Rewriter;
@@ -21,7 +23,9 @@ use crate::Error;
 use crate::llvm::{Machine, Module, Opcode, Value};
 
 /// In order: each sees the instructions that those before it have left, but not what they add.
-const WORKAROUNDS: [fn(&mut Rewriter<'_>); 10] = [
+const WORKAROUNDS: [fn(&mut Rewriter<'_>); 12] = [
+    // 12.9 to 13.4.
+    undefined_values::zero,
     // 12.9 to 13.4.
     recursion::expect_divergence,
     // 12.9 to 13.4.
@@ -38,6 +42,8 @@ const WORKAROUNDS: [fn(&mut Rewriter<'_>); 10] = [
     negated_extremes::keep_negations,
     // 12.9 to 13.4.
     unsigned_floats::keep_extensions,
+    // 12.9 to 13.4.
+    boolean_floats::separate,
     // 12.9 and 13.0, and as a count also 13.4.
     float_bits::move_to_integers,
     // Every release: PTX leaves these bits open, and Rust does not.
