@@ -1,5 +1,6 @@
 //! Reads the constants that rustc emits: packed structs of bytes and pointers.
 
+use crate::graph::collect_globals;
 use crate::llvm::{Kind, Module, Value};
 
 /// A constant's bytes, with zero for what is undefined or an address.
@@ -45,6 +46,25 @@ pub(crate) fn has_data(variable: Value) -> bool {
     variable
         .initializer()
         .is_some_and(|value| value.kind() == Kind::STRUCT || value.as_bytes().is_some())
+}
+
+/// The PTX version that a module's variables need. One that holds an address, and is not all whole
+/// words, is written byte by byte.
+pub(crate) fn ptx_version(module: &Module<'_>) -> u32 {
+    const ADDRESSES_AS_BYTES: u32 = 71;
+    let needs_bytes = |value: Value| {
+        let (mut offset, mut address_offsets) = (0, Vec::new());
+        for field in value.operands() {
+            let mut addresses = Vec::new();
+            collect_globals(field, &mut addresses);
+            address_offsets.extend(addresses.first().map(|_| offset));
+            offset += module.size_of(field.ty());
+        }
+        address_offsets.iter().any(|at| at % 8 != 0 || offset % 8 != 0)
+    };
+    let values = module.variables().into_iter().filter_map(Value::initializer);
+    let mut structs = values.filter(|value| value.kind() == Kind::STRUCT);
+    if structs.any(needs_bytes) { ADDRESSES_AS_BYTES } else { 0 }
 }
 
 /// The bytes of the literal that a call passes as its arguments `index` and `index + 1`.

@@ -16,7 +16,7 @@ use crate::graph::Graph;
 use crate::llvm::{Context, Kind, Linkage, Machine, Module};
 use crate::symbol::{BODY_PREFIX, address_space};
 use crate::target::{self, Limits};
-use crate::{Error, Finding, Llvm, fusion};
+use crate::{Error, Finding, Llvm, constant, fusion};
 
 /// Runs with no target. LLVM turns jump threading off for GPUs, but it is what makes the `Option`
 /// of every `for` loop go away. It never copies a barrier.
@@ -111,6 +111,7 @@ impl<'a> Job<'a> {
         unroll::apply(&module)?;
         let ptx_version = [
             entry::ptx_version(self.kernels, cc),
+            constant::ptx_version(&module),
             foreign::link(&module, &machine, &requests, cc)?,
             intrinsics::link(&module, &machine, cc)?,
         ];
