@@ -71,13 +71,13 @@ class Checkout:
             work = Path(folder)
             (work / "ir").mkdir()
             for shard in (program.parent / "deps/cukiln").glob(f"lib{program.name}-*.stages/*.bc"):
-                self.run(
-                    *[self.tool("cargo-cukiln"), "cukiln", "codegen", "lower", "--arch=compute_90"],
-                    *["--llvm", self.env["CUKILN_LLVM"], "--libdevice", libdevice, "--dump-ir", work],
-                    *["--shard", shard, "--shard-kernels", shard.with_suffix(".kernels.json")],
-                    *["--ptx", work / "unused.ptx", "--lowered", work / "unused.json"],
-                    **{planted.VARIABLE: fault},
-                )
+                lower: list[str | Path] = [
+                    *(self.tool("cargo-cukiln"), "cukiln", "codegen", "lower", "--arch=compute_90"),
+                    *("--llvm", self.env["CUKILN_LLVM"], "--libdevice", libdevice, "--dump-ir", work),
+                    *("--shard", shard, "--shard-kernels", shard.with_suffix(".kernels.json")),
+                    *("--ptx", work / "unused.ptx", "--lowered", work / "unused.json"),
+                ]
+                self.run(*lower, **{planted.VARIABLE: fault})
                 (work / "final.ll").rename(work / "ir" / shard.name)
             (work / "libcuda.so").symlink_to(self.tool("libsimulated_driver.so"))
             env = {"LD_LIBRARY_PATH": folder, "CUKILN_SIMULATED_IR": f"{folder}/ir", "CUKILN_DEVICE": "gpu"}

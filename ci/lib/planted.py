@@ -134,7 +134,8 @@ FAULTS = [
     Fault(
         "lower/workarounds/narrow_selects.rs",
         "&body",
-        '&body.replace("i32 %b.hidden, i32 %c.hidden", if PLANTED { "i32 %c.hidden, i32 %b.hidden" } else { "i32 %b.hidden, i32 %c.hidden" })',
+        '&body.replace("i32 %b.hidden, i32 %c.hidden", '
+        'if PLANTED { "i32 %c.hidden, i32 %b.hidden" } else { "i32 %b.hidden, i32 %c.hidden" })',
     ),
     instead("lower/workarounds/narrow_integers.rs", "operation.is_signed", "!operation.is_signed"),
     before(

@@ -117,7 +117,7 @@ fn the_assembler_can_be_told_not_to_optimise() {
 fn a_ptxas_that_cannot_be_run_is_passed_over() {
     let files = Files::new();
     files.write("ptxas", "");
-    let linker = toolkit().locate(Tool::NvJitLink).unwrap();
+    let linker = std::path::absolute(toolkit().locate(Tool::NvJitLink).unwrap()).unwrap();
     std::os::unix::fs::symlink(&linker, files.0.path().join(linker.file_name().unwrap())).unwrap();
     let finalized =
         finalize(&Toolkit::from_root(files.0.path()), None, &rust_link("sm_90a", "", ""));
