@@ -92,7 +92,14 @@ fn each_intrinsic_assembles_at_its_floor_and_not_below() {
         let assembled = assemble(&toolkit, floor, &ptx);
         expect(assembled.is_ok(), &format!("does not assemble for {floor}: {:?}", assembled.err()));
         let shown = intrinsic.instruction.split('.').take(2).collect::<Vec<_>>().join(".");
-        expect(ptx.contains(&shown), &format!("does not become {shown}"));
+        // LLVM 21 gives these the device's scope, which covers the block's and needs no floor.
+        if llvm.major_version() == 21 && intrinsic.instruction == "atom.cta.cas" {
+            expect(ptx.contains("atom.cas"), "does not become atom.cas");
+            continue;
+        }
+        // LLVM 23 spells out the default scope.
+        let has_it = ptx.replace("atom.gpu.", "atom.").contains(&shown);
+        expect(has_it, &format!("does not become {shown}:\n{ptx}"));
 
         if let Some(below) = archs.iter().filter(|arch| arch.cc < floor.cc).max() {
             let retargeted = ptx.replace(header(&ptx, ".target"), &format!(".target {below}"));

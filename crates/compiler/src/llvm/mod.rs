@@ -114,7 +114,8 @@ impl Llvm {
         ("readonly", format!("!nvvm.annotations = !{{!{node}}}\n!{node} = {annotation}\n"))
     }
 
-    pub(crate) fn major_version(&self) -> u32 {
+    /// Such as 22.
+    pub fn major_version(&self) -> u32 {
         let mut major = 0;
         llvm!(LLVMGetVersion(&mut major, null_mut(), null_mut()));
         major

@@ -89,6 +89,8 @@ impl<'a> Job<'a> {
     fn machine(&self, ptx_version: u32) -> Result<Machine, Error> {
         let lowest = Limits::of(self.arch)?.lowest_ptx(self.arch.variant);
         target::require_llvm(self.arch, self.llvm.major_version())?;
+        // LLVM 21 writes jump tables even for a version that has none.
+        let lowest = if self.llvm.major_version() == 21 { lowest.max(60) } else { lowest };
         Machine::new(self.llvm, &self.arch.to_real().to_string(), ptx_version.max(lowest))
     }
 
