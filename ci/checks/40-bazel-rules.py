@@ -154,7 +154,8 @@ def check_refusals() -> None:
     with claim("a plain binary that instantiates a kernel fails verification, and is told which rule to use"):
         HERE.refuses(["build", "//tests/linking:uncompiled_instances_verified"], "in no bundle", "cuda_rust_binary")
     with claim("a macro that writes closures in another order each time fails the build"):
-        HERE.refuses(["build", "//tests/macro_order:crossed"], "a procedural macro does not expand the same way")
+        for target in ["crossed_closures", "crossed_sometimes", "from_dependency"]:
+            HERE.refuses(["build", f"//tests/macro_order:{target}"], "a procedural macro does not expand the same way")
     with claim("a package that does not match the lock is refused by name"), tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
         harness.copy_sources(copy)

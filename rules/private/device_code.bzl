@@ -1,7 +1,7 @@
 """From a crate's device pass to its bundle: one action for each stage, shard and arch."""
 
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-load(":device_pass.bzl", "DevicePassInfo", "device_pass", "rust_compiler_files")
+load(":device_pass.bzl", "DevicePassInfo", "device_pass", "recipe_of", "rust_compiler_files")
 load(":device_sources.bzl", "merge_sources")
 load(":digests.bzl", "add_digest")
 load(":providers.bzl", "DeviceSourcesInfo", "ShardsInfo")
@@ -12,40 +12,61 @@ visibility("//rules/...")
 
 _MAX_SHARDS = 256
 
-def _extract(ctx, rust, bitcode, instances, folder = "", mnemonic = "CukilnExtract"):
+def _extraction(ctx, rust, bitcode, folder):
+    """Returns the `arguments` of `extract` for the path `bitcode`, and the other `inputs` that it reads."""
     crate = ctx.attr.crate[DevicePassInfo]
+    arguments = ["extract", "--llvm", rust.llvm.path, "--crate-bitcode", bitcode, "--instances", folder + "/instances.json"]
+    arguments += ["--dep=" + file.path for file in crate.dependencies] + ["--std=" + file.path for file in rust.std]
+    arguments += {"--fuse=" + name: None for name in crate.kernel_crates + setting(ctx.attr._fma_crates)}.keys()
+    if setting(ctx.attr._line_info):
+        arguments.append("--line-info")
+    if ctx.attr.needs_cc:
+        arguments.append("--needs-cc=" + ctx.attr.needs_cc)
+    for index in range(ctx.attr.shards):
+        stem = "{}/shard{}".format(folder, index)
+        arguments += ["--shard", stem + ".bc", "--shard-kernels", stem + ".kernels.json"]
+    return struct(arguments = arguments, inputs = crate.dependencies + rust.std + rust.llvm_files)
+
+def _extract(ctx, rust, instances):
+    bitcode = ctx.attr.crate[DevicePassInfo].bitcode
     shards = [
         struct(name = name, bitcode = output(ctx, name + ".bc"), kernels = output(ctx, name + ".kernels.json"))
-        for name in ["{}shard{}".format(folder, index) for index in range(ctx.attr.shards)]
+        for name in ["shard{}".format(index) for index in range(ctx.attr.shards)]
     ]
-    args = ctx.actions.args().add("extract").add("--llvm", rust.llvm).add("--crate-bitcode", bitcode)
-    args.add_all(crate.dependencies, before_each = "--dep").add_all(rust.std, before_each = "--std")
-    args.add_all(crate.kernel_crates + setting(ctx.attr._fma_crates), format_each = "--fuse=%s", uniquify = True)
-    if setting(ctx.attr._line_info):
-        args.add("--line-info")
-    if ctx.attr.needs_cc:
-        args.add(ctx.attr.needs_cc, format = "--needs-cc=%s")
-    args.add("--instances", instances)
-    for shard in shards:
-        args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels)
-    inputs = [bitcode] + crate.dependencies + rust.std + rust.llvm_files + add_digest(args, "--llvm-digest", ctx.attr._llvm_digest, rust.llvm)
+    extraction = _extraction(ctx, rust, bitcode.path, instances.dirname)
+    args = ctx.actions.args().add_all(extraction.arguments)
+    inputs = [bitcode] + extraction.inputs + add_digest(args, "--llvm-digest", ctx.attr._llvm_digest, rust.llvm)
     outputs = [instances] + [shard.bitcode for shard in shards] + [shard.kernels for shard in shards]
-    run_stage(ctx, ctx.executable._codegen, mnemonic, "Extracting the kernels of {}", args, inputs, outputs)
+    run_stage(ctx, ctx.executable._codegen, "CukilnExtract", "Extracting the kernels of {}", args, inputs, outputs)
     return shards
 
 def _compare_expansions(ctx, rust, instances, shards):
     """Returns the stamps of the check that no macro gives a launcher another closure's code."""
-    bitcode = ctx.attr.crate[DevicePassInfo].second_bitcode
-    if not bitcode:
+    crate = ctx.attr.crate[DevicePassInfo]
+    if not crate.expansion:
         return []
-    second_instances, stamp = output(ctx, "again/instances.json"), output(ctx, "again/compared")
-    second_shards = _extract(ctx, rust, bitcode, second_instances, "again/", "CukilnExtractAgain")
+    recipes, stamp = output(ctx, "expansions.json"), output(ctx, "expansions.compared")
+    scratch = instances.dirname + "/again"
+    extraction = _extraction(ctx, rust, "{}/{}.bc".format(scratch, crate.expansion.stem), scratch)
+    expansions = [entry.expansion for entry in crate.closure.to_list() if entry.expansion]
+    dependencies = {}
+    for expansion in expansions:
+        if expansion != crate.expansion:
+            dependencies.setdefault(expansion.name, []).append(recipe_of(expansion, scratch))
+    ctx.actions.write(recipes, json.encode(struct(
+        version = 1,
+        rustc = recipe_of(crate.expansion, scratch),
+        extract = struct(program = ctx.executable._codegen.path, arguments = extraction.arguments, dir = ".", variables = {}),
+        dependencies = dependencies,
+    )))
+
     first = [instances] + [shard.bitcode for shard in shards]
-    second = [second_instances] + [shard.bitcode for shard in second_shards]
     kernels = [shard.kernels for shard in shards]
-    args = ctx.actions.args().add("compare-expansions").add("--instances", instances).add("--stamp", stamp)
-    args.add_all(kernels, before_each = "--shard-kernels").add_all(first, before_each = "--first").add_all(second, before_each = "--second")
-    run_stage(ctx, ctx.executable._cukiln, "CukilnCompare", "Comparing two expansions of {}", args, kernels + first + second, [stamp])
+    args = ctx.actions.args().add("compare-expansions").add("--recipes", recipes).add("--scratch", scratch).add("--stamp", stamp)
+    args.add("--instances", instances).add_all(kernels, before_each = "--shard-kernels").add_all(first, before_each = "--first")
+    args.add_all(["{}/{}".format(scratch, file.basename) for file in first], before_each = "--second")
+    inputs = depset([recipes, ctx.executable._codegen] + kernels + first + extraction.inputs, transitive = [expansion.inputs for expansion in expansions])
+    run_stage(ctx, ctx.executable._cukiln, "CukilnCompare", "Comparing the expansions of {}", args, inputs, [stamp])
     return [stamp]
 
 def _lower(ctx, rust, shard, arch):
@@ -77,7 +98,7 @@ def _device_code_impl(ctx):
     rust = rust_compiler_files(ctx)
     sources = merge_sources(ctx.attr.device_deps)
     instances = output(ctx, "instances.json")
-    shards = _extract(ctx, rust, ctx.attr.crate[DevicePassInfo].bitcode, instances)
+    shards = _extract(ctx, rust, instances)
 
     images = []
     ptx = []

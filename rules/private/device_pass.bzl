@@ -14,11 +14,11 @@ DevicePassInfo = provider(
     "The device pass of a crate and of all that it depends on.",
     fields = {
         "bitcode": "File: the crate's own bitcode, or None for a target that is not a crate.",
-        "closure": "depset: the `host` output, device `metadata` and `bitcode` of each crate reached, and if it `uses_cukiln`.",
+        "closure": "depset: the `host` output, device `metadata` and `bitcode` of each crate reached, its `expansion`, and if it `uses_cukiln`.",
         "dependencies": "list[File]: the bitcode of the crates that it links.",
+        "expansion": "struct: how to compile the crate again, if it reaches a procedural macro; else None. See `recipe_of`.",
         "kernel_crates": "list[str]: the names of those among them that depend on cukiln, however indirectly.",
         "reaches_macros": "bool: whether a procedural macro is within its reach, apart from cukiln's own.",
-        "second_bitcode": "File: such a kernel crate expanded once more, as the host pass does; else None.",
     },
 )
 
@@ -97,23 +97,29 @@ def _is_for_host_only(flag, value):
         return value.partition("=")[0].replace("_", "-") in _HOST_CODEGEN_OPTIONS
     return flag in _HOST_FLAGS or flag.startswith("--color") or (flag == "-L" and value.startswith("native="))
 
-def _rustc_flags(ctx, host_flags, metadata_by_host_path):
+def _rustc_flags(host_flags, metadata_by_host_path):
     pairs = _split_flags(host_flags)
-    flags = ctx.actions.args().set_param_file_format("multiline").use_param_file("@%s")
+    flags = []
     for flag, value in pairs:
         if flag == "--extern":
             name, _, path = value.partition("=")
-            flags.add(flag, name + "=" + metadata_by_host_path[path].path if path in metadata_by_host_path else value)
+            flags.extend([flag, name + "=" + metadata_by_host_path[path].path if path in metadata_by_host_path else value])
         elif not _is_for_host_only(flag, value):
-            flags.add_all([flag] if value == None else [flag, value])
-    flags.add_all(_CODEGEN_OPTIONS, format_each = "-C%s")
-    flags.add("--cap-lints=allow")
+            flags.extend([flag] if value == None else [flag, value])
+    flags.extend(["-C" + option for option in _CODEGEN_OPTIONS])
+    flags.append("--cap-lints=allow")
 
     # Closures are numbered after cfgs are applied, so the passes must see the same ones.
     if _has_debug_assertions(pairs):
-        flags.add("--cfg=debug_assertions")
-    flags.add_all([file.dirname for file in metadata_by_host_path.values()], format_each = "-Ldependency=%s", uniquify = True)
-    return flags
+        flags.append("--cfg=debug_assertions")
+    return flags + {"-Ldependency=" + file.dirname: None for file in metadata_by_host_path.values()}.keys()
+
+def _outputs(folder, stem):
+    return ["--out-dir", folder, "--emit=metadata={0}/{1}.rmeta,llvm-bc={0}/{1}.bc".format(folder, stem)]
+
+def recipe_of(expansion, folder):
+    """Returns a command that compiles a crate to `folder`/`expansion.stem`.bc, as the host pass expands it."""
+    return struct(program = expansion.program.path, arguments = list(expansion.wrapper_flags + expansion.flags) + _outputs(folder, expansion.stem), dir = ".", variables = dict(expansion.env))
 
 def _linked_crates(target, closure):
     """Returns each crate that `target` links, with its device pass."""
@@ -157,45 +163,51 @@ def _replay(target, ctx, closure, reaches_macros):
     inputs = [replaced.get(file, file) for file in action.inputs.to_list() if file not in native_libraries]
 
     stem = crate.output.basename.removesuffix(".rlib") if crate.type in ["lib", "rlib"] else crate.name
+    metadata, bitcode = [
+        ctx.actions.declare_file("_device/{}/{}.{}".format(target.label.name, stem, extension))
+        for extension in ["rmeta", "bc"]
+    ]
+    flags = _rustc_flags(_as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
 
-    def compile(folder, mnemonic, env):
-        metadata, bitcode = [
-            ctx.actions.declare_file("{}/{}/{}.{}".format(folder, target.label.name, stem, extension))
-            for extension in ["rmeta", "bc"]
-        ]
-        flags = _rustc_flags(ctx, _as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
-        flags.add("--out-dir", bitcode.dirname)
-        flags.add("--emit=metadata={},llvm-bc={}".format(metadata.path, bitcode.path))
+    # Codegen reads a kernel's argument types from its debug info.
+    flags.append("-Cdebuginfo={}".format(2 if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value)))
 
-        # Codegen reads a kernel's argument types from its debug info.
-        flags.add(2 if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value), format = "-Cdebuginfo=%s")
+    # Of tuples, as it goes into a depset.
+    rustc = struct(
+        name = crate.name,
+        stem = stem,
+        program = [file for file in inputs if file.path == argv[0]][0],
+        wrapper_flags = tuple([
+            argument
+            for index, argument in enumerate(wrapper_flags)
+            if argument not in _HOST_WRAPPER_FLAGS and (index == 0 or wrapper_flags[index - 1] not in _HOST_WRAPPER_FLAGS)
+        ] + ["--", argv[separator + 1]]),
+        flags = tuple(flags),
+        env = tuple(action.env.items()),
+        inputs = depset(inputs),
+    )
+    args = ctx.actions.args().set_param_file_format("multiline").use_param_file("@%s")
+    ctx.actions.run(
+        executable = rustc.program,
+        arguments = list(rustc.wrapper_flags) + [args.add_all(flags).add_all(_outputs(bitcode.dirname, stem))],
+        env = action.env | {"CUKILN_DEVICE_PASS": "1"},
+        inputs = rustc.inputs,
+        outputs = [metadata, bitcode],
+        mnemonic = "CukilnRustc",
+        progress_message = "Compiling %{label} to bitcode",
+        toolchain = "@rules_rust//rust:toolchain_type",
+    )
 
-        ctx.actions.run(
-            executable = [file for file in inputs if file.path == argv[0]][0],
-            arguments = [
-                argument
-                for index, argument in enumerate(wrapper_flags)
-                if argument not in _HOST_WRAPPER_FLAGS and (index == 0 or wrapper_flags[index - 1] not in _HOST_WRAPPER_FLAGS)
-            ] + ["--", argv[separator + 1], flags],
-            env = action.env | env,
-            inputs = inputs,
-            outputs = [metadata, bitcode],
-            mnemonic = mnemonic,
-            progress_message = "Compiling %{label} to bitcode",
-            toolchain = "@rules_rust//rust:toolchain_type",
-        )
-        return metadata, bitcode
-
-    metadata, bitcode = compile("_device", "CukilnRustc", {"CUKILN_DEVICE_PASS": "1"})
-    second_bitcode = compile("_again", "CukilnRustcAgain", {})[1] if reaches_macros and ANCHOR_VARIABLE in action.env else None
     uses_cukiln = "cukiln" in [dep.name for dep, _ in linked]
+    reaches_macros = reaches_macros and crate.name != "cukiln"
+    expansion = rustc if reaches_macros else None
     return DevicePassInfo(
         bitcode = bitcode,
-        closure = depset([struct(host = crate.output, metadata = metadata, bitcode = bitcode, uses_cukiln = uses_cukiln)], transitive = [closure]),
+        closure = depset([struct(host = crate.output, metadata = metadata, bitcode = bitcode, uses_cukiln = uses_cukiln, expansion = expansion)], transitive = [closure]),
         dependencies = [entry.bitcode for _, entry in linked],
+        expansion = expansion,
         kernel_crates = [dep.name for dep, entry in linked if entry.uses_cukiln],
-        reaches_macros = reaches_macros and crate.name != "cukiln",
-        second_bitcode = second_bitcode,
+        reaches_macros = reaches_macros,
     )
 
 def _device_pass_impl(target, ctx):
@@ -205,7 +217,7 @@ def _device_pass_impl(target, ctx):
     reaches_macros = any(getattr(ctx.rule.attr, "proc_macro_deps", []) + [info.reaches_macros for info in passes])
     if rust_common.crate_info in target and CudaCrateInfo not in target and target[rust_common.crate_info].type != "proc-macro":
         return [_replay(target, ctx, closure, reaches_macros)]
-    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], kernel_crates = [], reaches_macros = reaches_macros, second_bitcode = None)]
+    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], expansion = None, kernel_crates = [], reaches_macros = reaches_macros)]
 
 device_pass = aspect(
     implementation = _device_pass_impl,

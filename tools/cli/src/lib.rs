@@ -31,7 +31,7 @@ pub enum Command {
     Fetch(fetch::Arguments),
     /// For the build rules: check that two expansions of a crate gave each kernel the same code
     #[command(hide = true)]
-    CompareExpansions(expansions::Arguments),
+    CompareExpansions(expansions::command::Arguments),
 }
 
 impl Command {
@@ -44,7 +44,7 @@ impl Command {
             Self::Diff(arguments) => diff::run(&arguments),
             Self::Doctor(arguments) => doctor::run(&arguments),
             Self::Fetch(arguments) => fetch::run(&arguments),
-            Self::CompareExpansions(arguments) => expansions::run(&arguments),
+            Self::CompareExpansions(arguments) => expansions::command::run(&arguments),
         }
     }
 }

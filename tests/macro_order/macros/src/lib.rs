@@ -26,7 +26,7 @@ pub fn in_order_of_pass(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn in_order_of_luck(input: TokenStream) -> TokenStream {
     let Some(path) = std::env::var_os("MACRO_ORDER_COUNTER") else { return repeat(input, 1..=12) };
-    let tally = std::fs::read_to_string(&path).expect("the check made it") + "|";
+    let tally = std::fs::read_to_string(&path).unwrap_or_default() + "|";
     std::fs::write(path, &tally).expect("it can be written");
     repeat(
         input,

@@ -4,24 +4,22 @@
 //! written its metadata, and a library's anchor has to go into its rlib.
 
 mod dep_info;
-mod expansion;
 mod hash_seed;
 mod invocation;
 mod unit;
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use cukiln_cli::contents::Contents;
-use cukiln_cli::{expansions, verify};
+use cukiln_cli::expansions::{Recipe, Runs};
+use cukiln_cli::verify;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::files;
 use cukiln_formats::report::describe;
 use cukiln_formats::stage::VERSION;
-use expansion::{Expansion, Variation};
 use hash_seed::HashSeed;
 use invocation::Invocation;
 use serde_json::json;
@@ -83,7 +81,7 @@ impl Crate {
         record.kernel_crates.extend(id.is_some().then(|| rustc.crate_name.clone()));
         record.reaches_cukiln |= name == "cukiln";
         record.reaches_macros = name != "cukiln" && (record.reaches_macros || rustc.has_macros());
-        let expansion = || Expansion::of(&rustc.device_pass(0, &rustc.unit().dir));
+        let expansion = || Recipe::of(&rustc.device_pass(0, &rustc.unit().dir));
         record.expansion = record.reaches_macros.then(expansion).transpose()?;
         let settings: Settings = files::read_json(settings_path)?;
         Ok(Self {
@@ -230,44 +228,28 @@ impl Crate {
         });
         let shard_kernels = extract.shards.iter().map(|shard| shard.kernels.clone()).collect();
         let instances = extract.instances.into();
-        let runs = expansions::Arguments { instances, shard_kernels, first, second, stamp: None };
         let Some(expansion) = &self.record.expansion else { return Ok(()) };
-        let namesakes = runs.namesakes()?;
-        if namesakes.is_empty() {
-            return Ok(());
-        }
-        self.check_dependencies(&namesakes)?;
-        files::create_dir(unit.work_dir())?;
-        // One more pass may repeat a random order by chance.
-        let is_steady = expansion.variation(&self.hash_seed)? == Variation::None;
-        let passes = if is_steady { 1 } else { expansion::REPEATS };
-        for _ in 0..passes {
-            self.device_pass(&unit, false)?;
-            again.run(&self.settings)?;
-            expansions::run(&runs)?;
-        }
-        stages::remove_dir(&unit.dir)
-    }
-
-    /// Fails if a macro reorders a dependency that `namesakes` take a closure or a type from.
-    fn check_dependencies(&self, namesakes: &BTreeSet<String>) -> Result {
-        for stem in &self.record.dependencies {
-            let name = stem.strip_prefix("lib").and_then(|it| it.split('-').next()).unwrap_or(stem);
-            let is_from_it = |namesake: &&String| {
-                let generics = namesake.split_once('<').map_or(namesake.as_str(), |it| it.1);
-                let mut paths =
-                    generics.split(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
-                paths.any(|path| path.split_once("::").is_some_and(|it| it.0 == name))
-            };
-            let at_risk: BTreeSet<_> = namesakes.iter().filter(is_from_it).cloned().collect();
-            if !at_risk.is_empty()
-                && let Some(expansion) = self.rustc.unit_of(stem)?.read()?.expansion
-                && expansion.variation(&self.hash_seed)? == Variation::Order
-            {
-                return Err(expansions::crossed(at_risk).into());
+        let seeded = |recipe: &Recipe| {
+            let mut rustc = recipe.command();
+            self.hash_seed.preload(&mut rustc);
+            rustc
+        };
+        let dependencies = |name: &str| {
+            let prefix = format!("lib{name}-");
+            let mut commands = Vec::new();
+            for stem in self.record.dependencies.iter().filter(|it| it.starts_with(&prefix)) {
+                commands.extend(self.rustc.unit_of(stem)?.read()?.expansion.as_ref().map(seeded));
             }
-        }
-        Ok(())
+            Ok(commands)
+        };
+        let run_again = || {
+            files::create_dir(unit.work_dir())?;
+            self.device_pass(&unit, false)?;
+            again.run(&self.settings)
+        };
+        let runs = Runs { instances, shard_kernels, first, second };
+        runs.check(seeded(expansion), dependencies, run_again)?;
+        stages::remove_dir(&unit.dir)
     }
 
     /// Tells Cargo what else this crate's outputs depend on.

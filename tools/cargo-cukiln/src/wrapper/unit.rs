@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use cukiln_cli::expansions::Recipe;
 use cukiln_formats::files;
 use serde::{Deserialize, Serialize};
 
-use super::expansion::Expansion;
 use crate::Result;
 use crate::stages::Shard;
 
@@ -33,7 +33,7 @@ pub struct Record {
     pub reaches_macros: bool,
     /// Set where one is.
     #[serde(default)]
-    pub expansion: Option<Expansion>,
+    pub expansion: Option<Recipe>,
     /// How many shards were extracted from it.
     pub shards: u8,
 }

@@ -1,4 +1,5 @@
-//! Has rustc print a crate's expanded source, which it does before it checks or compiles anything.
+//! A stored command line. Given rustc's, it can print a crate's expanded source, which rustc does
+//! before it checks or compiles anything.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,18 +7,17 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::hash_seed::HashSeed;
 use crate::Result;
 
 /// Two closures in a random order come out the same this many times once in 2,048 builds.
-pub const REPEATS: usize = 12;
+pub(super) const REPEATS: usize = 12;
 
 /// A record holds no other variable, as one may be a secret.
 const KEPT_VARIABLES: [&str; 4] = ["CARGO_CRATE_NAME", "CARGO_MANIFEST_", "CARGO_PKG_", "OUT_DIR"];
 
-/// How to expand a crate, even from the wrapper of one of its dependents.
+/// How to repeat a step, even from the build of a crate's dependent.
 #[derive(Serialize, Deserialize)]
-pub struct Expansion {
+pub struct Recipe {
     program: PathBuf,
     arguments: Vec<String>,
     dir: PathBuf,
@@ -26,7 +26,7 @@ pub struct Expansion {
 
 /// How a crate's expansions differ.
 #[derive(PartialEq)]
-pub enum Variation {
+pub(super) enum Variation {
     None,
     /// Such as a timestamp, which may hide another order.
     Text,
@@ -34,7 +34,7 @@ pub enum Variation {
     Order,
 }
 
-impl Expansion {
+impl Recipe {
     /// That of the crate which `rustc` would compile from this process.
     pub fn of(rustc: &Command) -> Result<Self> {
         let variables = std::env::vars_os()
@@ -48,26 +48,32 @@ impl Expansion {
         })
     }
 
-    /// Expands it up to [`REPEATS`] times. A rustc that fails prints the same each time.
-    pub fn variation(&self, hash_seed: &HashSeed) -> Result<Variation> {
-        let mut rustc = Command::new(&self.program);
-        // Nothing is built from this text, so the crate still needs only stable Rust.
-        rustc.args(&self.arguments).arg("-Zunpretty=expanded").env("RUSTC_BOOTSTRAP", "1");
-        rustc.envs(&self.variables);
+    /// The command, ready to run.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).envs(&self.variables);
         // The folder is gone if the project has moved, and Cargo does not rebuild for that.
         if self.dir.is_dir() {
-            rustc.current_dir(&self.dir);
+            command.current_dir(&self.dir);
         }
-        hash_seed.preload(&mut rustc);
+        command
+    }
+}
+
+impl Variation {
+    /// Has `rustc` expand its crate up to [`REPEATS`] times. One that fails prints the same each time.
+    pub(super) fn of(mut rustc: Command) -> Result<Self> {
+        // Nothing is built from this text, so the crate still needs only stable Rust.
+        rustc.arg("-Zunpretty=expanded").env("RUSTC_BOOTSTRAP", "1");
         let first = rustc.output()?.stdout;
         for _ in 1..REPEATS {
             let next = rustc.output()?.stdout;
             if next != first {
                 let is_reordered = characters(next) == characters(first);
-                return Ok(if is_reordered { Variation::Order } else { Variation::Text });
+                return Ok(if is_reordered { Self::Order } else { Self::Text });
             }
         }
-        Ok(Variation::None)
+        Ok(Self::None)
     }
 }
 
