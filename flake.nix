@@ -16,7 +16,7 @@
       pinned = lib.pinned { };
       examples = import ./rules/nix/examples.nix pinned;
 
-      lock = builtins.fromJSON (builtins.readFile ./rules/toolchains.lock.json);
+      lock = builtins.fromJSON (builtins.readFile ./tools/bootstrap/toolchains.lock.json);
       toolkits = forEach (builtins.attrNames lock.cuda.toolkits) (cuda: {
         name = "cuda-${builtins.replaceStrings [ "." ] [ "_" ] cuda}";
         value = (lib.pinned { inherit cuda; }).toolchain.cuda.root;

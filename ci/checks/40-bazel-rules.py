@@ -167,7 +167,7 @@ def check_refusals() -> None:
         }
         for package in cases.values():
             package["sha256"] = "0" * 64
-        (copy / "rules/toolchains.lock.json").write_text(json.dumps(lock))
+        (copy / "tools/bootstrap/toolchains.lock.json").write_text(json.dumps(lock))
         for part, package in cases.items():
             result = subprocess.run([copy / "tools/fetch", *part], capture_output=True, text=True, check=False)
             message = f"{package['name']} {package['version']} does not match"

@@ -27,7 +27,7 @@ def _cuda_digest_impl(ctx):
     file = getattr(ctx.toolchains[TOOLCHAIN_TYPE], ctx.attr.tool)
     return _digest(ctx, file) if file else [_DigestInfo(digest = None, library = None)]
 
-_ATTRS = {"_digest": attr.label(default = "//tools/digest:cukiln-digest", cfg = "exec", executable = True)}
+_ATTRS = {"_digest": attr.label(default = "//tools/stages/digest:cukiln-digest", cfg = "exec", executable = True)}
 
 llvm_digest = rule(implementation = _llvm_digest_impl, attrs = _ATTRS, toolchains = ["@rules_rust//rust:toolchain_type"])
 cuda_digest = rule(implementation = _cuda_digest_impl, attrs = _ATTRS | {"tool": attr.string(mandatory = True)}, toolchains = [TOOLCHAIN_TYPE])

@@ -20,13 +20,13 @@ def tool_attr(label):
 STAGE_ATTRS = {
     "archs": attr.string_list(doc = "Groups such as `compute_80:sm_80,sm_86`, in place of the `archs` flag."),
     "crate_id": attr.string(mandatory = True),
-    "_anchor": tool_attr("//tools/anchor:cukiln-anchor"),
+    "_anchor": tool_attr("//tools/stages/anchor:cukiln-anchor"),
     "_archs": attr.label(default = "//rules:archs"),
-    "_finalize": tool_attr("//tools/finalize:cukiln-finalize"),
+    "_finalize": tool_attr("//tools/stages/finalize:cukiln-finalize"),
     "_fma": attr.label(default = "//rules:fma"),
     "_line_info": attr.label(default = "//rules:line_info"),
     "_nvjitlink_digest": attr.label(default = "//rules/private:nvjitlink_digest"),
-    "_pack": tool_attr("//tools/pack:cukiln-pack"),
+    "_pack": tool_attr("//tools/stages/pack:cukiln-pack"),
     "_ptxas_digest": attr.label(default = "//rules/private:ptxas_digest"),
 }
 

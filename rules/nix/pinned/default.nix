@@ -3,7 +3,7 @@
 let
   inherit (builtins) fromJSON readFile;
   system = "x86_64-linux";
-  lock = fromJSON (readFile ../../toolchains.lock.json);
+  lock = fromJSON (readFile ../../../tools/bootstrap/toolchains.lock.json);
   pin = lock.cuda.toolkits.${if cuda == null then lock.cuda.default else cuda};
 
   # Never built: with no address, it can only be found in the store already.

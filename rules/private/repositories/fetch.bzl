@@ -4,10 +4,10 @@ visibility("//rules/...")
 
 def read_lock(ctx):
     """Returns the lock file's content; Bazel reruns the caller when it changes."""
-    return json.decode(ctx.read(Label("//rules:toolchains.lock.json")))
+    return json.decode(ctx.read(Label("//tools/bootstrap:toolchains.lock.json")))
 
 def run_script(repository_ctx, script, *arguments, quiet = False):
-    """Runs one of the scripts in `rules/private/fetch`.
+    """Runs one of the scripts in `tools/bootstrap`.
 
     Args:
         repository_ctx: The repository rule's context.
@@ -23,7 +23,7 @@ def run_script(repository_ctx, script, *arguments, quiet = False):
     python = repository_ctx.which("python3")
     if not python:
         fail("cukiln fetches its packages with Python 3.10 or later, and python3 is not on PATH")
-    path = repository_ctx.path(Label("//rules/private:fetch/" + script))
+    path = repository_ctx.path(Label("//tools/bootstrap:" + script))
     repository_ctx.watch(path)
     result = repository_ctx.execute([python, "-B", path] + list(arguments), quiet = quiet, timeout = 3600)
     if result.return_code:

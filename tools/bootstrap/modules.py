@@ -12,7 +12,7 @@ import crates
 import debs
 import store
 
-HERE = Path(__file__).resolve().parent
+FILES = Path(__file__).resolve().parent / "debian"
 
 PACKAGED = {
     "bazel_features": "tools/features",
@@ -41,7 +41,7 @@ def write(path: Path, text: str) -> None:
 
 
 def adapt_rules_rust(rules_rust: Path) -> None:
-    shutil.copy(HERE / "rules_rust.MODULE.bazel", rules_rust / "MODULE.bazel")
+    shutil.copy(FILES / "rules_rust.MODULE.bazel", rules_rust / "MODULE.bazel")
 
     # This version drops a build script's `cargo::` directives without a word.
     parser = rules_rust / "cargo/cargo_build_script_runner/lib.rs"
@@ -54,7 +54,7 @@ def adapt_rules_rust(rules_rust: Path) -> None:
 
 def add_tinyjson(folder: Path, rules_rust: Path) -> None:
     """Supplies the one crate that rules_rust would download for its process wrapper."""
-    packages = json.loads(crates.metadata(HERE / "tinyjson/Cargo.toml"))["packages"]
+    packages = json.loads(crates.metadata(FILES / "tinyjson/Cargo.toml"))["packages"]
     manifest = next(Path(p["manifest_path"]) for p in packages if p["name"] == "tinyjson")
     shutil.copytree(manifest.parent / "src", folder / "src")
     shutil.copy(rules_rust / "util/process_wrapper/BUILD.tinyjson.bazel", folder / "BUILD.bazel")
@@ -77,7 +77,7 @@ def lay_out(folder: Path) -> None:
     # Every test rule names the coverage tools, which Bazel would download for a query.
     coverage = folder / "coverage"
     write(coverage / "REPO.bazel", "")
-    shutil.copy(HERE / "coverage.BUILD.bazel", coverage / "BUILD.bazel")
+    shutil.copy(FILES / "coverage.BUILD.bazel", coverage / "BUILD.bazel")
 
     (folder / "registry").mkdir()
     write(folder / "downloader.cfg", "block *\n")
@@ -94,7 +94,7 @@ def lay_out(folder: Path) -> None:
 
 
 def bazelrc() -> Path:
-    inputs = [Path(__file__), *HERE.glob("*.bazel"), HERE / "tinyjson/Cargo.lock"]
+    inputs = [Path(__file__), *FILES.glob("*.bazel"), FILES / "tinyjson/Cargo.lock"]
     recipe = [store.read_lock()["debian"]["groups"]["bazel"], sorted(map(store.sha256, inputs))]
     return store.unpacked("bazel-modules", recipe, lay_out) / "bazelrc"
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-LOCK = Path(__file__).resolve().parents[2] / "toolchains.lock.json"
+LOCK = Path(__file__).resolve().parent / "toolchains.lock.json"
 
 Package = Mapping[str, str]
 
