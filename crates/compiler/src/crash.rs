@@ -2,8 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cukiln_formats::report::list;
 use cukiln_formats::stage::Kernel;
+use cukiln_plumbing::report::list;
 
 use crate::{Error, Llvm};
 

@@ -19,7 +19,7 @@ mod target;
 use std::path::PathBuf;
 
 use cukiln_formats::arch::Arch;
-use cukiln_formats::files::FileError;
+use cukiln_io::files::FileError;
 pub use finding::{Finding, Findings};
 pub use host::compile_for_host;
 pub use llvm::Llvm;

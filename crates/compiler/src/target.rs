@@ -1,7 +1,7 @@
 //! What differs from arch to arch, from NVIDIA's PTX manual and programming guide.
 
 use cukiln_formats::arch::{Arch, ComputeCapability, Variant};
-use cukiln_formats::report::list;
+use cukiln_plumbing::report::list;
 
 use crate::Error;
 

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::descriptor::InstanceId;
 use cukiln_formats::manifest::{Image, Manifest};
-use cukiln_formats::report::list;
 use cukiln_formats::section;
 use cukiln_formats::stage::{Instances, Kernel};
+use cukiln_plumbing::report::list;
 
 use crate::{Error, ErrorKind};
 

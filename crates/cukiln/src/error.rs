@@ -50,7 +50,7 @@ impl Error {
     }
 
     pub(crate) fn bad_device_code(error: impl std::error::Error) -> Self {
-        Self::new(ErrorKind::BadDeviceCode, cukiln_formats::report::describe(&error))
+        Self::new(ErrorKind::BadDeviceCode, cukiln_plumbing::report::describe(&error))
     }
 
     /// What went wrong, broadly.

@@ -9,8 +9,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use cukiln_formats::digest::{blake3_hex, sha256_file};
-use cukiln_formats::files::{self, FileError};
+use cukiln_formats::digest::blake3_hex;
+use cukiln_io::files::{self, FileError};
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
 
@@ -68,7 +68,7 @@ impl Cache {
         if let Some(digest) = self.get(&key).and_then(|digest| String::from_utf8(digest).ok()) {
             return Ok(digest);
         }
-        let digest = sha256_file(path)?;
+        let digest = files::sha256_file(path)?;
         self.put(&key, digest.as_bytes());
         Ok(digest)
     }

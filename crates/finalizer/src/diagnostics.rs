@@ -1,8 +1,8 @@
 //! What the assembler says of a module that it accepts.
 
 use cukiln_formats::ptx::Program;
-use cukiln_formats::report::list;
 use cukiln_formats::stage::Kernel;
+use cukiln_plumbing::report::list;
 
 use crate::Error;
 

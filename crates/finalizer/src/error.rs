@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::bundle::BundleError;
-use cukiln_formats::files::FileError;
 use cukiln_formats::inventory::InventoryError;
-use cukiln_formats::module::ModuleError;
-use cukiln_formats::report::list;
+use cukiln_io::files::FileError;
+use cukiln_io::modules::ModuleError;
+use cukiln_plumbing::report::list;
 
 use crate::Tool;
 

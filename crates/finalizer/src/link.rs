@@ -6,13 +6,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use cukiln_formats::arch::Arch;
-use cukiln_formats::digest::{blake3_hex, sha256_file};
+use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::inventory::{Inventory, InventoryError};
+use cukiln_formats::json;
 use cukiln_formats::manifest::{Image, ImageKind, ImageRecord, Provenance};
 use cukiln_formats::module::{Language, Module};
 use cukiln_formats::sidecar::{self, DebugInfo, Options};
 use cukiln_formats::stage::{Kernel, Lowered, VERSION};
-use cukiln_formats::{files, json};
+use cukiln_io::files;
+use cukiln_io::files::sha256_file;
 
 use crate::nvidia::{self, Input, JitLink, Output};
 use crate::plan::{Plan, nvrtc_options};

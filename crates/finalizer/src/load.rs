@@ -10,6 +10,7 @@ use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::{ImageKind, Manifest};
 use cukiln_formats::module::{Language, Module};
 use cukiln_formats::sidecar::Sidecars;
+use cukiln_io::modules;
 
 use crate::link::finalize_with;
 use crate::{Cache, Error, Finalized, Link, Toolkit};
@@ -45,7 +46,7 @@ pub fn files(
     paths: &[impl AsRef<Path>],
     gpu: ComputeCapability,
 ) -> Result<Finalized, Error> {
-    let modules: Vec<_> = paths.iter().map(Module::read).collect::<Result<_, _>>()?;
+    let modules: Vec<_> = paths.iter().map(modules::read).collect::<Result<_, _>>()?;
     finalize_with(toolkit, None, cache, &Link::new(arch_for(&modules, gpu)?, modules))
 }
 

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::Arch;
 use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::ptx;
 use cukiln_formats::ptx::Program;
 use cukiln_formats::sidecar::{DebugInfo, Options};
 use cukiln_formats::stage::Kernel;
-use cukiln_formats::{files, ptx};
+use cukiln_io::files;
 
 use crate::nvidia::{self, Input, JitLink, Output};
 use crate::{Error, Link, Tool, Toolkit, alignment, diagnostics, stack};

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use cukiln_plumbing::report::list;
 use serde::Serialize;
 
 use crate::arch::{Arch, Variant};
 use crate::manifest::ImageKind;
-use crate::report::list;
 use crate::signature::Carrier;
 use crate::stage::Kernel;
 use crate::{cubin, ptx};

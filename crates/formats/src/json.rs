@@ -3,8 +3,8 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::files::strip_bom;
 use crate::stage::VERSION;
+use crate::text::strip_bom;
 
 /// JSON that this build cannot use.
 #[derive(Debug, thiserror::Error)]

@@ -1,27 +1,24 @@
-//! The files and sections that cukiln's stages exchange.
+//! Defines the files and sections that cukiln's stages exchange. `cukiln_io` reads and writes them.
 //!
 //! This crate is an implementation detail of `cukiln` and its tools. The formats are stable; this
 //! API is not.
 
-pub mod anchor;
 pub mod arch;
 pub mod bundle;
 pub mod cubin;
 pub mod descriptor;
 pub mod digest;
 pub mod entry_name;
-pub mod files;
 pub mod inventory;
 pub mod json;
 pub mod manifest;
 pub mod module;
-pub mod pack;
 pub mod ptx;
-pub mod report;
 pub mod section;
 pub mod sidecar;
 pub mod signature;
 pub mod stage;
+pub mod text;
 
 /// The symbol that ties the `#[cuda_module]`s of the crate `crate_id` to its bundle.
 ///

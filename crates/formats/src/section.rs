@@ -23,7 +23,7 @@ pub const NAME: &str = "cukiln_manifests";
 const MAGIC: [u8; 8] = *b"CUKILNMF";
 const HEADER_LEN: usize = 40;
 /// Where in a record the linker writes the distance to the bundle.
-pub(crate) const DISTANCE_OFFSET: usize = 24;
+pub const DISTANCE_OFFSET: usize = 24;
 
 /// One crate's entry in the section.
 #[derive(Clone, Debug, PartialEq, Eq)]

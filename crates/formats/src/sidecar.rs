@@ -1,39 +1,14 @@
 //! The `.target`, `.options` and `.kernels` files beside a module, as cuda-oxide writes them.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use oxide_artifacts::COMPILE_OPTIONS_TARGET_MARKER as MARKER;
 pub use oxide_artifacts::{ArtifactCompileOptions as Options, ArtifactDebugPolicy as DebugInfo};
 
 use crate::arch::Arch;
-use crate::files::{self, FileError};
-use crate::stage::Lowered;
+use crate::text::strip_bom;
 
 const KERNELS_HEADER: &str = "cuda-oxide expected-kernels v1";
-const REBUILD: &str = "rebuild the module with the compiler that wrote it";
-
-/// Sidecars that cannot be read or written.
-#[derive(Debug, thiserror::Error)]
-pub enum SidecarError {
-    /// The system refused.
-    #[error(transparent)]
-    File(#[from] FileError),
-    /// A compiler wrote the module, and this file is gone.
-    #[error("{0} is missing, and the .target beside it says that there is one; {REBUILD}")]
-    Missing(PathBuf),
-    /// This file does not follow its format.
-    #[error("{0} is malformed: {1}; correct it, or {REBUILD}")]
-    Malformed(PathBuf, String),
-    /// The PTX is for an arch that the output cannot come from.
-    #[error("PTX for {lowered} cannot be finalized for {output}")]
-    Arch {
-        /// The PTX's arch.
-        lowered: Arch,
-        /// The arch that was asked for.
-        output: Arch,
-    },
-}
 
 /// What the sidecars of one module say. Each is `None` where there is no such file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -46,47 +21,14 @@ pub struct Sidecars {
     pub kernels: Option<BTreeSet<String>>,
 }
 
-impl Sidecars {
-    /// Reads the sidecars of the module at `module`, which itself is not read.
-    pub fn read(module: &Path) -> Result<Self, SidecarError> {
-        let target = read_one(module, "target", false, parse_target)?;
-        let required = target.is_some_and(|(_, marked)| marked);
-        Ok(Self {
-            arch: target.map(|(arch, _)| arch),
-            options: read_one(module, "options", required, parse_options)?,
-            kernels: read_one(module, "kernels", required, parse_kernels)?,
-        })
-    }
+/// The text of the `.target` file that a compiler writes.
+pub fn target_text(arch: Arch) -> String {
+    format!("{arch}\n{MARKER}\n")
 }
 
-/// Writes the sidecars of PTX that codegen made, for finalizing it to `arch`.
-pub fn write_for(module: &Path, lowered: &Lowered, arch: Arch) -> Result<(), SidecarError> {
-    if !crate::ptx::can_target(lowered.arch, arch) {
-        return Err(SidecarError::Arch { lowered: lowered.arch, output: arch });
-    }
-    let kernels = lowered.kernels.iter().map(|kernel| kernel.entry.as_str());
-    write(module, arch, options(lowered.fma, lowered.line_info), kernels)
-}
-
-/// Replaces a module's sidecars. `.target` goes first and comes back last, so it marks a whole set.
-pub fn write<'a>(
-    module: &Path,
-    arch: Arch,
-    options: Options,
-    kernels: impl IntoIterator<Item = &'a str>,
-) -> Result<(), SidecarError> {
-    for extension in ["target", "options", "kernels"] {
-        files::remove(module.with_extension(extension))?;
-    }
-    let kernels = [KERNELS_HEADER].into_iter().chain(kernels).flat_map(|line| [line, "\n"]);
-    for (extension, text) in [
-        ("options", options.sidecar_text().to_owned()),
-        ("kernels", kernels.collect()),
-        ("target", format!("{arch}\n{MARKER}\n")),
-    ] {
-        files::write_atomic(module.with_extension(extension), text.as_bytes())?;
-    }
-    Ok(())
+/// The text of a `.kernels` file.
+pub fn kernels_text<'a>(kernels: impl IntoIterator<Item = &'a str>) -> String {
+    [KERNELS_HEADER].into_iter().chain(kernels).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// The options for cukiln's two switches.
@@ -138,27 +80,13 @@ pub fn parse_kernels(bytes: &[u8]) -> Result<BTreeSet<String>, String> {
     lines.map(check).collect()
 }
 
-fn read_one<T>(
-    module: &Path,
-    extension: &str,
-    required: bool,
-    parse: fn(&[u8]) -> Result<T, String>,
-) -> Result<Option<T>, SidecarError> {
-    let path = module.with_extension(extension);
-    match files::read_if_present(&path)? {
-        Some(bytes) => parse(&bytes).map(Some).map_err(|why| SidecarError::Malformed(path, why)),
-        None if required => Err(SidecarError::Missing(path)),
-        None => Ok(None),
-    }
-}
-
 /// The trimmed lines that are not blank. Windows PowerShell's `>` writes UTF-16.
 fn lines(bytes: &[u8]) -> Result<Vec<String>, String> {
     let text = match bytes.strip_prefix(b"\xff\xfe").map(<[u8]>::as_chunks) {
         Some((units, [])) => char::decode_utf16(units.iter().copied().map(u16::from_le_bytes))
             .map(Result::ok)
             .collect(),
-        _ => String::from_utf8(files::strip_bom(bytes).to_vec()).ok(),
+        _ => String::from_utf8(strip_bom(bytes).to_vec()).ok(),
     };
     let text: String = text.ok_or("it is not UTF-8 text")?;
     Ok(text

@@ -12,7 +12,7 @@ mod rewrite;
 use std::process::Command;
 
 use cukiln_compiler::{Llvm, compile_for_host};
-use cukiln_formats::files::{self, FileError};
+use cukiln_io::files::{self, FileError};
 use libloading::Library;
 
 use self::block::{Entry, Hooks, Launch};

@@ -6,9 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cukiln_formats::digest::{blake3_hex, sha256_file};
-use cukiln_formats::files::{self, FileError};
+use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::json;
+use cukiln_io::files::{self, FileError};
 use tempfile::TempDir;
 
 use crate::{Error, Pin, Wheel};
@@ -69,7 +69,7 @@ impl Wheel {
     /// Its file among the downloads that Bazel, Nix and Cargo share.
     fn fetch(&self, cache: &Path) -> Result<PathBuf, Error> {
         let path = cache.join("downloads").join(&self.sha256);
-        if sha256_file(&path).is_ok_and(|digest| digest == self.sha256) {
+        if files::sha256_file(&path).is_ok_and(|digest| digest == self.sha256) {
             return Ok(path);
         }
         let scratch = scratch_dir(cache)?;
@@ -80,7 +80,7 @@ impl Wheel {
     }
 
     fn admit(&self, file: &Path, path: &Path) -> Result<(), Error> {
-        let found = sha256_file(file)?;
+        let found = files::sha256_file(file)?;
         if found != self.sha256 {
             let name = format!("{} {}", self.name, self.version);
             return Err(Error::Digest { name, expected: self.sha256.clone(), found });
@@ -143,7 +143,7 @@ mod tests {
         assert!(error.starts_with(&wheel.name) && error.contains(&wheel.sha256), "{error}");
         assert!(!kept.exists());
 
-        wheel.sha256 = sha256_file(&file).unwrap();
+        wheel.sha256 = files::sha256_file(&file).unwrap();
         wheel.admit(&file, &kept).unwrap();
         assert_eq!(fs::read(kept).unwrap(), b"tampered");
     }

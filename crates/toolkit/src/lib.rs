@@ -9,8 +9,8 @@ mod rust;
 use std::path::PathBuf;
 
 use cukiln_formats::arch::Arch;
-use cukiln_formats::files::FileError;
-use cukiln_formats::report::{describe, list};
+use cukiln_io::files::FileError;
+use cukiln_plumbing::report::{describe, list};
 pub use lock::{Cuda, Pin, Wheel};
 pub use rust::Rust;
 

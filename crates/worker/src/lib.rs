@@ -15,7 +15,8 @@ use std::process::{Command, ExitCode};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clap::Parser;
-use cukiln_formats::{files, report};
+use cukiln_io::files;
+use cukiln_plumbing::report;
 use serde::Deserialize;
 
 pub use self::crash::explain_signals;

@@ -25,7 +25,8 @@ use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::ImageKind;
-use cukiln_formats::{files, report};
+use cukiln_io::files;
+use cukiln_plumbing::report;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

@@ -19,10 +19,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cukiln_compiler::Llvm;
-use cukiln_formats::files;
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::ImageKind;
-use cukiln_formats::report::describe;
+use cukiln_io::files;
+use cukiln_plumbing::report::describe;
 use cukiln_simulator::Simulated;
 
 type Status = u32;

@@ -5,8 +5,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use cukiln_finalizer::Tool;
-use cukiln_formats::files;
 use cukiln_formats::stage::VERSION;
+use cukiln_io::files;
 use cukiln_toolkit::{Cuda, Rust};
 use serde::Deserialize;
 

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use cukiln_cli::Result;
-use cukiln_formats::report::exit_on_error;
+use cukiln_plumbing::report::exit_on_error;
 
 /// Cargo passes the subcommand's name first.
 #[derive(Parser)]

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{self, Path, PathBuf};
 
-use cukiln_formats::files;
+use cukiln_io::files;
 use serde_json::Value;
 
 use crate::{Result, archs, cargo};

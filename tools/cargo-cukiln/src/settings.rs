@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use cukiln_finalizer::{Cache, Toolkit};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::digest::blake3_hex;
-use cukiln_formats::{files, json};
+use cukiln_formats::json;
+use cukiln_io::files;
 use cukiln_toolkit::Rust;
 use serde::{Deserialize, Serialize};
 

@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{fs, io, thread};
+use std::{fs, io};
 
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::digest::blake3_hex;
-use cukiln_formats::files::{self, FileError};
+use cukiln_formats::json;
 use cukiln_formats::manifest::ImageRecord;
-use cukiln_formats::module::Module;
-use cukiln_formats::report::describe;
 use cukiln_formats::stage::{Instances, Lowered, ShardKernels};
-use cukiln_formats::{anchor, json, pack, sidecar};
+use cukiln_io::files::{self, FileError};
+use cukiln_io::modules;
+use cukiln_packaging::{anchor, pack, sidecar};
+use cukiln_plumbing::parallel;
 
 use crate::archs::Images;
 use crate::settings::Settings;
@@ -102,13 +102,15 @@ impl Stages<'_> {
         };
 
         let sources = for_each(images.values().collect());
-        let lowered =
-            in_parallel(&sources, |&(index, arch)| self.lower(index, &shards[index], arch))?;
-        let lowered: BTreeMap<_, _> = sources.into_iter().zip(lowered).collect();
-        let finished = in_parallel(&for_each(images.keys().collect()), |&(index, arch)| {
-            let (ptx, lowered) = &lowered[&(index, images[&arch])];
-            self.finalize(index, arch, ptx, lowered)
+        let lowered = parallel::try_map(&sources, usize::MAX, |&(index, arch)| {
+            self.lower(index, &shards[index], arch)
         })?;
+        let lowered: BTreeMap<_, _> = sources.into_iter().zip(lowered).collect();
+        let finished =
+            parallel::try_map(&for_each(images.keys().collect()), usize::MAX, |&(index, arch)| {
+                let (ptx, lowered) = &lowered[&(index, images[&arch])];
+                self.finalize(index, arch, ptx, lowered)
+            })?;
 
         let (oxart, manifest) = pack::pack(self.crate_id, finished, &[])?;
         if !occupied.is_empty() {
@@ -158,7 +160,7 @@ impl Stages<'_> {
         sidecar::write_for(&module, lowered, arch)?;
         let link = Link {
             lowered: Some(lowered.clone()),
-            ..Link::new(arch, vec![Module::read(&module)?])
+            ..Link::new(arch, vec![modules::read(&module)?])
         };
         let finalized = finalize(&self.toolkit, Some(&self.settings.cache()), &link)?;
         // Cargo shows a message once, however many archs repeat it.
@@ -188,25 +190,4 @@ fn run(stage: &mut Command) -> Result {
         _ => return Err(format!("{report}\ncodegen ended with {}", output.status).trim().into()),
     }
     Ok(())
-}
-
-/// Does each task, a core each, and gives the results or the first error in the order of `tasks`.
-fn in_parallel<T: Sync, R: Send>(
-    tasks: &[T],
-    work: impl Fn(&T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let results = indices.map_while(|index| Some((index, work(tasks.get(index)?))));
-        results
-            .map(|(index, result)| (index, result.map_err(|error| describe(&*error))))
-            .collect::<Vec<_>>()
-    };
-    let cores = thread::available_parallelism()?.get().min(tasks.len());
-    let results: BTreeMap<_, _> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
-        workers.into_iter().flat_map(|it| it.join().expect("a stage panicked")).collect()
-    });
-    results.into_values().map(|result| Ok(result?)).collect()
 }

@@ -8,8 +8,8 @@ use cukiln_compiler::check::{Assembler, AssemblyError, Checked, Verdict, check};
 use cukiln_compiler::extract::Shard;
 use cukiln_finalizer::{Error, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability, ParseError};
-use cukiln_formats::files;
-use cukiln_formats::report::list;
+use cukiln_io::files;
+use cukiln_plumbing::report::list;
 use serde::Serialize;
 
 use crate::{Result, output};

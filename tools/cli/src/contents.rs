@@ -11,7 +11,10 @@ use cukiln_formats::manifest::{Deferred, Image, ImageKind, Manifest, Provenance}
 use cukiln_formats::section::{self, Record};
 use cukiln_formats::sidecar::{DebugInfo, Options, Sidecars};
 use cukiln_formats::stage::{Instances, Kernel, VERSION};
-use cukiln_formats::{cubin, files, json};
+use cukiln_formats::text::strip_bom;
+use cukiln_formats::{cubin, json};
+use cukiln_io::files;
+use cukiln_io::sidecars;
 use object::read::archive::ArchiveFile;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectKind, ObjectSection, SectionKind};
@@ -59,7 +62,7 @@ impl<'a> Contents<'a> {
             }
             let Some(kind) = loose_kind(bytes) else { return Self::parse(bytes) };
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            Self::loose(&name, kind, bytes, &Sidecars::read(path)?)
+            Self::loose(&name, kind, bytes, &sidecars::read(path)?)
         };
         read().map_err(|error| format!("{}: {error}", path.display()).into())
     }
@@ -145,7 +148,7 @@ impl<'a> Contents<'a> {
 }
 
 fn loose_kind(bytes: &[u8]) -> Option<ImageKind> {
-    let text = files::strip_bom(bytes).trim_ascii_start();
+    let text = strip_bom(bytes).trim_ascii_start();
     let is_ptx = [&b".version"[..], b"//", b"/*"].iter().any(|start| text.starts_with(start));
     cubin::is_cubin(bytes).then_some(ImageKind::Cubin).or(is_ptx.then_some(ImageKind::Ptx))
 }

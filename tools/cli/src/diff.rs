@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::manifest::{ImageKind, Provenance};
-use cukiln_formats::report::list;
-use cukiln_formats::{files, ptx};
+use cukiln_formats::ptx;
+use cukiln_io::files;
+use cukiln_plumbing::report::list;
 use serde::Serialize;
 
 use crate::Result;

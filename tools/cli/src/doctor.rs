@@ -4,7 +4,7 @@ use std::fmt;
 
 use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::report::list;
+use cukiln_plumbing::report::list;
 use cukiln_toolkit::{Cuda, Rust};
 use serde::Serialize;
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::mem::ManuallyDrop;
 
 use cukiln_formats::arch::ComputeCapability;
-use cukiln_formats::report::describe;
+use cukiln_plumbing::report::describe;
 use libloading::Library;
 
 const CC_MAJOR: c_int = 75;

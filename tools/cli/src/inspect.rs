@@ -5,12 +5,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::{Arch, ComputeCapability};
-use cukiln_formats::files;
 use cukiln_formats::inventory::Resources;
 use cukiln_formats::manifest::{ImageKind, Provenance};
-use cukiln_formats::report::list;
 use cukiln_formats::signature::Argument;
 use cukiln_formats::stage::LaunchBounds;
+use cukiln_io::files;
+use cukiln_plumbing::report::list;
 use serde::Serialize;
 
 use crate::Result;

@@ -13,5 +13,5 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    cukiln_formats::report::exit_on_error(Arguments::parse().command.run())
+    cukiln_plumbing::report::exit_on_error(Arguments::parse().command.run())
 }

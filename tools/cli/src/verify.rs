@@ -8,11 +8,11 @@ use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::bundle::BundleError;
 use cukiln_formats::descriptor::KernelDescriptor;
 use cukiln_formats::digest::blake3_hex;
-use cukiln_formats::files;
 use cukiln_formats::inventory::InventoryError;
 use cukiln_formats::manifest::Image;
-use cukiln_formats::report::list;
 use cukiln_formats::signature::Argument;
+use cukiln_io::files;
+use cukiln_plumbing::report::list;
 use serde::Serialize;
 
 use crate::Result;

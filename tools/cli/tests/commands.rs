@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cukiln_finalizer::{Link, Toolkit, finalize};
+use cukiln_formats::bundle;
 use cukiln_formats::descriptor::RawKernel;
 use cukiln_formats::manifest::{ImageKind, Manifest};
 use cukiln_formats::module::{Language, Module};
 use cukiln_formats::signature::{Argument, ArgumentKind, Scalar, ValueType};
 use cukiln_formats::stage::{Global, Instances, Kernel, Lowered};
-use cukiln_formats::{anchor, bundle, pack};
+use cukiln_packaging::{anchor, pack};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -11,7 +11,8 @@ use cukiln_finalizer::{Link, Toolkit, finalize};
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::{ImageKind, Manifest};
 use cukiln_formats::module::{Language, Module};
-use cukiln_formats::{anchor, bundle, json, pack, ptx, section, sidecar};
+use cukiln_formats::{bundle, json, ptx, section, sidecar};
+use cukiln_packaging::{anchor, pack};
 
 const PTX: &str = ".version 8.0\n.target sm_80\n.address_size 64\n// a comment\n\
     .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);\n\

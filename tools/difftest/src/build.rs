@@ -6,15 +6,16 @@ use std::process::{Command, Stdio};
 
 use cukiln_formats::arch::Arch;
 use cukiln_formats::digest::blake3_hex;
-use cukiln_formats::files;
 use cukiln_formats::stage::{ShardKernels, VERSION};
+use cukiln_io::files;
+use cukiln_plumbing::parallel;
 use cukiln_toolkit::Rust;
 
 use crate::case::Case;
 use crate::pack::{Batch, Index, Kernel, Pack, digests};
 use crate::program::Family;
 use crate::support::{Output, SLOTS, THREADS};
-use crate::{Result, parallel, source};
+use crate::{Result, source};
 
 /// Enough kernels to pay for a link and for loading LLVM.
 const BATCH: usize = 40;
@@ -117,7 +118,7 @@ impl Builder {
         files::create_dir(&pack.0)?;
         for round in batches.chunks(ROUND) {
             let programs = self.compile(round)?;
-            let lower = |(): &mut (), (name, cases): &(String, &[Case])| {
+            let lower = |(name, cases): &(String, &[Case])| {
                 let mut lowering = Lowering {
                     builder: self,
                     pack,
@@ -129,7 +130,7 @@ impl Builder {
                 lowering.all(cases)?;
                 Ok((lowering.built, lowering.unbuilt))
             };
-            for (built, unbuilt) in parallel::map(&programs, usize::MAX, lower)? {
+            for (built, unbuilt) in parallel::try_map(&programs, usize::MAX, lower)? {
                 index.batches.extend(built);
                 index.unbuilt.extend(unbuilt);
             }

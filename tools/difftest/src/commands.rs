@@ -7,7 +7,8 @@ use clap::{Args, Parser};
 use cukiln::Device;
 use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::files;
+use cukiln_io::files;
+use cukiln_plumbing::parallel;
 use cukiln_toolkit::Cuda;
 
 use crate::build::Builder;
@@ -15,7 +16,7 @@ use crate::case::Case;
 use crate::compare::{self, Culprit, Failure};
 use crate::pack::{Index, Pack};
 use crate::worker::{self, Assembler, Route};
-use crate::{Result, parallel, reduce};
+use crate::{Result, reduce};
 
 /// Compares seeded random kernels with the host, and reduces those that differ.
 #[derive(Parser)]
@@ -165,7 +166,7 @@ fn check(cases: &[Case], target: &Target) -> Result {
     let (pack, index) = build_here(&builder, cases)?;
     for name in &target.cuda {
         let assembler = Assembler::new(toolkit(name)?.locate(Tool::Ptxas)?)?;
-        parallel::map(&index.batches, usize::MAX, |(): &mut (), batch| {
+        parallel::try_map(&index.batches, usize::MAX, |batch| {
             worker::assemble(&pack, &batch.name, &assembler, index.arch, true).map(drop)
         })?;
     }

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use cukiln_plumbing::parallel;
+
+use crate::Result;
 use crate::case::Case;
 use crate::pack::{Batch, Index, Kernel, Pack};
 use crate::support::{Data, Output, THREADS};
 use crate::worker::{Reply, Request, Route, Worker};
-use crate::{Result, parallel};
 
 /// Each has a GPU context, and reserves stack for every thread that the GPU can hold.
 const MAX_WORKERS: usize = 12;
@@ -87,7 +89,10 @@ pub fn failures(pack: &Pack, index: &Index, route: &Route) -> Result<Vec<Failure
         };
         wrong.into_iter().map(explain).collect::<Result<Vec<_>>>()
     };
-    Ok(parallel::map(&index.batches, MAX_WORKERS, of_batch)?.into_iter().flatten().collect())
+    Ok(parallel::try_map_with_state(&index.batches, MAX_WORKERS, of_batch)?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 fn is_right(kernel: &Kernel, reply: &Reply) -> bool {

@@ -6,7 +6,6 @@ mod commands;
 mod compare;
 mod generate;
 mod pack;
-mod parallel;
 mod program;
 mod reduce;
 mod source;
@@ -23,5 +22,5 @@ use clap::Parser;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
-    cukiln_formats::report::exit_on_error(commands::Command::parse().run())
+    cukiln_plumbing::report::exit_on_error(commands::Command::parse().run())
 }

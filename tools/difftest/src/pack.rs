@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::Arch;
-use cukiln_formats::files;
+use cukiln_io::files;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

@@ -11,10 +11,11 @@ use cukiln::{Arg, Device, LaunchConfig, Module};
 use cukiln_compiler::Llvm;
 use cukiln_finalizer::{Finalized, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::digest::sha256_file;
-use cukiln_formats::report::describe;
+use cukiln_formats::sidecar;
 use cukiln_formats::stage::Lowered;
-use cukiln_formats::{files, sidecar};
+use cukiln_io::files;
+use cukiln_io::files::sha256_file;
+use cukiln_plumbing::report::describe;
 use cukiln_simulator::Simulated;
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,8 @@
 //! Removes all that an edit to host code, or another build system, would change: crate hashes,
 //! closure numbers, source positions, host attributes and the order of symbols.
 
-use std::thread;
-
 use cukiln_formats::stage::Kernel;
+use cukiln_plumbing::parallel;
 
 use crate::constant::Flattened;
 use crate::crash::Task;
@@ -90,16 +89,8 @@ pub(super) fn cut_all(
     whole: &[u8],
     groups: &[Vec<Kernel>],
 ) -> Result<Vec<Vec<u8>>, Error> {
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let cut_each = |groups: &[Vec<Kernel>]| -> Vec<_> {
-        let guarded = |it: &Vec<_>| Task::extracting(llvm, it).run(|| cut(llvm, whole, it));
-        groups.iter().map(guarded).collect()
-    };
-    thread::scope(|scope| {
-        let shares = groups.chunks(groups.len().div_ceil(threads));
-        let running: Vec<_> = shares.map(|share| scope.spawn(|| cut_each(share))).collect();
-        running.into_iter().flat_map(|it| it.join().expect("a cut does not panic")).collect()
-    })
+    let guarded = |group: &Vec<_>| Task::extracting(llvm, group).run(|| cut(llvm, whole, group));
+    parallel::map(groups, MAX_THREADS, guarded).into_iter().collect()
 }
 
 /// The bitcode of some of the kernels in `whole`.

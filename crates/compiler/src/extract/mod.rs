@@ -13,8 +13,8 @@ mod sources;
 use std::path::PathBuf;
 
 use cukiln_formats::arch::ComputeCapability;
-use cukiln_formats::digest;
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
+use cukiln_io::files;
 
 use self::sources::Sources;
 use crate::crash::Task;
@@ -62,7 +62,7 @@ pub struct Extracted {
 /// Extracts a crate's kernels.
 pub fn extract(llvm: &Llvm, request: &Request) -> Result<Extracted, Error> {
     let (library, known) = (llvm.path().to_owned(), request.llvm_digest.clone());
-    let hashing = std::thread::spawn(|| known.map_or_else(|| digest::sha256_file(library), Ok));
+    let hashing = std::thread::spawn(|| known.map_or_else(|| files::sha256_file(library), Ok));
     let context = Context::new(llvm);
     context.discard_local_names();
     let sources = Sources::new(request);

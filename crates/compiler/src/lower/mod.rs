@@ -29,8 +29,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::Arch;
+use cukiln_formats::digest;
 use cukiln_formats::stage::{Kernel, Lowered, VERSION};
-use cukiln_formats::{digest, files};
+use cukiln_io::files;
 
 use self::pipeline::Job;
 use crate::crash::Task;
@@ -96,7 +97,7 @@ fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, 
 
     let tools = BTreeMap::from([
         ("libLLVM".to_owned(), shard.kernels.llvm_digest.clone()),
-        ("libdevice".to_owned(), digest::sha256_file(&options.libdevice)?),
+        ("libdevice".to_owned(), files::sha256_file(&options.libdevice)?),
     ]);
     let lowered = Lowered {
         version: VERSION,

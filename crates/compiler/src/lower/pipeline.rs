@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use cukiln_formats::arch::{Arch, ComputeCapability};
-use cukiln_formats::files;
 use cukiln_formats::stage::Kernel;
+use cukiln_io::files;
 
 use super::refusal::{Floor, Suspects};
 use super::{

@@ -1,8 +1,8 @@
 //! The arguments of a launch by name, and their check.
 
 use cukiln_formats::manifest::Image;
-use cukiln_formats::report::list;
 use cukiln_formats::signature::{Argument, ArgumentKind, Carrier, Scalar, ValueType};
+use cukiln_plumbing::report::list;
 
 use crate::argument::{Bound, sealed};
 use crate::signature::value_type_of;

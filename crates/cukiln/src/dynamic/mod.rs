@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use cukiln_finalizer::{Cache, Finalized, Toolkit, load};
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::Image;
-use cukiln_formats::report::list;
+use cukiln_plumbing::report::list;
 
 pub use self::arg::Arg;
 use self::arg::Expected;

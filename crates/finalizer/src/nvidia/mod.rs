@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr;
 
-use cukiln_formats::report::describe;
+use cukiln_plumbing::report::describe;
 pub use jit_link::{Input, JitLink};
 pub use nvrtc::compile as compile_cuda;
 pub use nvvm::compile as compile_ir;

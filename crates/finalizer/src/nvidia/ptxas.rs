@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use cukiln_formats::files::{self, FileError};
+use cukiln_io::files::{self, FileError};
 use tempfile::TempDir;
 
 use super::{Input, Output, with_fixed_times};

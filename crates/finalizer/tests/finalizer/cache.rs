@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use cukiln_finalizer::{Cache, Link, finalize, load};
-use cukiln_formats::digest::sha256_file;
 use cukiln_formats::sidecar;
+use cukiln_io::files::sha256_file;
 
 use crate::support::*;
 

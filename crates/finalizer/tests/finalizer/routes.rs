@@ -4,8 +4,8 @@ use std::path::Path;
 
 use cukiln_finalizer::{Cache, Error, Finalized, Toolkit, load};
 use cukiln_formats::arch::ComputeCapability;
-use cukiln_formats::module::Module;
-use cukiln_formats::pack::pack;
+use cukiln_io::modules;
+use cukiln_packaging::pack::pack;
 
 use crate::support::*;
 
@@ -15,7 +15,7 @@ fn embedded(
     path: &Path,
     gpu: ComputeCapability,
 ) -> Result<Finalized, Error> {
-    let (oxart, manifest) = pack("demo", vec![], &[Module::read(path).unwrap()]).unwrap();
+    let (oxart, manifest) = pack("demo", vec![], &[modules::read(path).unwrap()]).unwrap();
     load::deferred(toolkit, cache, &oxart, &manifest, gpu)
 }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use cukiln_finalizer::{Error, Finalized, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::inventory::InventoryError;
-use cukiln_formats::module::Module;
-use cukiln_formats::sidecar::{self, Options};
+use cukiln_formats::sidecar::Options;
+use cukiln_io::{modules, sidecars};
 use tempfile::TempDir;
 
 pub const HOPPER: ComputeCapability = ComputeCapability::from_number(90);
@@ -88,13 +88,13 @@ impl Files {
         kernels: &[&str],
     ) -> PathBuf {
         let path = self.write(name, content);
-        sidecar::write(&path, arch(target), Options::new(), kernels.iter().copied()).unwrap();
+        sidecars::write(&path, arch(target), Options::new(), kernels.iter().copied()).unwrap();
         path
     }
 }
 
 pub fn job(target: &str, paths: &[&PathBuf]) -> Link {
-    Link::new(arch(target), paths.iter().map(|path| Module::read(path).unwrap()).collect())
+    Link::new(arch(target), paths.iter().map(|path| modules::read(path).unwrap()).collect())
 }
 
 pub fn link(toolkit: &Toolkit, target: &str, paths: &[&PathBuf]) -> Result<Finalized, Error> {

@@ -13,8 +13,8 @@ use outline::{Kind, Outline};
 pub use program::Program;
 
 use crate::arch::{Arch, Variant};
-use crate::files::strip_bom;
 use crate::inventory::{Entry, Inventory};
+use crate::text::strip_bom;
 
 /// PTX without a byte order mark before it or NULs after it.
 pub fn trim(bytes: &[u8]) -> &[u8] {

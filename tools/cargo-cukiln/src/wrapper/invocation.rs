@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cukiln_formats::files;
+use cukiln_io::files;
 
 use super::unit::Unit;
 use crate::Result;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cukiln_cli::expansions::Recipe;
-use cukiln_formats::files;
+use cukiln_io::files;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use cukiln_formats::files;
+use cukiln_io::files;
 use serde::Deserialize;
 
 use super::{Recipe, Runs};

@@ -11,9 +11,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 
-use cukiln_formats::files;
-use cukiln_formats::report::list;
 use cukiln_formats::stage::{Instances, ShardKernels};
+use cukiln_io::files;
+use cukiln_plumbing::report::list;
 
 pub use self::recipe::Recipe;
 use self::recipe::{REPEATS, Variation};

@@ -7,7 +7,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use cukiln_formats::manifest::Manifest;
 use cukiln_formats::stage::Instances;
-use cukiln_formats::{anchor, files, report};
+use cukiln_io::files;
+use cukiln_packaging::anchor;
+use cukiln_plumbing::report;
 
 /// Wraps a bundle in an ELF object that defines its crate's anchor symbol.
 #[derive(Parser)]

@@ -7,7 +7,7 @@ use clap::{Args, Parser};
 use cukiln_compiler::extract::{self, Shard};
 use cukiln_compiler::{Llvm, lower};
 use cukiln_formats::arch::{Arch, ComputeCapability};
-use cukiln_formats::files;
+use cukiln_io::files;
 
 /// Lifts Rust kernels out of host bitcode and lowers them to PTX.
 #[derive(Parser)]

@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use cukiln_formats::files;
 use cukiln_formats::stage::{Kernel, ShardKernels, VERSION};
+use cukiln_io::files;
 
 const CODEGEN: &str = env!("CARGO_BIN_EXE_cukiln-codegen");
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use cukiln_formats::{digest, files, report};
+use cukiln_io::files;
+use cukiln_plumbing::report;
 
 /// Writes the SHA-256 of a file.
 #[derive(Parser)]
@@ -18,6 +19,6 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let Arguments { input, output } = Arguments::parse();
-    let digest = digest::sha256_file(input);
+    let digest = files::sha256_file(input);
     report::exit_on_error(digest.and_then(|digest| files::write_atomic(output, digest.as_bytes())))
 }

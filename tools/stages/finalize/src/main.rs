@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::module::Module;
-use cukiln_formats::{files, sidecar};
+use cukiln_formats::sidecar;
+use cukiln_io::files;
+use cukiln_io::modules;
 
 /// Links device code to a cubin or PTX, and fails unless every expected kernel is in it.
 #[derive(Parser)]
@@ -84,7 +85,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let digests = given(digests).map(|(tool, path)| files::read_text(path).map(|it| (tool, it)));
     let link = Link {
         arch: arguments.arch,
-        modules: arguments.inputs.iter().map(Module::read).collect::<Result<_, _>>()?,
+        modules: arguments.inputs.iter().map(modules::read).collect::<Result<_, _>>()?,
         options: sidecar::options(!arguments.no_fma, arguments.line_info),
         headers: arguments.header,
         include_dirs: arguments.include_dir,

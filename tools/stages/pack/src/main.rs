@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use cukiln_formats::module::Module;
-use cukiln_formats::{files, pack, report};
+use cukiln_io::files;
+use cukiln_io::modules;
+use cukiln_packaging::pack;
+use cukiln_plumbing::report;
 
 /// Packs a crate's images into an .oxart bundle and a manifest.
 #[derive(Parser)]
@@ -40,7 +42,8 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     for (image, record) in arguments.image.iter().zip(&arguments.record) {
         images.push((files::read(image)?, files::read_json(record)?));
     }
-    let deferred: Vec<_> = arguments.deferred.iter().map(Module::read).collect::<Result<_, _>>()?;
+    let deferred: Vec<_> =
+        arguments.deferred.iter().map(modules::read).collect::<Result<_, _>>()?;
     let (oxart, manifest) = pack::pack(&arguments.name, images, &deferred)?;
     files::write_atomic(arguments.bundle, &oxart)?;
     Ok(files::write_json(arguments.manifest, &manifest)?)

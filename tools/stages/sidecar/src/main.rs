@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use cukiln_formats::arch::Arch;
-use cukiln_formats::{files, sidecar};
+use cukiln_io::files;
+use cukiln_packaging::sidecar;
 
 /// Writes the .options, .kernels and .target files of a PTX module.
 #[derive(Parser)]

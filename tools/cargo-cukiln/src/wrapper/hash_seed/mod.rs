@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cukiln_formats::digest::blake3_hex;
-use cukiln_formats::files::{self, FileError};
+use cukiln_io::files::{self, FileError};
 
 use crate::{Result, stages};
 

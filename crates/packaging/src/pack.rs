@@ -3,18 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use cukiln_formats::arch::Arch;
+use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::inventory::InventoryError;
+use cukiln_formats::manifest::{Deferred, Image, ImageKind, ImageRecord, Manifest};
+use cukiln_formats::module::{Language, Module};
+use cukiln_formats::sidecar::{self, Options};
+use cukiln_formats::stage::VERSION;
 use oxide_artifacts::{
     ArtifactBundleSpec, ArtifactEntryKind, ArtifactEntrySpec, ArtifactError, ArtifactPayloadSpec,
     build_artifact_blob,
 };
-
-use crate::arch::Arch;
-use crate::digest::blake3_hex;
-use crate::inventory::InventoryError;
-use crate::manifest::{Deferred, Image, ImageKind, ImageRecord, Manifest};
-use crate::module::{Language, Module};
-use crate::sidecar::{self, Options};
-use crate::stage::VERSION;
 
 /// `.oxart` needs a target, and a hand-written module may name none.
 const NO_TARGET: &str = "any";

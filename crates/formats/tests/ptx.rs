@@ -1,3 +1,5 @@
+//! Reading and joining PTX, through the public API.
+
 use cukiln_formats::inventory::{Inventory, InventoryError};
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::ptx;

@@ -1,14 +1,14 @@
 //! Whole-file reads and atomic writes, with errors that name the file.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use cukiln_formats::json::{self, JsonError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::json::{self, JsonError};
+use sha2::{Digest, Sha256};
 
 /// A file that could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -48,6 +48,16 @@ pub fn read_if_present(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>, FileEr
 pub fn read_json<T: DeserializeOwned>(path: impl AsRef<Path>) -> Result<T, FileError> {
     let path = path.as_ref();
     json::parse(&read(path)?).map_err(|error| FileError::Json(path.to_owned(), error))
+}
+
+/// The SHA-256 of a file, in hex.
+pub fn sha256_file(path: impl AsRef<Path>) -> Result<String, FileError> {
+    let path = path.as_ref();
+    let mut hasher = Sha256::new();
+    File::open(path)
+        .and_then(|file| io::copy(&mut BufReader::with_capacity(1 << 18, file), &mut hasher))
+        .map_err(|error| FileError::Read(path.to_owned(), error))?;
+    Ok(format!("{:x}", hasher.finalize()))
 }
 
 /// Replaces a file in one step: a reader finds the old bytes or the new, never a part.
@@ -97,11 +107,6 @@ pub fn cache_dir() -> Option<PathBuf> {
     variable("CUKILN_CACHE").or_else(|| Some(general()?.join("cukiln")))
 }
 
-/// `bytes` without the byte order mark that Windows editors put first.
-pub fn strip_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -114,6 +119,13 @@ mod tests {
         write_atomic(&path, b"new").unwrap();
         assert_eq!(read(&path).unwrap(), b"new");
         assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn the_digest_matches_the_published_vector() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "abc").unwrap();
+        assert!(sha256_file(&file).unwrap().starts_with("ba7816bf8f01cfea"));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! How a command ends.
+//! Turns errors and lists into messages, and a result into an exit code.
 
 use std::error::Error;
 use std::process::ExitCode;

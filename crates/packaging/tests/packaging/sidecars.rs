@@ -1,7 +1,9 @@
 use std::fs;
 
 use cukiln_formats::json;
-use cukiln_formats::sidecar::{self, DebugInfo, SidecarError, Sidecars};
+use cukiln_formats::sidecar::{self, DebugInfo, Sidecars};
+use cukiln_io::sidecars::{self, SidecarError};
+use cukiln_packaging::sidecar::{WriteError, write_for};
 
 use crate::stored::LOWERED;
 
@@ -19,7 +21,7 @@ fn read_saved_as(
     for (extension, text) in files {
         fs::write(dir.path().join(format!("k.v2.{extension}")), save(text)).unwrap();
     }
-    Sidecars::read(&module)
+    sidecars::read(&module)
 }
 
 fn read(files: &[(&str, &str)]) -> Result<Sidecars, SidecarError> {
@@ -89,9 +91,9 @@ fn a_hand_written_module_uses_what_is_there() {
 fn an_interrupted_write_leaves_no_target() {
     let dir = tempfile::tempdir().unwrap();
     let (module, lowered) = (dir.path().join("k.ptx"), json::parse(LOWERED).unwrap());
-    let write = |arch: &str| sidecar::write_for(&module, &lowered, arch.parse().unwrap());
+    let write = |arch: &str| write_for(&module, &lowered, arch.parse().unwrap());
     write("sm_86").unwrap();
-    assert!(matches!(write("sm_75"), Err(SidecarError::Arch { .. })));
+    assert!(matches!(write("sm_75"), Err(WriteError::Arch { .. })));
     // A folder in a sidecar's place stops the next write half-way.
     fs::remove_file(module.with_extension("kernels")).unwrap();
     fs::create_dir(module.with_extension("kernels")).unwrap();

@@ -1,17 +1,16 @@
 //! Writes the ELF object that carries a crate's bundle into a program.
 
+use cukiln_formats::anchor_symbol;
+use cukiln_formats::bundle::{self, BundleError};
+use cukiln_formats::manifest::Manifest;
+use cukiln_formats::section::{self, SectionError};
+use cukiln_formats::stage::Instances;
 use object::write::{Object, Relocation, SectionId, Symbol, SymbolSection};
 use object::{
     Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind,
     SymbolFlags, SymbolKind, SymbolScope, elf,
 };
 use oxide_artifacts::ARTIFACT_SECTION_NAME;
-
-use crate::anchor_symbol;
-use crate::bundle::{self, BundleError};
-use crate::manifest::Manifest;
-use crate::section::{self, SectionError};
-use crate::stage::Instances;
 
 const SHF_GNU_RETAIN: u64 = 0x20_0000;
 const ANCHOR_ONLY_SECTION: &str = ".oxlink";

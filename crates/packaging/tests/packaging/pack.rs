@@ -1,11 +1,11 @@
-use cukiln_formats::anchor::{self, AnchorError};
 use cukiln_formats::bundle::{self, BundleError};
 use cukiln_formats::manifest::{ImageKind, ImageRecord, Manifest};
 use cukiln_formats::module::{Language, Module};
-use cukiln_formats::pack::{PackError, pack};
 use cukiln_formats::sidecar::{self, Sidecars};
 use cukiln_formats::stage::Instances;
 use cukiln_formats::{anchor_symbol, json, section};
+use cukiln_packaging::anchor::{self, AnchorError};
+use cukiln_packaging::pack::{PackError, pack};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolScope};
 

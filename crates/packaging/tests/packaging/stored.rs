@@ -3,7 +3,8 @@
 use cukiln_formats::manifest::{ImageRecord, Manifest};
 use cukiln_formats::section::{self, SectionError};
 use cukiln_formats::stage::{Instances, Lowered};
-use cukiln_formats::{bundle, json, sidecar};
+use cukiln_formats::{bundle, json};
+use cukiln_packaging::sidecar;
 
 pub const PTX: &[u8] = include_bytes!("../v1/fill.ptx");
 pub const LOWERED: &[u8] = include_bytes!("../v1/fill.lowered.json");

@@ -1,0 +1,50 @@
+//! Reads the inputs of a link.
+
+use std::path::{Path, PathBuf};
+
+use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::module::{Language, Module};
+use cukiln_formats::ptx;
+use cukiln_formats::text::strip_bom;
+
+use crate::files::{self, FileError};
+use crate::sidecars::{self, SidecarError};
+
+/// A file that cannot be linked.
+#[derive(Debug, thiserror::Error)]
+pub enum ModuleError {
+    /// The system refused.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// Its sidecars are unsound.
+    #[error(transparent)]
+    Sidecar(#[from] SidecarError),
+    /// Its extension names no kind of device code.
+    #[error("{0} is not device code: expected a .ptx, .ll, .ltoir, .cubin or .cu file")]
+    Extension(PathBuf),
+    /// It has no bytes.
+    #[error("{0} is empty")]
+    Empty(PathBuf),
+}
+
+/// Reads a file and its sidecars. The extension says what it is.
+pub fn read(path: impl AsRef<Path>) -> Result<Module, ModuleError> {
+    use ImageKind::{Cubin, LtoIr, NvvmIr, Ptx};
+    let path = path.as_ref().to_owned();
+    let mut known =
+        [Cubin, Ptx, NvvmIr, LtoIr].map(Language::Compiled).into_iter().chain([Language::Cuda]);
+    let extension = path.extension().unwrap_or_default();
+    let Some(language) = known.find(|language| language.extension() == extension) else {
+        return Err(ModuleError::Extension(path));
+    };
+    let bytes = files::read(&path)?;
+    let bytes = match language {
+        Language::Compiled(Cubin | LtoIr) => bytes,
+        Language::Compiled(Ptx) => ptx::trim(&bytes).to_vec(),
+        Language::Compiled(NvvmIr) | Language::Cuda => strip_bom(&bytes).to_vec(),
+    };
+    if bytes.is_empty() {
+        return Err(ModuleError::Empty(path));
+    }
+    Ok(Module { sidecars: sidecars::read(&path)?, path, language, bytes })
+}

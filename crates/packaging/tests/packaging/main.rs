@@ -1,0 +1,5 @@
+//! The three stages, and the stored formats that they write.
+
+mod pack;
+mod sidecars;
+mod stored;
