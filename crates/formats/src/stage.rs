@@ -11,6 +11,10 @@ use crate::signature::{Argument, Carrier};
 /// The `version` of every file in this module.
 pub const VERSION: u32 = 1;
 
+/// Comes between a name and its number where several kernel instances or symbols have one Rust
+/// path: the second is `a::f #2`.
+pub const ORDINAL: &str = " #";
+
 /// What `#[launch_bounds]` declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LaunchBounds {

@@ -11,16 +11,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 
-use cukiln_formats::stage::{Instances, ShardKernels};
+use cukiln_formats::stage::{Instances, ORDINAL, ShardKernels};
 use cukiln_io::files;
 use cukiln_plumbing::report::list;
 
 pub use self::recipe::Recipe;
 use self::recipe::{REPEATS, Variation};
 use crate::Result;
-
-/// Comes before the number of the second and later instances with one name.
-const ORDINAL: &str = " #";
 
 /// What two runs of `extract` write.
 #[derive(clap::Args)]
