@@ -17,7 +17,7 @@ let
   extracted = runCukiln ./scripts/extract.sh (common // {
     name = "${name}-extract";
     cargoArgs = cargoArgs ++ map (crate: "--fma-crates=${crate}") fmaCrates;
-    # The ids change with any edit, and only the anchor reads them.
+    # Instance ids change with any edit and only the anchor stage reads them, so they are an output of their own.
     outputs = [ "out" "instances" ];
     inherit contentAddressed;
   });

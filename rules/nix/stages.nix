@@ -3,13 +3,14 @@
 { name, extracted, archs, fma, contentAddressed }:
 let
   inherit (builtins) attrValues mapAttrs;
+  inherit (import ./archs.nix) parseGroups parseName;
   inherit (toolchain) cuda;
   stage = script: suffix: attributes:
     run script (attributes // { name = "${name}-${suffix}"; tools = [ tools ]; inherit contentAddressed; });
   supported = arch:
-    if cuda.archs == null || builtins.elem (builtins.replaceStrings [ "compute_" ] [ "sm_" ] arch) cuda.archs then arch
+    if cuda.archs == null || builtins.elem (parseName arch).real cuda.archs then arch
     else throw "cukiln: this CUDA toolkit cannot build for ${arch}; it has ${toString cuda.archs}";
-  sources = import ./parseArchs.nix archs;
+  sources = parseGroups archs;
 in
 rec {
   lower = mapAttrs
@@ -17,7 +18,7 @@ rec {
       inherit (cuda) libdevice;
       arch = supported arch;
       shards = extracted.out;
-      fmaFlag = if fma then "" else "--no-fma";
+      inherit fma;
     })
     sources;
   sidecar = mapAttrs (arch: lowered: stage ./scripts/sidecar.sh "sidecar-${arch}" { inherit lowered; arch = supported arch; }) lower;

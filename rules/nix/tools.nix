@@ -3,6 +3,6 @@
 runCargo ./scripts/tools.sh {
   name = "cukiln-tools";
   src = ../..;
-  keep = file: builtins.match "((crates|tools|tools/stages)/[^/]+/(src|template)/.*|.*toolchains\\.lock\\.json)" file != null;
+  keep = file: builtins.match "((crates|tools|tools/stages)/[^/]+/(src|template)/.*|.*toolchains\\.lock\\.json|.*/policy\\.(bzl|toml))" file != null;
   inherit (toolchain) fixup;
 }

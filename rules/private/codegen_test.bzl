@@ -1,9 +1,10 @@
 """Tests of the compiler itself: a crate's device pass, handed to a runner."""
 
 load("@rules_rust//rust:defs.bzl", "rust_library")
+load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE")
 load(":device_pass.bzl", "DevicePassInfo", "device_pass", "rust_compiler_files")
 load(":launcher.bzl", "launcher")
-load(":providers.bzl", "ANCHOR_VARIABLE", "crate_id")
+load(":providers.bzl", "crate_id")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility("//tests/...")

@@ -4,7 +4,8 @@ load("@bazel_skylib//lib:structs.bzl", "structs")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("@rules_rust//rust:defs.bzl", "rust_common")
-load(":providers.bzl", "ANCHOR_VARIABLE", "CudaCrateInfo")
+load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE")
+load(":providers.bzl", "CudaCrateInfo")
 load(":verify.bzl", "VERIFY_ATTRS", "verify")
 
 visibility("//rules/...")
@@ -49,7 +50,7 @@ def _cuda_binary_impl(ctx):
     ctx.actions.symlink(output = executable, target_file = ctx.executable.linked, is_executable = True)
     environment = ctx.attr.linked[RunEnvironmentInfo].environment
 
-    # Without the linked file itself, which an archive or a container would hold twice.
+    # The runfiles leave out the linked file, or an archive or a container would hold the program twice.
     runfiles = ctx.attr.linked[DefaultInfo].default_runfiles
     files = [file for file in runfiles.files.to_list() if file != ctx.executable.linked]
     return [

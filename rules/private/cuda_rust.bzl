@@ -1,11 +1,12 @@
 """The macros that compile a crate for the host and for GPUs."""
 
 load("@rules_rust//rust:defs.bzl", "rust_binary", "rust_library", "rust_test")
+load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE")
 load(":check.bzl", "check")
 load(":cuda_crate.bzl", "cuda_binary", "cuda_library")
 load(":device_code.bzl", "device_code")
 load(":program_test.bzl", "TEST_ATTRIBUTES", "cuda_program_test")
-load(":providers.bzl", "ANCHOR_VARIABLE", "crate_id")
+load(":providers.bzl", "crate_id")
 
 visibility("//rules/...")
 
@@ -20,7 +21,7 @@ def _tagged(attributes, *tags):
     return attributes | {"tags": depset(attributes.get("tags", []) + list(tags)).to_list()}
 
 def _offered(attributes):
-    """The linters' aspects are to see the crate once, on the target that has its attributes."""
+    """Tags a target that forwards another's crate, so that Clippy's and rustfmt's aspects do not visit that crate twice."""
     return _tagged(attributes, "no-clippy", "no-rustfmt")
 
 def _declare_device_code(name, kwargs):
@@ -41,12 +42,15 @@ def _declare_device_code(name, kwargs):
     rust["rustc_env_files"] = rust.get("rustc_env_files", []) + [Label("//rules/private:hash_seed_env")]
     rust.setdefault("crate_name", name.replace("-", "_").replace("/", "_"))
 
-    # Through an alias, so that a user may list the crate too.
+    # Bazel refuses a label that is listed twice. This alias lets a user list //crates/cukiln too.
     rust["deps"] = rust.get("deps", []) + [Label("//rules/private:runtime")]
     return rust, shared | {"visibility": kwargs.get("visibility")}
 
 def _declare_program(rule, name, rust):
-    """The anchor comes from the crate's device pass, so an unlinked twin breaks the cycle."""
+    """Declares a program twice, as it links an anchor that is made from its own device pass.
+
+    `NAME.crate` has no anchor and only gives the device pass its flags. `NAME.linked` is the program.
+    """
     rule(name = name + ".crate", **_tagged(rust, "manual"))
     rule(name = name + ".linked", **(rust | {"deps": rust["deps"] + [name + ".device"]}))
     return {"crate": name + ".crate", "device_code": name + ".device", "linked": name + ".linked"}

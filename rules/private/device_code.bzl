@@ -1,37 +1,39 @@
 """From a crate's device pass to its bundle: one action for each stage, shard and arch."""
 
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("//rules/policy:policy.bzl", "DEFAULT_SHARDS", "INSTANCES_FILE", "LOWERED_SUFFIX", "MAX_SHARDS", "SHARD_BITCODE_SUFFIX", "SHARD_KERNELS_SUFFIX", "SIDECAR_EXTENSIONS")
 load(":device_pass.bzl", "DevicePassInfo", "device_pass", "recipe_of", "rust_compiler_files")
 load(":device_sources.bzl", "merge_sources")
 load(":digests.bzl", "add_digest")
 load(":providers.bzl", "DeviceSourcesInfo", "ShardsInfo")
-load(":stages.bzl", "SIDECAR_EXTENSIONS", "STAGE_ATTRS", "finalize", "output", "pack_and_anchor", "persistent_worker", "requested_images", "run_stage", "setting", "tool_attr")
+load(":stages.bzl", "STAGE_ATTRS", "finalize", "output", "pack_and_anchor", "persistent_worker", "requested_images", "run_stage", "setting", "tool_attr")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility("//rules/...")
 
-_MAX_SHARDS = 256
+def _shard_names(ctx):
+    return ["shard{}".format(index) for index in range(ctx.attr.shards)]
 
 def _extraction(ctx, rust, bitcode, folder):
     """Returns the `arguments` of `extract` for the path `bitcode`, and the other `inputs` that it reads."""
     crate = ctx.attr.crate[DevicePassInfo]
-    arguments = ["extract", "--llvm", rust.llvm.path, "--crate-bitcode", bitcode, "--instances", folder + "/instances.json"]
+    arguments = ["extract", "--llvm", rust.llvm.path, "--crate-bitcode", bitcode, "--instances", folder + "/" + INSTANCES_FILE]
     arguments += ["--dep=" + file.path for file in crate.dependencies] + ["--std=" + file.path for file in rust.std]
     arguments += {"--fuse=" + name: None for name in crate.kernel_crates + setting(ctx.attr._fma_crates)}.keys()
     if setting(ctx.attr._line_info):
         arguments.append("--line-info")
     if ctx.attr.needs_cc:
         arguments.append("--needs-cc=" + ctx.attr.needs_cc)
-    for index in range(ctx.attr.shards):
-        stem = "{}/shard{}".format(folder, index)
-        arguments += ["--shard", stem + ".bc", "--shard-kernels", stem + ".kernels.json"]
+    for name in _shard_names(ctx):
+        stem = folder + "/" + name
+        arguments += ["--shard", stem + SHARD_BITCODE_SUFFIX, "--shard-kernels", stem + SHARD_KERNELS_SUFFIX]
     return struct(arguments = arguments, inputs = crate.dependencies + rust.std + rust.llvm_files)
 
 def _extract(ctx, rust, instances):
     bitcode = ctx.attr.crate[DevicePassInfo].bitcode
     shards = [
-        struct(name = name, bitcode = output(ctx, name + ".bc"), kernels = output(ctx, name + ".kernels.json"))
-        for name in ["shard{}".format(index) for index in range(ctx.attr.shards)]
+        struct(name = name, bitcode = output(ctx, name + SHARD_BITCODE_SUFFIX), kernels = output(ctx, name + SHARD_KERNELS_SUFFIX))
+        for name in _shard_names(ctx)
     ]
     extraction = _extraction(ctx, rust, bitcode.path, instances.dirname)
     args = ctx.actions.args().add_all(extraction.arguments)
@@ -71,7 +73,7 @@ def _compare_expansions(ctx, rust, instances, shards):
 
 def _lower(ctx, rust, shard, arch):
     libdevice = ctx.toolchains[TOOLCHAIN_TYPE].libdevice
-    ptx, description = [output(ctx, "lowered/{}.{}.{}".format(shard.name, arch, extension)) for extension in ["ptx", "json"]]
+    ptx, description = [output(ctx, "lowered/{}.{}{}".format(shard.name, arch, suffix)) for suffix in [".ptx", LOWERED_SUFFIX]]
     args = ctx.actions.args().add("--libdevice", libdevice).add("--arch", arch)
     if not setting(ctx.attr._fma):
         args.add("--no-fma")
@@ -92,12 +94,12 @@ def _module_with_sidecars(ctx, shard, lowered, arch):
     return [module] + sidecars
 
 def _device_code_impl(ctx):
-    if ctx.attr.shards < 1 or ctx.attr.shards > _MAX_SHARDS:
-        fail("shards must be from 1 to {}, not {}".format(_MAX_SHARDS, ctx.attr.shards))
+    if ctx.attr.shards < 1 or ctx.attr.shards > MAX_SHARDS:
+        fail("shards must be from 1 to {}, not {}".format(MAX_SHARDS, ctx.attr.shards))
     requested = requested_images(ctx)
     rust = rust_compiler_files(ctx)
     sources = merge_sources(ctx.attr.device_deps)
-    instances = output(ctx, "instances.json")
+    instances = output(ctx, INSTANCES_FILE)
     shards = _extract(ctx, rust, instances)
 
     images = []
@@ -118,7 +120,7 @@ device_code = rule(
         "crate": attr.label(aspects = [device_pass], mandatory = True),
         "device_deps": attr.label_list(providers = [DeviceSourcesInfo]),
         "needs_cc": attr.string(),
-        "shards": attr.int(default = 1),
+        "shards": attr.int(default = DEFAULT_SHARDS),
         "_codegen": tool_attr("//tools/stages/codegen:cukiln-codegen"),
         "_cukiln": tool_attr("//tools/cli:cukiln"),
         "_fma_crates": attr.label(default = "//rules:fma_crates"),

@@ -6,7 +6,9 @@ keep. This is the only file that depends on the shape of the `Rustc` action.
 
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_rust//rust:defs.bzl", "rust_common")
-load(":providers.bzl", "ANCHOR_VARIABLE", "CudaCrateInfo")
+load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE", "DEVICE_PASS_VARIABLE", "KERNEL_DEBUG_INFO")
+load(":providers.bzl", "CudaCrateInfo")
+load(":rustc_flags.bzl", "device_flags")
 
 visibility("//rules/...")
 
@@ -22,97 +24,11 @@ DevicePassInfo = provider(
     },
 )
 
-# Above opt-level 0, rustc's MIR passes copy barriers into branches.
-_CODEGEN_OPTIONS = [
-    "opt-level=0",
-    "no-prepopulate-passes",
-    "codegen-units=1",
-    "symbol-mangling-version=v0",
-    "debug-assertions=off",
-    "overflow-checks=off",
-]
-
-_HOST_CODEGEN_OPTIONS = [option.partition("=")[0] for option in _CODEGEN_OPTIONS] + [
-    "debuginfo",
-    "embed-bitcode",
-    "incremental",
-    "instrument-coverage",
-    "link-arg",
-    "link-args",
-    "linker",
-    "linker-plugin-lto",
-    "lto",
-    "profile-generate",
-    "profile-use",
-    "split-debuginfo",
-    "strip",
-]
-
-_HOST_FLAGS = ["--cap-lints", "--emit", "--error-format", "--json", "--out-dir", "-O", "-g", "-l", "-o"]
-
-_FLAGS_WITH_VALUE = ["--cap-lints", "--codegen", "--emit", "--error-format", "--extern", "--json", "--out-dir", "-C", "-L", "-l", "-o"]
-
-# The process wrapper's own ways to reach files and formats that this pass does not have.
+# These make rules_rust's process wrapper write or parse JSON diagnostics, which the device pass does not ask for.
 _HOST_WRAPPER_FLAGS = ["--output-file", "--rustc-output-format"]
 
 def _surprise(target, what):
     fail("cukiln cannot compile {} for the GPU: {}. See docs/versions.md for the versions of rules_rust that it knows.".format(target.label, what))
-
-def _split_flags(arguments):
-    """Returns (flag, value) pairs, however each was spelt. Other arguments have no value."""
-    pairs = []
-    pending = None
-    for argument in arguments:
-        flag, equals, value = argument.partition("=")
-        if pending:
-            pairs.append((pending, argument))
-            pending = None
-        elif argument in _FLAGS_WITH_VALUE:
-            pending = argument
-        elif equals and flag in _FLAGS_WITH_VALUE and flag.startswith("--"):
-            pairs.append((flag, value))
-        elif argument[:2] in _FLAGS_WITH_VALUE:
-            pairs.append((argument[:2], argument[2:]))
-        else:
-            pairs.append((argument, None))
-    return [("-C" if flag == "--codegen" else flag, value) for flag, value in pairs]
-
-def _has_debug_assertions(pairs):
-    optimised = False
-    stated = None
-    for flag, value in pairs:
-        if flag == "-O":
-            optimised = True
-        elif flag == "-C":
-            option, _, setting = value.partition("=")
-            option = option.replace("_", "-")
-            if option == "opt-level":
-                optimised = setting != "0"
-            elif option == "debug-assertions":
-                stated = setting not in ["n", "no", "off", "false"]
-    return not optimised if stated == None else stated
-
-def _is_for_host_only(flag, value):
-    if flag == "-C":
-        return value.partition("=")[0].replace("_", "-") in _HOST_CODEGEN_OPTIONS
-    return flag in _HOST_FLAGS or flag.startswith("--color") or (flag == "-L" and value.startswith("native="))
-
-def _rustc_flags(host_flags, metadata_by_host_path):
-    pairs = _split_flags(host_flags)
-    flags = []
-    for flag, value in pairs:
-        if flag == "--extern":
-            name, _, path = value.partition("=")
-            flags.extend([flag, name + "=" + metadata_by_host_path[path].path if path in metadata_by_host_path else value])
-        elif not _is_for_host_only(flag, value):
-            flags.extend([flag] if value == None else [flag, value])
-    flags.extend(["-C" + option for option in _CODEGEN_OPTIONS])
-    flags.append("--cap-lints=allow")
-
-    # Closures are numbered after cfgs are applied, so the passes must see the same ones.
-    if _has_debug_assertions(pairs):
-        flags.append("--cfg=debug_assertions")
-    return flags + {"-Ldependency=" + file.dirname: None for file in metadata_by_host_path.values()}.keys()
 
 def _outputs(folder, stem):
     return ["--out-dir", folder, "--emit=metadata={0}/{1}.rmeta,llvm-bc={0}/{1}.bc".format(folder, stem)]
@@ -131,7 +47,7 @@ def _linked_crates(target, closure):
     ]
 
 def _as_linked(target, crate, flags):
-    """Gives a test's twin the linked test's identity, which newer rules_rust derives from the label."""
+    """Gives `NAME.crate` the `-C metadata` of `NAME.linked`, as newer rules_rust derives a test's from its label."""
     if not crate.is_test or not [flag for flag in flags if flag.startswith("--codegen=metadata=")]:
         return flags
     own, linked = [
@@ -167,12 +83,10 @@ def _replay(target, ctx, closure, reaches_macros):
         ctx.actions.declare_file("_device/{}/{}.{}".format(target.label.name, stem, extension))
         for extension in ["rmeta", "bc"]
     ]
-    flags = _rustc_flags(_as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
+    flags = device_flags(_as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
+    flags.append("-Cdebuginfo={}".format(KERNEL_DEBUG_INFO if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value)))
 
-    # Codegen reads a kernel's argument types from its debug info.
-    flags.append("-Cdebuginfo={}".format(2 if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value)))
-
-    # Of tuples, as it goes into a depset.
+    # A depset takes only immutable values, so the lists become tuples.
     rustc = struct(
         name = crate.name,
         stem = stem,
@@ -190,7 +104,7 @@ def _replay(target, ctx, closure, reaches_macros):
     ctx.actions.run(
         executable = rustc.program,
         arguments = list(rustc.wrapper_flags) + [args.add_all(flags).add_all(_outputs(bitcode.dirname, stem))],
-        env = action.env | {"CUKILN_DEVICE_PASS": "1"},
+        env = action.env | {DEVICE_PASS_VARIABLE: "1"},
         inputs = rustc.inputs,
         outputs = [metadata, bitcode],
         mnemonic = "CukilnRustc",

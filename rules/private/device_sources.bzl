@@ -2,8 +2,9 @@
 
 load("@bazel_skylib//lib:paths.bzl", "paths")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("//rules/policy:policy.bzl", "MODULE_EXTENSIONS", "SIDECAR_EXTENSIONS")
 load(":providers.bzl", "DeviceSourcesInfo", "crate_id")
-load(":stages.bzl", "MODULE_EXTENSIONS", "SIDECAR_EXTENSIONS", "STAGE_ATTRS", "finalize", "pack_and_anchor", "requested_images")
+load(":stages.bzl", "STAGE_ATTRS", "finalize", "pack_and_anchor", "requested_images")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility("//rules/...")

@@ -33,7 +33,7 @@ llvm_digest = rule(implementation = _llvm_digest_impl, attrs = _ATTRS, toolchain
 cuda_digest = rule(implementation = _cuda_digest_impl, attrs = _ATTRS | {"tool": attr.string(mandatory = True)}, toolchains = [TOOLCHAIN_TYPE])
 
 def add_digest(args, flag, target, library):
-    """Passes a library's digest, unless the target has resolved another toolchain than most do.
+    """Passes a library's digest, unless this action's toolchain has another library than the one that was hashed.
 
     Args:
         args: The action's arguments.

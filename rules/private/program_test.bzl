@@ -1,7 +1,8 @@
 """Runs one program as a test on the CPU executor and on a GPU of each arch."""
 
 load("@cukiln_config//:config.bzl", "GPUS")
-load(":archs.bzl", "DEFAULT_ARCHS", "parse_arch", "parse_archs", "runs_on")
+load("//rules/policy:policy.bzl", "DEFAULT_ARCHS")
+load(":archs.bzl", "parse_arch", "parse_archs", "parse_compute_capability", "runs_on")
 load(":launcher.bzl", "launcher")
 
 visibility("//rules/...")
@@ -66,13 +67,13 @@ _device_test = rule(
 )
 
 def _floor(needs_cc):
-    major, dot, minor = (needs_cc or "0.0").partition(".")
-    if not (major.isdigit() and dot and minor.isdigit() and len(minor) == 1):
+    floor = parse_compute_capability(needs_cc or "0.0")
+    if floor == None:
         fail("needs_cc must be a compute capability such as \"8.0\", not " + repr(needs_cc))
-    return int(major + minor)
+    return floor
 
 def _usable(numbers, archs, needs_cc):
-    """Returns the GPUs that a target can run on. Macros cannot read the flag, so it rules out none."""
+    """Returns the GPUs that a target can run on. A macro cannot read the `archs` flag, so only `archs` here counts."""
     outputs = [image.output for image in parse_archs(archs)] if archs else []
     floor = _floor(needs_cc)
     return [
@@ -116,7 +117,7 @@ def cuda_program_test(name, binary, archs = [], needs_cc = None, cpu = True, arg
         visibility = kwargs.get("visibility"),
     )
 
-    built = [image.output.number for image in parse_archs(archs or [DEFAULT_ARCHS])]
+    built = [image.output.number for image in parse_archs(archs or DEFAULT_ARCHS)]
     gpus = _usable(built + [parse_arch(gpu).number for gpu in GPUS] + ([_floor(needs_cc)] if needs_cc and not archs else []), archs, needs_cc)
     for gpu in gpus:
         _device_test(

@@ -2,8 +2,6 @@
 
 visibility("//rules/...")
 
-ANCHOR_VARIABLE = "CUKILN_ANCHOR"
-
 CudaCrateInfo = provider(
     "Marks a target that offers another target's crate, with its device code attached.",
     fields = {},

@@ -4,14 +4,13 @@ load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("@rules_rust//rust:defs.bzl", "rust_common")
+load("//rules/policy:policy.bzl", "BUNDLE_FILE", "MANIFEST_FILE", "MODULE_EXTENSIONS", "RECORD_SUFFIX")
+load(":anchor.bzl", "anchor_symbol")
 load(":archs.bzl", "parse_archs")
 load(":digests.bzl", "add_digest")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility("//rules/...")
-
-SIDECAR_EXTENSIONS = ["kernels", "options", "target"]
-MODULE_EXTENSIONS = ["cu", "cubin", "ll", "ltoir", "ptx"]
 
 def tool_attr(label):
     """Returns the attribute for one stage's program."""
@@ -107,7 +106,7 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     """
     cuda = ctx.toolchains[TOOLCHAIN_TYPE]
     image = output(ctx, "{}.{}.{}".format(stem, arch.name, "ptx" if arch.virtual else "cubin"))
-    record = output(ctx, "{}.{}.json".format(stem, arch.name))
+    record = output(ctx, "{}.{}{}".format(stem, arch.name, RECORD_SUFFIX))
     files = files + sources.files.to_list()
     modules = [file for file in files if file.extension in MODULE_EXTENSIONS]
     extensions = [file.extension for file in modules]
@@ -122,7 +121,7 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     if cuda.ptxas:
         libraries["--ptxas"] = cuda.ptxas
 
-    # The user's own sources could include an undeclared file, which only a sandbox would catch.
+    # A link with the user's own sources gets no worker: they could include an undeclared file, which only a sandbox catches.
     worker = None
     if sources.files:
         libraries["--nvjitlink"] = cuda.nvjitlink
@@ -149,21 +148,13 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record], worker)
     return struct(arch = arch, image = image, record = record)
 
-_ASCII = "".join([" !\"#$%&'()*+,-./0123456789:;<=>?@", "ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`", "abcdefghijklmnopqrstuvwxyz{|}~"])
-
-def _anchor_symbol(crate_id):
-    """The same name as `cukiln_formats::anchor_symbol` gives."""
-    if [character for character in crate_id.elems() if character not in _ASCII]:
-        fail("The label of a target with device code must be ASCII: " + crate_id)
-    return "__cukiln_anchor_" + "".join(["%x" % (32 + _ASCII.index(character)) for character in crate_id.elems()])
-
 def _link_info(ctx, archive):
     # `alwayslink` would be lost in a rust_static_library, so the linker is asked for the anchor by
     # name: a crate that only instantiates another's kernel never refers to its own.
     linker_input = cc_common.create_linker_input(
         owner = ctx.label,
         libraries = depset([cc_common.create_library_to_link(actions = ctx.actions, pic_static_library = archive)]),
-        user_link_flags = depset(["-Wl,--undefined=" + _anchor_symbol(ctx.attr.crate_id)]),
+        user_link_flags = depset(["-Wl,--undefined=" + anchor_symbol(ctx.attr.crate_id)]),
     )
     return CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = depset([linker_input])))
 
@@ -181,7 +172,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], chec
     Returns:
         The target's providers.
     """
-    bundle, manifest = output(ctx, "bundle.oxart"), output(ctx, "bundle.manifest.json")
+    bundle, manifest = output(ctx, BUNDLE_FILE), output(ctx, MANIFEST_FILE)
     args = ctx.actions.args().add(ctx.attr.crate_id, format = "--name=%s")
     for image in images:
         args.add("--image", image.image).add("--record", image.record)
@@ -190,7 +181,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], chec
     inputs = [image.image for image in images] + [image.record for image in images] + deferred
     run_stage(ctx, ctx.executable._pack, "CukilnPack", "Packing {}", args, inputs, [bundle, manifest])
 
-    # rustc finds a native library by its name alone.
+    # rustc finds a native library by its file name and not its path, so each crate's archive needs a name of its own.
     archive = output(ctx, "libcukiln_%x.a" % (hash(ctx.attr.crate_id) & 0xffffffff))
     args = ctx.actions.args().add("--bundle", bundle).add("--manifest", manifest).add("--archive", archive)
     if instances:
@@ -198,7 +189,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], chec
     inputs = [bundle, manifest] + ([instances] if instances else [])
     run_stage(ctx, ctx.executable._anchor, "CukilnAnchor", "Anchoring {}", args, inputs, [archive])
 
-    # As a crate group it may stand in a Rust target's `deps`, where C libraries are deprecated.
+    # rules_rust deprecates C libraries in a Rust target's `deps`, so the archive is also offered as a crate group.
     link_info = _link_info(ctx, archive)
     variant = rust_common.dep_variant_info(build_info = None, cc_info = link_info, crate_group_info = None, crate_info = None, dep_info = None)
     return [

@@ -1,4 +1,7 @@
 //! GPU architectures, and NVIDIA's rules for which image runs on which GPU.
+//!
+//! Bazel and Nix have the same grammar, so its cases are in `rules/policy/cases.bzl`, and
+//! cargo-cukiln's tests run them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -191,44 +194,6 @@ mod tests {
 
     fn arch(text: &str) -> Arch {
         text.parse().unwrap()
-    }
-
-    #[test]
-    fn names_round_trip() {
-        for name in ["sm_75", "sm_90a", "sm_100f", "compute_120", "compute_90a"] {
-            assert_eq!(arch(name).to_string(), name);
-        }
-        assert_eq!("12.0".parse::<ComputeCapability>().unwrap().number(), 120);
-    }
-
-    #[test]
-    fn malformed_names_are_refused() {
-        for name in ["", "sm_", "sm_9", "sm_090", "sm_+90", "sm_90b", "sm_90af", "90", "sm_9000"] {
-            assert_eq!(name.parse::<Arch>(), Err(ParseError::Arch(name.to_owned())));
-        }
-        for text in ["75", "7.", ".5", "7.55", "-7.5", "sm_75"] {
-            assert!(text.parse::<ComputeCapability>().is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn images_run_where_nvidia_says() {
-        let gpus = [75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121];
-        let cases: [(&str, &[u32]); 9] = [
-            ("sm_75", &[75]),
-            ("sm_80", &[80, 86, 89]),
-            ("sm_87", &[87]),
-            ("sm_90a", &[90]),
-            ("sm_100a", &[100]),
-            ("sm_100f", &[100, 103]),
-            ("compute_90", &[90, 100, 103, 110, 120, 121]),
-            ("compute_90a", &[90]),
-            ("compute_120f", &[120, 121]),
-        ];
-        for (name, expected) in cases {
-            let runs = |gpu: &u32| arch(name).runs_on(ComputeCapability(*gpu));
-            assert_eq!(gpus.into_iter().filter(runs).collect::<Vec<_>>(), expected, "{name}");
-        }
     }
 
     #[test]

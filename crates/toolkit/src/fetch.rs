@@ -37,7 +37,7 @@ impl Pin {
             return Ok(root);
         }
         files::create_dir(cache.join("toolkits"))?;
-        // Only so that two processes do not both download. The rename is what keeps it sound.
+        // The lock only saves a second download. The rename below keeps a partial folder unseen.
         let lock = root.with_extension("lock");
         let _lock = File::create(&lock).and_then(|it| it.lock().map(|()| it)).map_err(at(&lock))?;
         if root.is_dir() {

@@ -6,7 +6,7 @@ let
   lock = fromJSON (readFile ../../../tools/bootstrap/toolchains.lock.json);
   pin = lock.cuda.toolkits.${if cuda == null then lock.cuda.default else cuda};
 
-  # Never built: with no address, it can only be found in the store already.
+  # A fixed-output derivation whose builder does not exist, so Nix can only find it in the store.
   stored = name: outputHashMode: outputHash: derivation {
     inherit name system outputHash outputHashMode;
     outputHashAlgo = "sha256";
@@ -34,7 +34,7 @@ in
   inherit system;
   shell = "${seed}/bin/sh";
   packages = [ host seed ];
-  # The copy of libLLVM in rustlib/, which Cargo puts first, finds its own libraries no other way.
+  # Cargo puts rustlib/ first on the library path, and the libLLVM there has no run path to its own libraries.
   env.LD_LIBRARY_PATH = "${host}/lib";
   llvm = "${host}/lib";
   cuda = builtins.mapAttrs (_: file: "${root}/${file}") pin.files // {
@@ -43,7 +43,7 @@ in
     ptxas = "${assembler}/ptxas";
     ptxasDigest = "${assembler}/sha256";
   };
-  archs = [ "compute_80:sm_80" "compute_90:sm_90,compute_90" ];
+  archs = (import ../policy.nix).DEFAULT_ARCHS;
   vendor = import ./vendor.nix { inherit download withSeed host; };
   fixup = "";
 }

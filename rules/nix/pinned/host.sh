@@ -3,7 +3,7 @@
 set -o pipefail
 mkdir "$out"
 for package in $packages; do
-  # By its path, as the shell prefers its own.
+  # BusyBox's shell would run its built-in unzip, which cannot read zip64, so name the real one.
   "$PATH/unzip" -p "$package" 'pkg-*.tar.zst' | zstd -d | tar -x -C "$out"
 done
 rm -rf "$out/share" "$out/info"
@@ -12,7 +12,7 @@ glibc=$out/$triple/sysroot/lib64
 loader=$glibc/ld-linux-x86-64.so.2
 glibc_libraries='libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1'
 
-# Each program's RPATH has lib/ already.
+# Each program's RPATH names lib/, so links there make it load the sysroot's glibc.
 for library in $glibc_libraries; do
   ln -s "$glibc/$library" "$out/lib"
 done
@@ -29,7 +29,7 @@ for library in $glibc_libraries libgcc_s.so.1 libstdc++.so.6 libz.so.1; do
 done
 cp -L "$loader" "$runtime/lib"
 
-# They name the folder that conda built in.
+# GCC's specs files name the folder in which conda built it.
 rm -f "$out/lib/gcc/$triple"/*/specs
 # An RPATH, unlike a RUNPATH, also serves what a program loads: NVIDIA's libraries and the driver.
 cat >"$out/bin/cc" <<END

@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 anchor() {
-  cukiln-anchor --bundle "$1.oxart" --manifest "$1.manifest.json" \
-    --instances "$instances/$(basename "$(dirname "$1")").json" --archive "$(dirname "$2")/anchor.a"
+  cukiln-anchor --bundle "$1/$BUNDLE_FILE" --manifest "$1/$MANIFEST_FILE" \
+    --instances "$instances/${1##*/}.json" --archive "$2/$ANCHOR_FILE"
 }
-for_each_shard "$bundles" .oxart anchor
+for_each_crate "$bundles" anchor

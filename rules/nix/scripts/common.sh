@@ -49,14 +49,26 @@ install_programs() {
   eval "$fixup"
 }
 
+# Calls the function $2 with each kernel crate's folder in $1, and a new folder for it in $out.
+for_each_crate() {
+  mkdir -p "$out"
+  for crate in "$1"/*; do
+    [ -d "$crate" ] || continue
+    mkdir "$out/${crate##*/}"
+    "$2" "$crate" "$out/${crate##*/}"
+  done
+}
+
 # Calls the function $3 for each file of a crate's folder in $1 that ends in $2, with that file and
 # its place in $out, both without the ending.
 for_each_shard() {
-  mkdir -p "$out"
-  for file in "$1"/*/*"$2"; do
-    [ -e "$file" ] || continue
-    stem=${file%"$2"}
-    mkdir -p "$(dirname "$out${file#"$1"}")"
-    "$3" "$stem" "$out${stem#"$1"}"
+  suffix=$2 stage=$3
+  for_each_crate "$1" shards_of_crate
+}
+
+shards_of_crate() {
+  for file in "$1"/*"$suffix"; do
+    stem=${file%"$suffix"}
+    "$stage" "$stem" "$2/${stem##*/}"
   done
 }

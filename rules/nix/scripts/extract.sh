@@ -4,5 +4,5 @@ mkdir "$out" "$instances"
 cargo_cukiln_build --emit-shards "$out"
 for crate in "$out"/*/; do
   [ -d "$crate" ] || continue
-  mv "$crate/instances.json" "$instances/$(basename "$crate").json"
+  mv "$crate/$INSTANCES_FILE" "$instances/$(basename "$crate").json"
 done

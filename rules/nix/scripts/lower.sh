@@ -1,8 +1,9 @@
 # shellcheck shell=sh disable=SC2154
 lower() {
-  flag=$fmaFlag
-  ! grep -q '"fma":false' "$(dirname "$1")/crate.json" || flag=--no-fma
+  flag=--no-fma
+  if [ -n "$fma" ] && [ ! -e "${1%/*}/$NO_FMA_FILE" ]; then flag=; fi
   cukiln-codegen lower --llvm "$llvm" --libdevice "$libdevice" --arch "$arch" ${flag:+"$flag"} \
-    --shard "$1.bc" --shard-kernels "$1.kernels.json" --ptx "$2.ptx" --lowered "$2.lowered.json"
+    --shard "$1$SHARD_BITCODE_SUFFIX" --shard-kernels "$1$SHARD_KERNELS_SUFFIX" \
+    --ptx "$2.ptx" --lowered "$2$LOWERED_SUFFIX"
 }
-for_each_shard "$shards" .bc lower
+for_each_shard "$shards" "$SHARD_BITCODE_SUFFIX" lower

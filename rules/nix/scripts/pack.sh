@@ -1,13 +1,13 @@
 # shellcheck shell=sh disable=SC2154
 pack() {
-  id=$(sed 's/.*"id":"\([^"]*\)".*/\1/' "$1crate.json")
+  id=$(cat "$1/$CRATE_ID_FILE")
   folder=$2
   set --
   for arch in $images; do
-    for image in "$arch/$(basename "$folder")"/*.image; do
-      set -- "$@" --image "$image" --record "${image%.image}.json"
+    for image in "$arch/${folder##*/}"/*.image; do
+      set -- "$@" --image "$image" --record "${image%.image}$RECORD_SUFFIX"
     done
   done
-  cukiln-pack --name "$id" --bundle "$folder/bundle.oxart" --manifest "$folder/bundle.manifest.json" "$@"
+  cukiln-pack --name "$id" --bundle "$folder/$BUNDLE_FILE" --manifest "$folder/$MANIFEST_FILE" "$@"
 }
-for_each_shard "$shards" crate.json pack
+for_each_crate "$shards" pack

@@ -1,20 +1,30 @@
-//! Lists of archs in rules_cuda's syntax, read as the Bazel rules read them.
+//! Lists of archs in rules_cuda's syntax. `rules/policy/cases.bzl` has the cases.
 
 use std::collections::BTreeMap;
 
-use cukiln_formats::arch::Arch;
+use cukiln_formats::arch::{Arch, ParseError};
 use cukiln_formats::ptx;
 
-use crate::Result;
-
-/// Cubins for sm_80 and sm_90, and PTX for newer GPUs.
-pub const DEFAULT: &str = "compute_80:sm_80;compute_90:sm_90,compute_90";
+/// Why a list of archs is refused.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Name(#[from] ParseError),
+    #[error("{group:?} must start with a virtual arch, such as {}", first.to_virtual())]
+    RealSource { group: String, first: Arch },
+    #[error("in {group:?}, PTX for {from} cannot become {output}")]
+    Unreachable { group: String, from: Arch, output: Arch },
+    #[error("{output} is asked for from both {first} and {second}")]
+    TwoSources { output: Arch, first: Arch, second: Arch },
+    #[error("the list of archs is empty; give at least one, such as sm_80")]
+    Empty,
+}
 
 /// The virtual arch that each image is made from, by the image's own arch.
 pub type Images = BTreeMap<Arch, Arch>;
 
 /// Parses groups such as `compute_80:sm_80,sm_86`. One text may hold several, joined by `;`.
-pub fn parse(texts: &[String]) -> Result<Images> {
+pub fn parse(texts: &[String]) -> Result<Images, Error> {
     let mut images = Images::new();
     let groups = texts.iter().flat_map(|text| text.split(';')).map(str::trim);
     for group in groups.filter(|group| !group.is_empty()) {
@@ -23,63 +33,75 @@ pub fn parse(texts: &[String]) -> Result<Images> {
             Some((source, outputs)) => (Some(arch(source)?), outputs),
             None => (None, group),
         };
-        if let Some(source) = stated.filter(|source| !source.is_virtual) {
-            let example = source.to_virtual();
-            return Err(
-                format!("{group:?} must start with a virtual arch, such as {example}").into()
-            );
+        if let Some(first) = stated.filter(|source| !source.is_virtual) {
+            return Err(Error::RealSource { group: group.to_owned(), first });
         }
-        let outputs = outputs.split(',').map(arch).collect::<std::result::Result<Vec<_>, _>>()?;
+        let outputs = outputs.split(',').map(arch).collect::<Result<Vec<_>, _>>()?;
         let lowest = outputs.iter().map(|output| output.to_virtual()).min();
         for &output in &outputs {
             let source = stated.or(lowest.filter(|_| !output.is_virtual)).unwrap_or(output);
             if !ptx::can_target(source, output) || (output.is_virtual && source != output) {
-                return Err(format!("in {group:?}, PTX for {source} cannot become {output}").into());
+                return Err(Error::Unreachable { group: group.to_owned(), from: source, output });
             }
-            if let Some(other) = images.insert(output, source).filter(|other| *other != source) {
-                return Err(format!("{output} is asked for from both {other} and {source}").into());
+            if let Some(first) = images.insert(output, source).filter(|first| *first != source) {
+                return Err(Error::TwoSources { output, first, second: source });
             }
         }
     }
     if images.is_empty() {
-        return Err("the list of archs is empty; give at least one, such as sm_80".into());
+        return Err(Error::Empty);
     }
     Ok(images)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use cukiln_formats::arch::ComputeCapability;
 
-    fn read(text: &str) -> String {
-        let pair = |(output, source)| format!("{source}>{output}");
-        let images =
-            parse(&[text.to_owned()]).map(|it| it.into_iter().map(pair).collect::<Vec<_>>());
-        images.map_or_else(|error| error.to_string(), |images| images.join(" "))
+    use super::*;
+    use crate::policy::cases;
+
+    #[test]
+    fn names_follow_the_shared_cases() {
+        for name in cases::<String>("ARCH_NAMES") {
+            assert_eq!(name.parse::<Arch>().unwrap().to_string(), name);
+        }
+        for name in cases::<String>("NOT_ARCH_NAMES") {
+            assert_eq!(name.parse::<Arch>(), Err(ParseError::Arch(name)));
+        }
+        for (text, number) in cases::<(String, u32)>("COMPUTE_CAPABILITIES") {
+            assert_eq!(text.parse(), Ok(ComputeCapability::from_number(number)));
+        }
+        for text in cases::<String>("NOT_COMPUTE_CAPABILITIES") {
+            assert!(text.parse::<ComputeCapability>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn images_run_where_nvidia_says() {
+        for (arch, expected) in cases::<(Arch, Vec<u32>)>("RUNS_ON") {
+            let mut gpus = cases("GPUS");
+            gpus.retain(|&gpu| arch.runs_on(ComputeCapability::from_number(gpu)));
+            assert_eq!(gpus, expected, "{arch}");
+        }
     }
 
     #[test]
     fn each_image_has_its_source() {
-        assert_eq!(read(DEFAULT), "compute_80>sm_80 compute_90>sm_90 compute_90>compute_90");
-        assert_eq!(read(" sm_89 ; sm_75;"), "compute_75>sm_75 compute_89>sm_89");
-        assert_eq!(
-            read("sm_86, sm_80,compute_90"),
-            "compute_80>sm_80 compute_80>sm_86 compute_90>compute_90"
-        );
+        for (text, expected) in cases::<(String, Vec<String>)>("GROUPS") {
+            let images = parse(&[text]).unwrap().into_iter();
+            let mut found: Vec<_> =
+                images.map(|(output, from)| format!("{from}>{output}")).collect();
+            found.sort();
+            assert_eq!(found, expected);
+        }
     }
 
     #[test]
     fn mistakes_are_named() {
-        for (text, words) in [
-            ("", "is empty"),
-            ("sm_80,", "\"\" is not an arch"),
-            ("8.6", "\"8.6\" is not an arch"),
-            ("sm_80:sm_86", "such as compute_80"),
-            ("compute_90:sm_80", "PTX for compute_90 cannot become sm_80"),
-            ("compute_80:compute_90", "cannot become compute_90"),
-            ("sm_86;compute_80:sm_86", "from both compute_86 and compute_80"),
-        ] {
-            assert!(read(text).contains(words), "{text}: {}", read(text));
+        for (text, words) in cases::<(String, String)>("REFUSED_GROUPS") {
+            let message = parse(&[text]).unwrap_err().to_string();
+            assert!(message.contains(&words), "{message}");
         }
     }
 }

@@ -10,15 +10,31 @@ use cukiln_io::files;
 use cukiln_toolkit::{Cuda, Rust};
 use serde::Deserialize;
 
+use crate::Result;
+use crate::manifest::Table;
 use crate::options::{Options, take_value};
-use crate::settings::{self, Mode, Settings, Table};
-use crate::{Result, archs};
+use crate::policy::{POLICY, Switch};
+use crate::settings::{self, Mode, Settings};
 
 /// Tells backup programs to skip a folder.
 const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
 
 /// The CUDA of a build that chooses none. Nix's development shell sets it.
 const CUDA_VARIABLE: &str = "CUKILN_CUDA";
+
+/// Why Cargo gave no result.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot run cargo: {0}")]
+    Start(std::io::Error),
+    /// It has told the user why.
+    #[error("Cargo failed")]
+    Failed,
+    #[error("cukiln cannot cross-compile; it builds for {host}")]
+    OtherTarget { host: String },
+    #[error("here --message-format is human or short; for JSON use --json")]
+    MessageFormat,
+}
 
 /// The Cargo that ran this program.
 pub fn command(subcommand: &str) -> Command {
@@ -28,14 +44,9 @@ pub fn command(subcommand: &str) -> Command {
 }
 
 /// Runs Cargo and returns what it printed. Its own messages go straight to the user.
-pub fn output(cargo: &mut Command) -> Result<Vec<u8>> {
-    let output = cargo.stderr(Stdio::inherit()).output().map_err(cannot_run)?;
-    if output.status.success() { Ok(output.stdout) } else { Err("Cargo failed".into()) }
-}
-
-/// Says that it is Cargo that did not start.
-pub fn cannot_run(error: std::io::Error) -> String {
-    format!("cannot run cargo: {error}")
+pub fn output(cargo: &mut Command) -> std::result::Result<Vec<u8>, Error> {
+    let output = cargo.stderr(Stdio::inherit()).output().map_err(Error::Start)?;
+    if output.status.success() { Ok(output.stdout) } else { Err(Error::Failed) }
 }
 
 /// The workspace that a command line names.
@@ -82,22 +93,11 @@ impl Workspace {
     /// The settings of the package that Cargo builds by default, if there is just one, over those
     /// of the workspace.
     fn table(&self) -> Result<Table> {
-        let shared = Table::read(&self.workspace_root.join("Cargo.toml"), "workspace")?;
-        if shared.shards.is_some() || shared.needs_cc.is_some() {
-            return Err("`shards` and `needs-cc` belong in [package.metadata.cukiln]".into());
-        }
+        let shared = Table::of_workspace(&self.workspace_root.join("Cargo.toml"))?;
         let [id] = &self.workspace_default_members[..] else { return Ok(shared) };
         let package = self.packages.iter().find(|package| package.id == *id);
-        let own = package.map(|it| Table::read(&it.manifest_path, "package")).transpose()?;
-        let own = own.unwrap_or_default();
-        Ok(Table {
-            archs: own.archs.or(shared.archs),
-            cuda: own.cuda.or(shared.cuda),
-            fma: own.fma.or(shared.fma),
-            fma_crates: own.fma_crates.or(shared.fma_crates),
-            line_info: own.line_info.or(shared.line_info),
-            ..Table::default()
-        })
+        let own = package.map(|it| Table::of_package(&it.manifest_path)).transpose()?;
+        Ok(own.unwrap_or_default().over(shared))
     }
 }
 
@@ -122,7 +122,7 @@ impl Build {
         let workspace = Workspace::find(&mut arguments)?;
         let (table, rust) = (workspace.table()?, Rust::from_env()?);
         if take_value(&mut arguments, "--target").is_some_and(|target| target != *rust.host) {
-            return Err(format!("cukiln cannot cross-compile; it builds for {}", rust.host).into());
+            return Err(Error::OtherTarget { host: rust.host }.into());
         }
         let mut settings = Settings {
             version: VERSION,
@@ -132,13 +132,14 @@ impl Build {
             tools: Vec::new(),
             members: workspace.packages.iter().map(|it| it.manifest_path.clone()).collect(),
             chosen_archs: Some(options.arch).filter(|archs| !archs.is_empty()),
-            default_archs: table.archs.unwrap_or_else(|| vec![archs::DEFAULT.to_owned()]),
-            fma: !options.no_fma && table.fma.unwrap_or(true),
+            default_archs: table.archs.unwrap_or_else(|| POLICY.default_archs.clone()),
+            fma: !options.no_fma && table.fma.unwrap_or(Switch::Fma.is_on_by_default()),
             fma_crates: Some(options.fma_crates)
                 .filter(|names| !names.is_empty())
                 .or(table.fma_crates)
                 .unwrap_or_default(),
-            line_info: options.line_info || table.line_info.unwrap_or(false),
+            line_info: options.line_info
+                || table.line_info.unwrap_or(Switch::LineInfo.is_on_by_default()),
         };
         // A path on the command line counts from here, and one in Cargo.toml from the workspace.
         let cuda = options.cuda.map(|cuda| (cuda, Path::new(".")));
@@ -158,13 +159,13 @@ impl Build {
                 Mode::Build { cuda: pin.root()?, archs: Some(pin.archs.clone()) }
             }
         };
-        // Before a download, and before anything is compiled.
+        // Refuse a mistake in any member's archs before CUDA is downloaded or a crate is compiled.
         for member in &settings.members {
-            settings.images(member, &Table::read(member, "package")?)?;
+            settings.images(member, &Table::of_package(member)?)?;
         }
         pin.map(|pin| pin.fetch()).transpose()?;
 
-        // Cargo marks only a target folder that it makes itself.
+        // Cargo writes this tag only into a target folder that it has made itself.
         files::create_dir(&settings.dir)?;
         files::write_atomic(settings.dir.join("CACHEDIR.TAG"), CACHE_TAG)?;
         let mut tools = vec![std::env::current_exe()?, settings.rust.llvm.clone()];
@@ -197,9 +198,7 @@ impl Build {
             None => "json-render-diagnostics",
             Some(format) if format == "human" => "json-render-diagnostics",
             Some(format) if format == "short" => "json-render-diagnostics,json-diagnostic-short",
-            Some(_) => {
-                return Err("here --message-format is human or short; for JSON use --json".into());
-            }
+            Some(_) => return Err(Error::MessageFormat.into()),
         };
         let messages = output(&mut self.command(&["--message-format", format])?)?;
         let lines = messages.split(|byte| *byte == b'\n');

@@ -11,8 +11,8 @@ use cukiln_formats::arch::Arch;
 use cukiln_toolkit::{Cuda, Rust};
 
 use crate::cargo::{self, Artifact, Build, Workspace};
+use crate::manifest::Table;
 use crate::options::{Options, take_value};
-use crate::settings::Table;
 use crate::wrapper::Unit;
 use crate::{Result, new, stages};
 
@@ -82,9 +82,9 @@ impl Command {
     }
 }
 
-/// Signals and the exit code are then Cargo's own, or those of the program that it runs.
+/// Replaces this process with Cargo, so that signals reach it and its exit code is the user's.
 fn become_cargo(subcommand: &'static str, options: Options) -> Result {
-    Err(cargo::cannot_run(Build::prepare(subcommand, options)?.command(&[])?.exec()).into())
+    Err(cargo::Error::Start(Build::prepare(subcommand, options)?.command(&[])?.exec()).into())
 }
 
 fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
@@ -98,7 +98,7 @@ fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
         let Some(unit) = filenames.iter().find_map(|file| Unit::of_output(file)) else { continue };
         for shard in unit.shards(unit.read()?.shards) {
             if shard.has_kernels()? {
-                let table = Table::read(&manifest_path, "package")?;
+                let table = Table::of_package(&manifest_path)?;
                 archs.extend(build.settings.images(&manifest_path, &table)?.into_values());
                 shards.push(shard.bitcode);
                 shard_kernels.push(shard.kernels);
@@ -147,6 +147,6 @@ fn clean(mut arguments: Vec<OsString>) -> Result {
     if arguments.iter().any(|it| it == "--dry-run" || it == "-n") {
         return Ok(());
     }
-    // Nothing reads these again, so they can go whichever packages are cleaned.
+    // No build reads the PTX and cubins there, so all can go even if one package is cleaned.
     stages::remove_dir(&stages::outputs_dir(&own))
 }

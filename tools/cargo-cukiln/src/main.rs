@@ -8,8 +8,10 @@ mod archs;
 mod cargo;
 mod commands;
 mod diagnostic;
+mod manifest;
 mod new;
 mod options;
+mod policy;
 mod settings;
 mod stages;
 mod wrapper;
@@ -35,7 +37,8 @@ fn main() -> ExitCode {
     let result = match std::env::var_os(settings::PATH_VARIABLE) {
         Some(settings) if !by_user => wrapper::run(settings.as_ref(), &arguments[1..]),
         _ => {
-            let Arguments::Cukiln(command) = Arguments::parse_from(options::own_first(arguments));
+            let Arguments::Cukiln(command) =
+                Arguments::parse_from(options::own_first::<commands::Command>(arguments));
             command.run()
         }
     };

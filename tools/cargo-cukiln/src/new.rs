@@ -6,7 +6,21 @@ use std::path::{self, Path, PathBuf};
 use cukiln_io::files;
 use serde_json::Value;
 
-use crate::{Result, archs, cargo};
+use crate::policy::POLICY;
+use crate::{Result, cargo};
+
+/// Why the package could never build, and so is not created.
+#[derive(Debug, thiserror::Error)]
+enum Refusal {
+    #[error("a package named cukiln cannot depend on cukiln; choose another name")]
+    OwnName,
+    #[error(
+        "--git {0} is not a URL; Cargo takes https://HOST/PATH, ssh://git@HOST/PATH or file:///PATH"
+    )]
+    NotUrl(String),
+    #[error("{0} is neither the cukiln crate nor a checkout of it")]
+    NotCheckout(PathBuf),
+}
 
 /// The arguments of `cargo cukiln new`.
 #[derive(clap::Args)]
@@ -28,13 +42,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result {
     let Arguments { folder, name, git, path } = arguments;
     if name.as_deref().or_else(|| folder.file_name()?.to_str()) == Some("cukiln") {
-        return Err("a package named cukiln cannot depend on cukiln; choose another name".into());
+        return Err(Refusal::OwnName.into());
     }
     // A JSON string is a TOML string too.
     let source = match (git, path) {
         (Some(url), _) if !url.contains("://") => {
-            let forms = "https://HOST/PATH, ssh://git@HOST/PATH or file:///PATH";
-            return Err(format!("--git {url} is not a URL; Cargo takes {forms}").into());
+            return Err(Refusal::NotUrl(url.clone()).into());
         }
         (Some(url), _) => format!("{{ git = {} }}", Value::from(&**url)),
         (_, Some(dir)) => format!("{{ path = {} }}", serde_json::to_value(library_in(dir)?)?),
@@ -48,8 +61,7 @@ pub fn run(arguments: &Arguments) -> Result {
     let dependencies = format!("[dependencies]\ncukiln = {source}\n");
     let mut manifest =
         String::from_utf8(files::read(&path)?)?.replace("[dependencies]\n", &dependencies);
-    let archs = Value::from_iter(archs::DEFAULT.split(';')).to_string().replace("\",\"", "\", \"");
-    writeln!(manifest, "\n[package.metadata.cukiln]\narchs = {archs}")?;
+    writeln!(manifest, "\n[package.metadata.cukiln]\narchs = {:?}", POLICY.default_archs)?;
     files::write_atomic(path, manifest.as_bytes())?;
     files::write_atomic(folder.join("src/main.rs"), include_bytes!("../template/main.rs.txt"))?;
     eprintln!("{:>12} `cargo cukiln run` in {}", "Next", folder.display());
@@ -65,6 +77,6 @@ fn library_in(dir: &Path) -> Result<PathBuf> {
     };
     let mut candidates = [dir.to_owned(), dir.join("crates/cukiln")].into_iter();
     let found = candidates.find(|dir| package_name(dir).as_deref() == Some("cukiln"));
-    let missing = || format!("{} is neither the cukiln crate nor a checkout of it", dir.display());
+    let missing = || Refusal::NotCheckout(dir.to_owned());
     Ok(path::absolute(found.ok_or_else(missing)?)?)
 }

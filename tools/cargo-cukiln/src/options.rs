@@ -5,8 +5,6 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 
-use crate::commands::Command;
-
 /// What every subcommand that builds takes.
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,7 +26,7 @@ pub struct Options {
     /// For Nix: stop after `extract`, and write each kernel crate's files to a folder in DIR
     #[arg(long, hide = true, value_name = "DIR", conflicts_with = "link_anchors")]
     pub emit_shards: Option<PathBuf>,
-    /// For Nix: run no stage, and link the anchor.a in each kernel crate's folder in DIR
+    /// For Nix: run no stage, and link the anchor in each kernel crate's folder in DIR
     #[arg(long, hide = true, value_name = "DIR")]
     pub link_anchors: Option<PathBuf>,
     /// Anything else goes to Cargo
@@ -40,7 +38,7 @@ pub struct Options {
 ///
 /// Users mix the two freely, and clap would hand on everything after the first that it does not
 /// know.
-pub fn own_first(arguments: Vec<OsString>) -> Vec<OsString> {
+pub fn own_first<Command: Subcommand>(arguments: Vec<OsString>) -> Vec<OsString> {
     let commands = Command::augment_subcommands(clap::Command::new("cukiln"));
     let command = arguments.get(2).and_then(|name| commands.find_subcommand(name));
     let Some(command) = command.filter(|it| it.get_positionals().any(|it| it.get_id() == "cargo"))
@@ -83,6 +81,7 @@ pub fn take_value(arguments: &mut Vec<OsString>, name: &str) -> Option<OsString>
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::commands::Command;
 
     fn words(line: &str) -> Vec<OsString> {
         line.split(' ').map(OsString::from).collect()
@@ -94,8 +93,11 @@ mod tests {
             "x cukiln run -p app --arch sm_89 --release --no-fma --cuda=12.9 -- --arch 1 -h";
         let parsed =
             "x cukiln run --arch sm_89 --no-fma --cuda=12.9 -- -p app --release -- --arch 1 -h";
-        assert_eq!(own_first(words(typed)), words(parsed));
-        assert_eq!(own_first(words("x cukiln new a --git b")), words("x cukiln new a --git b"));
+        assert_eq!(own_first::<Command>(words(typed)), words(parsed));
+        assert_eq!(
+            own_first::<Command>(words("x cukiln new a --git b")),
+            words("x cukiln new a --git b")
+        );
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cukiln_finalizer::{Cache, Toolkit};
-use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::arch::Arch;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::json;
 use cukiln_io::files;
@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::archs::{self, Images};
+use crate::manifest::Table;
+use crate::policy::POLICY;
 
 /// Names the file of settings. Its name is its digest, so a kernel crate that depends on this
 /// variable is rebuilt when any setting or tool changes.
@@ -20,34 +22,6 @@ pub const PATH_VARIABLE: &str = "CUKILN_CARGO_SETTINGS";
 pub const DEVICE_PASS_VARIABLE: &str = "CUKILN_CARGO_DEVICE_PASS";
 
 const STAGE_CACHE_LIMIT: u64 = 1 << 30;
-
-/// `[package.metadata.cukiln]` or `[workspace.metadata.cukiln]`.
-#[derive(Clone, Default, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub struct Table {
-    pub archs: Option<Vec<String>>,
-    pub cuda: Option<String>,
-    pub fma: Option<bool>,
-    pub fma_crates: Option<Vec<String>>,
-    pub line_info: Option<bool>,
-    pub needs_cc: Option<ComputeCapability>,
-    pub shards: Option<std::num::NonZeroU8>,
-}
-
-impl Table {
-    /// The table under `package` or `workspace` in a Cargo.toml. With none it is empty.
-    pub fn read(manifest: &Path, scope: &str) -> Result<Self> {
-        let read = || -> Result<Self> {
-            let document: toml::Table = toml::from_slice(&files::read(manifest)?)?;
-            let table = document.get(scope).and_then(|it| it.get("metadata")?.get("cukiln"));
-            Ok(table.cloned().map(toml::Value::try_into).transpose()?.unwrap_or_default())
-        };
-        read().map_err(|error| {
-            let error = error.to_string().trim_end().replace("\nin `", " in `");
-            format!("[{scope}.metadata.cukiln] in {}: {error}", manifest.display()).into()
-        })
-    }
-}
 
 /// How far a kernel crate's device code is taken.
 #[derive(Serialize, Deserialize)]
@@ -58,7 +32,7 @@ pub enum Mode {
     Check,
     /// To shards, which are copied into this folder.
     EmitShards(PathBuf),
-    /// Nowhere: its anchor is taken from this folder.
+    /// Through no stage: its anchor is taken from this folder.
     LinkAnchors(PathBuf),
 }
 
@@ -96,9 +70,11 @@ impl Settings {
 
     /// What the device pass of a crate with no kernel depends on, beyond its host pass.
     pub fn device_pass_key(&self) -> String {
-        // Raise this when that pass or its record changes, so that kept ones are made again.
+        // Raise this when the wrapper's code for that pass or its record changes, so that Cargo
+        // compiles again the crates that an older build left.
         const REVISION: u32 = 3;
-        format!("{}-{REVISION}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
+        let flags = blake3_hex(POLICY.device_flags.join(" ").as_bytes());
+        format!("{}-{REVISION}-{flags:.8}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
     }
 
     /// Whether the package of this Cargo.toml is the user's own.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::{fs, io};
 
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
@@ -17,8 +17,20 @@ use cukiln_packaging::{anchor, pack, sidecar};
 use cukiln_plumbing::parallel;
 
 use crate::archs::Images;
+use crate::policy::POLICY;
 use crate::settings::Settings;
 use crate::{Result, diagnostic};
+
+/// How a run of codegen went wrong, with what it printed.
+#[derive(Debug, thiserror::Error)]
+enum CodegenError {
+    /// It found a fault in the user's kernels or arguments.
+    #[error("{0}")]
+    Refused(String),
+    /// The report names the kernels, so it comes before the status.
+    #[error("{report}{}codegen ended with {status}", if report.is_empty() { "" } else { "\n" })]
+    Crashed { report: String, status: ExitStatus },
+}
 
 /// The two files of one shard.
 pub struct Shard {
@@ -59,6 +71,12 @@ impl Shard {
 }
 
 impl Extract<'_> {
+    /// Every file that it writes.
+    pub fn outputs(&self) -> impl Iterator<Item = &Path> {
+        let shards = self.shards.iter().flat_map(|shard| [&*shard.bitcode, &*shard.kernels]);
+        shards.chain([self.instances])
+    }
+
     pub fn run(&self, settings: &Settings) -> Result {
         let mut extract = codegen("extract", settings)?;
         extract.arg("--crate-bitcode").arg(self.bitcode).arg("--instances").arg(self.instances);
@@ -114,8 +132,8 @@ impl Stages<'_> {
 
         let (oxart, manifest) = pack::pack(self.crate_id, finished, &[])?;
         if !occupied.is_empty() {
-            files::write_atomic(self.dir.join("bundle.oxart"), &oxart)?;
-            files::write_json(self.dir.join("bundle.manifest.json"), &manifest)?;
+            files::write_atomic(self.dir.join(&POLICY.bundle_file), &oxart)?;
+            files::write_json(self.dir.join(&POLICY.manifest_file), &manifest)?;
         }
         Ok(anchor::archive(&anchor::object(&oxart, &manifest, Some(instances))?, self.crate_id))
     }
@@ -132,8 +150,8 @@ impl Stages<'_> {
         }
 
         files::create_dir(&self.dir)?;
-        let paths =
-            ["ptx", "json"].map(|extension| self.dir.join(format!("{index}.{arch}.{extension}")));
+        let paths = [".ptx", &POLICY.lowered_suffix]
+            .map(|suffix| self.dir.join(format!("{index}.{arch}{suffix}")));
         let mut lower = codegen("lower", self.settings)?;
         lower.arg("--libdevice").arg(self.toolkit.locate(Tool::Libdevice)?);
         lower.arg("--shard").arg(&shard.bitcode).arg("--shard-kernels").arg(&shard.kernels);
@@ -182,12 +200,11 @@ fn codegen(stage: &str, settings: &Settings) -> Result<Command> {
 fn run(stage: &mut Command) -> Result {
     let output = stage.output()?;
     let messages = String::from_utf8_lossy(&output.stderr);
-    let report = messages.trim_start().trim_start_matches("error: ").trim_end();
+    let report = messages.trim_start().trim_start_matches("error: ").trim_end().to_owned();
     match output.status.code() {
         Some(0) => eprint!("{messages}"),
-        Some(1) => return Err(report.into()),
-        // What a crash printed names the kernels, so it comes first.
-        _ => return Err(format!("{report}\ncodegen ended with {}", output.status).trim().into()),
+        Some(1) => return Err(CodegenError::Refused(report).into()),
+        _ => return Err(CodegenError::Crashed { report, status: output.status }.into()),
     }
     Ok(())
 }

@@ -10,50 +10,17 @@ use std::process::Command;
 use cukiln_io::files;
 
 use super::unit::Unit;
-use crate::Result;
+use crate::policy::POLICY;
 
-/// Above opt-level 0, rustc's MIR passes copy barriers into branches.
-const DEVICE_OPTIONS: &[&str] = &[
-    "opt-level=0",
-    "no-prepopulate-passes",
-    "codegen-units=1",
-    "symbol-mangling-version=v0",
-    "debug-assertions=off",
-    "overflow-checks=off",
-];
-const HOST_OPTIONS: &[&str] = &[
-    "debuginfo",
-    "embed-bitcode",
-    "incremental",
-    "instrument-coverage",
-    "link-arg",
-    "link-args",
-    "linker",
-    "linker-plugin-lto",
-    "lto",
-    "profile-generate",
-    "profile-use",
-    "split-debuginfo",
-    "strip",
-];
-/// Each of these takes a value.
-const HOST_FLAGS: &[&str] = &[
-    "--cap-lints",
-    "--color",
-    "--diagnostic-width",
-    "--emit",
-    "--error-format",
-    "--json",
-    "--out-dir",
-    "-l",
-];
-const OTHER_FLAGS: &[&str] =
-    &["--codegen", "--crate-name", "--crate-type", "--extern", "--target", "-C", "-L"];
+/// A dependency that was compiled without this wrapper.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} has had no device pass; run `cargo cukiln clean` and build again")]
+pub struct NoDevicePass(String);
 
 /// One run of rustc that compiles a crate of the program.
 pub struct Invocation {
     command: Vec<OsString>,
-    /// Each flag that is listed above with its value, however it was spelt, and each other
+    /// Each flag that the policy lists with its value, however it was spelt, and each other
     /// argument alone.
     arguments: Vec<(String, Option<String>)>,
     pub crate_name: String,
@@ -62,7 +29,7 @@ pub struct Invocation {
 
 impl Invocation {
     /// `None` for a query, a build script, a procedural macro or what they depend on.
-    pub fn parse(command: &[OsString]) -> Result<Option<Self>> {
+    pub fn parse(command: &[OsString]) -> crate::Result<Option<Self>> {
         // Build scripts probe rustc through the wrapper too, but without this variable.
         let Ok(crate_name) = std::env::var("CARGO_CRATE_NAME") else { return Ok(None) };
         let mut words = Vec::new();
@@ -132,12 +99,12 @@ impl Invocation {
     }
 
     /// The device passes of its direct dependencies.
-    pub fn linked_crates(&self) -> Result<Vec<Unit>> {
+    pub fn linked_crates(&self) -> Result<Vec<Unit>, NoDevicePass> {
         let paths =
             self.values("--extern").filter_map(|value| Some(Path::new(value.split_once('=')?.1)));
         let unit = |path: &Path| match Unit::of_output(path) {
             None if path.extension().is_some_and(|extension| extension == "so") => None,
-            unit => Some(unit.ok_or_else(|| no_device_pass(&path.to_string_lossy()))),
+            unit => Some(unit.ok_or_else(|| NoDevicePass(path.display().to_string()))),
         };
         paths.filter_map(unit).collect()
     }
@@ -155,10 +122,10 @@ impl Invocation {
     }
 
     /// The device pass of a direct or indirect dependency.
-    pub fn unit_of(&self, stem: &str) -> Result<Unit> {
+    pub fn unit_of(&self, stem: &str) -> Result<Unit, NoDevicePass> {
         let dirs = self.values("-L").filter_map(|value| value.strip_prefix("dependency="));
         let mut units = dirs.map(|dir| Unit::new(dir.as_ref(), stem));
-        units.find(|unit| unit.bitcode().is_file()).ok_or_else(|| no_device_pass(stem))
+        units.find(|unit| unit.bitcode().is_file()).ok_or_else(|| NoDevicePass(stem.to_owned()))
     }
 
     /// What Cargo asked for.
@@ -173,7 +140,7 @@ impl Invocation {
         let mut rustc = Command::new(&self.command[0]);
         for (flag, value) in &self.arguments {
             match value {
-                None if flag == "-O" || flag == "-g" => {}
+                None if POLICY.host_switches.contains(flag) => {}
                 None => _ = rustc.arg(flag),
                 Some(value) => {
                     rustc.args(
@@ -182,10 +149,9 @@ impl Invocation {
                 }
             }
         }
-        rustc.args(DEVICE_OPTIONS.iter().map(|option| format!("-C{option}")));
-        rustc.args([&format!("-Cdebuginfo={debug_info}"), "--cap-lints=allow"]);
         // Closures are numbered after cfgs are applied, so the passes must see the same ones.
         rustc.args(self.has_debug_assertions().then_some("--cfg=debug_assertions"));
+        rustc.args(&POLICY.device_flags).arg(format!("-Cdebuginfo={debug_info}"));
         rustc.arg("--emit=metadata,llvm-bc").arg("--out-dir").arg(out_dir);
         rustc
     }
@@ -198,12 +164,9 @@ impl Invocation {
     }
 }
 
-fn no_device_pass(what: &str) -> Box<dyn std::error::Error> {
-    format!("{what} has had no device pass; run `cargo cukiln clean` and build again").into()
-}
-
 fn pairs(words: Vec<String>) -> Vec<(String, Option<String>)> {
-    let known = |flag: &str| HOST_FLAGS.iter().chain(OTHER_FLAGS).any(|known| *known == flag);
+    let known =
+        |flag: &str| POLICY.host_flags.iter().chain(&POLICY.kept_flags).any(|known| known == flag);
     let mut words = words.into_iter();
     let mut pairs = Vec::new();
     while let Some(word) = words.next() {
@@ -229,16 +192,18 @@ fn device_value(flag: &str, value: &str) -> Option<String> {
     let (key, path) = value.split_once('=').unwrap_or((value, ""));
     let replaced = match flag {
         "-C" => {
-            let mut replaced =
-                DEVICE_OPTIONS.iter().chain(HOST_OPTIONS).map(|it| split_option(it).0);
-            return (!replaced.any(|name| name == split_option(value).0)).then(|| value.to_owned());
+            let name = split_option(value).0;
+            let mut own = POLICY.device_flags.iter().filter_map(|flag| flag.strip_prefix("-C"));
+            let is_dropped = POLICY.host_codegen_options.contains(&name)
+                || own.any(|it| split_option(it).0 == name);
+            return (!is_dropped).then(|| value.to_owned());
         }
         "--extern" => Unit::of_output(path.as_ref()).map(|unit| unit.file("rmeta")),
         // The folder of procedural macros has no device passes in it, and stays.
         "-L" if key == "dependency" => {
             Some(Unit::new(path.as_ref(), "").dir).filter(|it| it.is_dir())
         }
-        _ if HOST_FLAGS.contains(&flag) => return None,
+        _ if POLICY.host_flags.iter().any(|it| it == flag) => return None,
         _ => None,
     };
     Some(replaced.map_or(value.to_owned(), |path| format!("{key}={}", path.display())))
@@ -274,28 +239,13 @@ mod tests {
     }
 
     #[test]
-    fn identity_and_cfgs_stay_and_the_hosts_codegen_goes() {
-        let line = device_pass(
-            "-C metadata=1 --cfg x -Copt_level=3 --codegen lto -g -lz --emit=link -Cpanic=abort",
-        );
-        assert!(
-            line.starts_with(
-                "--crate-name a --target t -C metadata=1 --cfg x -C panic=abort -Copt-level=0"
-            ),
-            "{line}"
-        );
-    }
-
-    #[test]
-    fn the_debug_assertions_cfg_follows_the_host_pass() {
-        for (flags, on) in [
-            ("a.rs", true),
-            ("-O", false),
-            ("-C opt-level=s", false),
-            ("-C opt-level=1 -C debug-assertions", true),
-            ("-C debug-assertions=on -C debug-assertions=off", false),
-        ] {
-            assert_eq!(device_pass(flags).contains("--cfg=debug_assertions"), on, "{flags}");
+    fn the_device_pass_follows_the_shared_cases() {
+        for (host, kept) in crate::policy::cases::<(String, String)>("DEVICE_PASSES") {
+            let own = POLICY.device_flags.join(" ");
+            let expected = format!(
+                "--crate-name a --target t {kept} {own} -Cdebuginfo=2 --emit=metadata,llvm-bc --out-dir /d"
+            );
+            assert_eq!(device_pass(&host), expected.replace("  ", " "));
         }
     }
 }

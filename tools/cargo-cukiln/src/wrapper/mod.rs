@@ -22,15 +22,14 @@ use cukiln_io::files;
 use cukiln_plumbing::report::describe;
 use hash_seed::HashSeed;
 use invocation::Invocation;
-use serde_json::json;
 use unit::Record;
 pub use unit::Unit;
 
-use crate::settings::{self, Mode, Settings, Table};
+use crate::manifest::Table;
+use crate::policy::POLICY;
+use crate::settings::{self, Mode, Settings};
 use crate::stages::{self, Extract, Stages};
 use crate::{Result, diagnostic};
-
-const ANCHOR_VARIABLE: &str = "CUKILN_ANCHOR";
 
 /// Does what Cargo asked of rustc with `command`, and more where that compiles a program's crate.
 pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
@@ -47,6 +46,20 @@ pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
 
 fn variable(name: &str) -> Result<String> {
     std::env::var(name).map_err(|error| format!("{name}: {error}").into())
+}
+
+/// Fills `dir` with what Nix's stages need of one kernel crate, in forms that a shell can read.
+fn emit_shards(extract: &Extract<'_>, dir: &Path, id: &str, fma: bool) -> Result {
+    stages::remove_dir(dir)?;
+    files::create_dir(dir)?;
+    for file in extract.outputs() {
+        let name = file.file_name().unwrap_or_default();
+        files::write_atomic(dir.join(name), &files::read(file)?)?;
+    }
+    if !fma {
+        files::write_atomic(dir.join(&POLICY.no_fma_file), b"")?;
+    }
+    Ok(files::write_atomic(dir.join(&POLICY.crate_id_file), id.as_bytes())?)
 }
 
 /// One crate of a program.
@@ -69,10 +82,11 @@ impl Crate {
     fn new(settings_path: &Path, rustc: Invocation) -> Result<Self> {
         let (name, version) = (variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?);
         let mut record = Record { version: VERSION, ..Record::default() };
+        let mut reaches_macros = rustc.has_macros();
         for dependency in rustc.linked_crates()? {
             let theirs = dependency.read()?;
             record.reaches_cukiln |= theirs.reaches_cukiln;
-            record.reaches_macros |= theirs.reaches_macros;
+            reaches_macros |= theirs.expansion.is_some();
             record.kernel_crates.extend(theirs.kernel_crates);
             record.dependencies.extend(theirs.dependencies.into_iter().chain([dependency.stem]));
         }
@@ -80,9 +94,8 @@ impl Crate {
         let id = record.reaches_cukiln.then_some(id);
         record.kernel_crates.extend(id.is_some().then(|| rustc.crate_name.clone()));
         record.reaches_cukiln |= name == "cukiln";
-        record.reaches_macros = name != "cukiln" && (record.reaches_macros || rustc.has_macros());
         let expansion = || Recipe::of(&rustc.device_pass(0, &rustc.unit().dir));
-        record.expansion = record.reaches_macros.then(expansion).transpose()?;
+        record.expansion = (reaches_macros && name != "cukiln").then(expansion).transpose()?;
         let settings: Settings = files::read_json(settings_path)?;
         Ok(Self {
             hash_seed: HashSeed::build(&settings.dir, rustc.bare())?,
@@ -108,7 +121,8 @@ impl Crate {
             && !is_linked_only
             && let Err(error) = self.device_pass(&self.unit, true)
         {
-            // A mistake in the source fails both passes, and the host pass words it for Cargo.
+            // A mistake in the source fails both passes, and only the host pass reports it in the
+            // JSON that Cargo asked for.
             return if host.status()?.success() { Err(error) } else { Ok(ExitCode::FAILURE) };
         }
         let mut is_anchored = false;
@@ -117,13 +131,14 @@ impl Crate {
         {
             let library = format!("cukiln_{:.16}", blake3_hex(id.as_bytes()));
             files::write_atomic(self.unit.work_dir().join(format!("lib{library}.a")), &archive)?;
-            // A crate that only instantiates another's kernel never refers to its own anchor.
+            // A crate that only instantiates another's kernel never refers to its own anchor, so
+            // the linker would drop it without `+whole-archive`.
             host.arg(format!("-lstatic:+whole-archive={library}"));
             host.arg("-L").arg(OsString::from_iter([
                 "native=".into(),
                 self.unit.work_dir().into_os_string(),
             ]));
-            host.env(ANCHOR_VARIABLE, id);
+            host.env(&POLICY.anchor_variable, id);
             is_anchored = true;
         }
         self.unit.write(&self.record)?;
@@ -138,10 +153,14 @@ impl Crate {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Writes `unit`. Macros see that it is the device pass only if it `is_announced`.
+    /// Runs the device pass into `unit`. Unless it `is_announced`, cukiln's macros expand as they
+    /// do in the host pass.
     fn device_pass(&self, unit: &Unit, is_announced: bool) -> Result {
-        // Codegen reads a kernel's argument types from its debug info.
-        let debug_info = if self.id.is_some() { 2 } else { u8::from(self.settings.line_info) };
+        let debug_info = if self.id.is_some() {
+            POLICY.kernel_debug_info
+        } else {
+            u8::from(self.settings.line_info)
+        };
         let mut rustc = self.rustc.device_pass(debug_info, &unit.dir);
         self.hash_seed.preload(&mut rustc);
         // Keeps this machine's paths out of line tables. Of several that match, the last counts.
@@ -158,8 +177,8 @@ impl Crate {
         if let Some(generated) = std::env::var_os("OUT_DIR") {
             remap(generated.as_ref(), &format!("{}/out", self.package));
         }
-        rustc.envs(is_announced.then_some(("CUKILN_DEVICE_PASS", "1")));
-        let output = rustc.envs(self.id.iter().map(|id| (ANCHOR_VARIABLE, id))).output()?;
+        rustc.envs(is_announced.then_some((&POLICY.device_pass_variable, "1")));
+        let output = rustc.envs(self.id.iter().map(|id| (&POLICY.anchor_variable, id))).output()?;
         if output.status.success() {
             return Ok(());
         }
@@ -173,14 +192,14 @@ impl Crate {
         files::create_dir(&work_dir)?;
         let folder = format!("{}-{:.8}", self.rustc.crate_name, blake3_hex(id.as_bytes()));
         if let Mode::LinkAnchors(dir) = &settings.mode {
-            return Ok(Some(files::read(dir.join(folder).join("anchor.a"))?));
+            return Ok(Some(files::read(dir.join(folder).join(&POLICY.anchor_file))?));
         }
 
-        let table = Table::read(&self.manifest, "package")?;
+        let table = Table::of_package(&self.manifest)?;
         let images = settings.images(&self.manifest, &table)?;
-        self.record.shards = table.shards.map_or(1, |count| count.get());
+        self.record.shards = table.shards();
         let (shards, instances) =
-            (self.unit.shards(self.record.shards), work_dir.join("instances.json"));
+            (self.unit.shards(self.record.shards), work_dir.join(&POLICY.instances_file));
         let dependencies =
             self.record.dependencies.iter().map(|stem| Ok(self.rustc.unit_of(stem)?.bitcode()));
         let extract = Extract {
@@ -195,17 +214,7 @@ impl Crate {
         self.check_macros(&extract)?;
 
         if let Mode::EmitShards(dir) = &settings.mode {
-            let dir = dir.join(folder);
-            files::create_dir(&dir)?;
-            for file in shards.iter().flat_map(|it| [&it.bitcode, &it.kernels]).chain([&instances])
-            {
-                files::write_atomic(dir.join(file.strip_prefix(&work_dir)?), &files::read(file)?)?;
-            }
-            let plan = json!({
-                "version": VERSION, "id": id, "shards": shards.len(), "images": images,
-                "fma": settings.fma,
-            });
-            files::write_json(dir.join("crate.json"), &plan)?;
+            emit_shards(&extract, &dir.join(folder), id, settings.fma)?;
         }
         let Some(toolkit) = settings.toolkit() else { return Ok(None) };
         let dir = stages::outputs_dir(&settings.dir).join(self.rustc.output_stem());
@@ -213,10 +222,11 @@ impl Crate {
         stages.run(&shards, &images, &files::read_json(instances)?).map(Some)
     }
 
-    /// Where a macro could cross two ids, compiles the crate again, as the host pass will.
+    /// Fails if a procedural macro orders closures differently each time that it runs, as the host
+    /// pass would then give one closure the id of another.
     fn check_macros(&self, extract: &Extract<'_>) -> Result {
         let unit = Unit { dir: self.unit.work_dir().join("again"), stem: self.unit.stem.clone() };
-        let (bitcode, instances) = (&unit.bitcode(), &unit.file("instances.json"));
+        let (bitcode, instances) = (&unit.bitcode(), &unit.file(&POLICY.instances_file));
         let shards = &unit.shards(self.record.shards);
         let again = Extract { bitcode, instances, shards, ..*extract };
         let [first, second] = [extract, &again].map(|it| {
@@ -258,8 +268,9 @@ impl Crate {
         let text = String::from_utf8(files::read(&path)?)?;
         let text = if self.id.is_some() {
             let settings = self.settings_path.to_string_lossy();
-            // Cargo would compare the anchor with its own environment, which never has one.
-            let text = dep_info::without_variable(&text, ANCHOR_VARIABLE);
+            // rustc records that macros read this variable. Cargo's own environment never has it, so
+            // Cargo would find the crate stale in every build.
+            let text = dep_info::without_variable(&text, &POLICY.anchor_variable);
             let text = dep_info::with_file(&text, &self.manifest.to_string_lossy());
             dep_info::with_variable(&text, settings::PATH_VARIABLE, &settings)
         } else {

@@ -8,6 +8,7 @@ use cukiln_io::files;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::policy::POLICY;
 use crate::stages::Shard;
 
 /// One compilation of one crate.
@@ -28,14 +29,11 @@ pub struct Record {
     /// The names of the crates that depend on cukiln, among it and those that it links.
     #[serde(default)]
     pub kernel_crates: BTreeSet<String>,
-    /// Whether a procedural macro is within its reach, apart from cukiln's own.
-    #[serde(default)]
-    pub reaches_macros: bool,
-    /// Set where one is.
+    /// How to expand it again, where a procedural macro besides cukiln's is within its reach.
     #[serde(default)]
     pub expansion: Option<Recipe>,
     /// How many shards were extracted from it.
-    pub shards: u8,
+    pub shards: usize,
 }
 
 impl Unit {
@@ -64,10 +62,13 @@ impl Unit {
         self.file("stages")
     }
 
-    pub fn shards(&self, count: u8) -> Vec<Shard> {
-        let file = |index, extension| self.work_dir().join(format!("{index}.{extension}"));
+    pub fn shards(&self, count: usize) -> Vec<Shard> {
+        let file = |index, suffix| self.work_dir().join(format!("{index}{suffix}"));
         (0..count)
-            .map(|it| Shard { bitcode: file(it, "bc"), kernels: file(it, "kernels.json") })
+            .map(|it| Shard {
+                bitcode: file(it, &POLICY.shard_bitcode_suffix),
+                kernels: file(it, &POLICY.shard_kernels_suffix),
+            })
             .collect()
     }
 
