@@ -1,4 +1,4 @@
-"""cukiln's public rules. docs/bazel.md is their manual."""
+"""cukiln's public rules. docs/rules.md is generated from their doc strings."""
 
 load("//rules/private:cuda_rust.bzl", _cuda_rust_binary = "cuda_rust_binary", _cuda_rust_library = "cuda_rust_library", _cuda_rust_test = "cuda_rust_test")
 load("//rules/private:device_sources.bzl", _cuda_bundle = "cuda_bundle", _cuda_device_library = "cuda_device_library")

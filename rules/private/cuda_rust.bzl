@@ -58,14 +58,17 @@ def _declare_program(rule, name, rust):
 def cuda_rust_library(name, **kwargs):
     """A `rust_library` whose kernels are finalized once and linked into whatever uses it.
 
+    Use it for a crate that defines a kernel, or instantiates a generic one. It adds the `cukiln`
+    crate to `deps`, and also declares `NAME.device` and `NAME.check`.
+
     Args:
         name: The target's name.
-        **kwargs: The attributes of `rust_library`, and these:
+        **kwargs: Those of `rust_library` except `platform`, and these:
 
-            - `archs`: groups such as `compute_80:sm_80,sm_86`, in place of the `archs` flag.
-            - `device_deps`: `cuda_device_library` targets whose functions the kernels call.
-            - `needs_cc`: the lowest compute capability that the kernels claim, such as `8.0`.
-            - `shards`: how many parts the kernels are split into, so that an edit rebuilds one.
+            - `archs`: a list of [groups](bazel.md#archs) such as `compute_80:sm_80,sm_86`, in place of the `archs` flag.
+            - `device_deps`: `cuda_device_library` targets that define the crate's `#[device]` extern functions.
+            - `needs_cc`: the lowest compute capability that the kernels claim, such as `"8.0"`. The build checks it.
+            - `shards`: splits the kernels into 1 to 256 parts, so that an edit lowers and finalizes one.
     """
     rust, shared = _declare_device_code(name, kwargs)
     rust_library(name = name + ".crate", **rust)
@@ -76,7 +79,7 @@ def cuda_rust_binary(name, **kwargs):
 
     Args:
         name: The target's name.
-        **kwargs: The attributes of `rust_binary`, and those that `cuda_rust_library` adds.
+        **kwargs: Those of `rust_binary` except `platform`, and those that `cuda_rust_library` adds.
     """
     own = _take(kwargs, ["args", "binary_name"]) | {"data": kwargs.get("data")}
     rust, shared = _declare_device_code(name, kwargs)
@@ -87,7 +90,7 @@ def cuda_rust_test(name, **kwargs):
 
     Args:
         name: The name of the suite of those tests.
-        **kwargs: The attributes of `rust_test`, those that `cuda_rust_library` adds, and `cpu`
+        **kwargs: Those of `rust_test` except `platform`, those that `cuda_rust_library` adds, and `cpu`
             as in `cuda_program_test`.
     """
     test = _take(kwargs, TEST_ATTRIBUTES + ["cpu"]) | {key: kwargs[key] for key in ["archs", "data", "needs_cc"] if key in kwargs}

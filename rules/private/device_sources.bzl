@@ -77,6 +77,6 @@ def cuda_bundle(name, finalize = "build", **kwargs):
         name: The name by which `Module::embedded` finds the bundle.
         finalize: `build` to embed an image for each arch; `load` to embed the IR or PTX itself,
             which the program then links with nvJitLink.
-        **kwargs: `archs`, and the attributes of `cuda_device_library`.
+        **kwargs: Those of `cuda_device_library`, and `archs` as in `cuda_rust_library`.
     """
     _cuda_bundle(name = name, crate_id = crate_id(name), finalize = finalize, **kwargs)

@@ -74,7 +74,7 @@ _gcc_config = rule(implementation = _gcc_config_impl)
 def _gcc():
     native.filegroup(name = "binutils", srcs = native.glob(["gcc/bin/*", "gcc/lib/*.so.*"]))
 
-    # Every rustc action stages these, so headers and compilers stay out.
+    # These are inputs of every rustc action, so they leave out the headers and the compilers.
     native.filegroup(name = "linker_files", srcs = native.glob([
         "gcc/*/bin/ld*",
         "gcc/*/lib/*",

@@ -97,7 +97,7 @@ def cuda_program_test(name, binary, archs = [], needs_cc = None, cpu = True, arg
         args: Its arguments, one word each, subject to `$(location)` expansion.
         data: Files that it reads.
         env: Its environment, subject to `$(location)` expansion.
-        **kwargs: The attributes common to all tests.
+        **kwargs: Those common to all tests.
     """
     if type(archs) != "list":
         fail("A test's archs decide which targets exist, so they must be a plain list")

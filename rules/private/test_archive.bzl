@@ -64,7 +64,7 @@ def cuda_test_archive(name, tests = None, archives = [], **kwargs):
         tests: `cuda_rust_test` and `cuda_program_test` targets. By default, all that come before
             it in this package.
         archives: Other archives, whose tests are added.
-        **kwargs: The attributes common to all rules.
+        **kwargs: Those common to all rules.
     """
     if tests == None:
         programs = [rule["name"] for rule in native.existing_rules().values() if rule["kind"] == "cuda_test_program"]

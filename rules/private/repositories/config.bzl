@@ -39,7 +39,7 @@ def _config_repository_impl(repository_ctx):
             "GPUS": _gpus(repository_ctx),
         }.items()
     ]))
-    repository_ctx.file("BUILD.bazel", "".join([
+    repository_ctx.file("BUILD.bazel", call("exports_files", srcs = ["config.bzl"]) + "".join([
         call(
             "config_setting",
             name = "is_" + version,
