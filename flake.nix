@@ -1,7 +1,7 @@
 {
   description = "A hermetic, reproducible toolchain for Rust GPU kernels";
 
-  # Only `legacyPackages` touches it, so the rest needs no network.
+  # Only `legacyPackages` uses nixpkgs, so the rest needs no network.
   inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-unstable";
 
   outputs = { nixpkgs, ... }:

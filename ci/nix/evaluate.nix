@@ -1,4 +1,4 @@
-# What of the nixpkgs provider needs no build to check.
+# The facts about the nixpkgs provider that evaluation alone can show.
 let
   inherit (builtins) attrNames attrValues tryEval;
   system = "x86_64-linux";

@@ -3,7 +3,8 @@ folder: options:
 let
   inherit (builtins) concatStringsSep;
   pinned = import ../../rules/nix (import ../../rules/nix/pinned { });
-  # To save CI a second build of the tools. The pinned compiler cannot run without its `env`.
+  # Takes the pinned provider's tools, which saves CI a second build of them, and its `env`, without
+  # which the stand-in's rustc cannot run.
   library = arguments: import ../../rules/nix (
     import ../../rules/nix/fromNixpkgs.nix arguments // { inherit (pinned) tools; inherit (pinned.toolchain) env; }
   );

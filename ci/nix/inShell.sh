@@ -5,7 +5,7 @@ pinned_libraries=$LD_LIBRARY_PATH
 unset CUKILN_LLVM LD_LIBRARY_PATH
 export PATH="$shellPath" $shellVariables
 export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}:$pinned_libraries"
-# The pinned rustc, unlike that of nixpkgs, would do without it.
+# The pinned rustc has libLLVM in its sysroot, so the build below would pass even without CUKILN_LLVM.
 test -f "$CUKILN_LLVM"
 test -x "$CUKILN_CUDA/ptxas"
 mkdir "$out"

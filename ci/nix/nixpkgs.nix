@@ -27,7 +27,7 @@ assert config.allowUnfree;
   rustPlatform.importCargoLock = { lockFile, allowBuiltinFetchGit ? false }:
     assert hasGit lockFile -> allowBuiltinFetchGit;
     pinned.toolchain.vendor lockFile;
-  # Some other library, so that a program which finds it says that the driver is a stub.
+  # zlib under the driver's name: a program that finds it lacks CUDA's symbols, and says that the driver is a stub.
   addDriverRunpath.driverLink = place "opengl-driver" { "lib/libcuda.so.1" = "${host}/lib/libz.so.1"; };
   mkShell = attributes: attributes;
   cudaPackages = {

@@ -15,7 +15,7 @@ else {
   llvm = "${getLib pkgs.rustc.llvm}/lib";
   cuda = {
     nvjitlink = "${getLib cudaPackages.libnvjitlink}/lib/libnvJitLink.so.${cudaPackages.cudaMajorVersion}";
-    # From CUDA 13 on, this is a copy of `libnvvm`.
+    # From CUDA 13 on, `cuda_nvcc` has libdevice as a copy of the `libnvvm` package's.
     libdevice = "${cudaPackages.cuda_nvcc}/nvvm/libdevice/libdevice.10.bc";
     ptxas = "${cudaPackages.cuda_nvcc}/bin/ptxas";
     archs = null;
@@ -28,7 +28,7 @@ else {
   mkShell = attributes: pkgs.mkShell (attributes // {
     # pip is for `--cuda RELEASE` and `cukiln fetch`.
     packages = attributes.packages ++ [ pkgs.cargo pkgs.rustc (pkgs.python3.withPackages (python: [ python.pip ])) ];
-    # What Cargo links has had no fixup.
+    # Programs that Cargo links in the shell get no `fixup`, so they find the driver through this.
     LD_LIBRARY_PATH = driver;
   });
 }

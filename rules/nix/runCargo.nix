@@ -4,7 +4,7 @@
 script: { src, keep ? (_: true), ... }@attributes:
 let
   inherit (builtins) attrNames concatMap filter match readDir;
-  # By more than the name, since `src/target/` and `src/result.rs` are sources.
+  # A name alone cannot tell build output from a source such as `src/target/` or `src/result.rs`.
   isJunk = entries: name:
     name == ".git"
     || (name == "target" && entries ? "Cargo.toml")

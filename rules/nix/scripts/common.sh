@@ -13,7 +13,8 @@ enter_workspace() {
   export CARGO_HOME="$PWD/cargo" CARGO_NET_OFFLINE=true CARGO_INCREMENTAL=0 CARGO_TARGET_DIR="$PWD/target"
   mkdir "$CARGO_HOME" .cargo
   [ ! -f "$vendor/.cargo/config.toml" ] || cp "$vendor/.cargo/config.toml" "$CARGO_HOME"
-  # Through a link, or the paths in panic messages would keep every crate's source in the closure.
+  # Cargo reaches the crates through a link. Their store path would end up in panic messages, and keep
+  # every crate's source in the program's closure.
   ln -s "$vendor" vendor
   printf 'source.%s\n' 'crates-io.replace-with = "vendored-sources"' 'vendored-sources.directory = "vendor"' >.cargo/config.toml
   # Unpacked first, so that the sources are newer than what was built from their stubs.
