@@ -17,11 +17,10 @@ from xml.etree import ElementTree
 import cuda
 import harness
 import store
-from harness import ROOT, Workspace, claim, require
+from harness import ROOT, Workspace, claim, edit, require
 
 HERE = Workspace()
 VECADD = "//examples:vecadd"
-DEFAULT_CUDA = store.read_lock()["cuda"]["default"]
 DEVICE_STAGES = ["CukilnLower", "CukilnSidecar", "CukilnFinalize", "CukilnPack"]
 
 
@@ -41,11 +40,6 @@ def scratch_package() -> Iterator[Path]:
     """A copy of ci/rebuild to edit, under a label that no earlier run has built."""
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=ROOT / "ci") as folder:
         yield shutil.copytree(ROOT / "ci/rebuild", Path(folder), dirs_exist_ok=True)
-
-
-def edit(path: Path, old: str, new: str) -> None:
-    require(path.read_text().count(old) == 1, f"{path} does not hold {old!r} once")
-    path.write_text(path.read_text().replace(old, new))
 
 
 def check_reruns(package: Path) -> None:
@@ -101,7 +95,7 @@ def check_flags() -> None:
         held = [(image["arch"], image["kind"]) for image in inspect(binary)]
         require(sorted(held) == [("sm_120", "cubin"), ("sm_75", "cubin"), ("sm_89", "cubin")], f"it holds {held}")
     with claim("each image records the SHA-256 of the ptxas that made it"):
-        expected = store.sha256(cuda.libraries(DEFAULT_CUDA) / "nvidia/cu13/bin/ptxas")
+        expected = store.sha256(cuda.default_file("ptxas"))
         recorded = {image["provenance"]["tools"].get("ptxas") for image in inspect(binary)}
         require(recorded == {expected}, f"they record {recorded}")
     with claim("the fma flag reaches a Rust kernel's PTX"):
@@ -130,7 +124,7 @@ def check_flags() -> None:
     with claim("a local toolkit gives the bytes of the same pinned one"), tempfile.TemporaryDirectory() as folder:
         local = ["--cuda_version=local", f"--repo_env=CUDA_HOME={folder}"]
         HERE.refuses(["build", *local, "//tests/rules:fill"], "Set CUDA_HOME")
-        wheels = cuda.libraries(DEFAULT_CUDA) / "nvidia/cu13"
+        wheels = cuda.default_file("ptxas").parents[1]
         for name in ("lib", "nvvm"):
             Path(folder, name).symlink_to(wheels / name)
         with claim("a toolkit with no ptxas builds with nvJitLink"):

@@ -27,6 +27,9 @@ import store
 from harness import Workspace, claim, require
 
 TARGETS = ["//examples/..."]
+# The archives are not compared, so it is enough that the cold build makes them.
+ARCHIVES = ["//examples:gpu_tests", "//examples/foreign:gpu_tests", "//examples/shapes:gpu_tests"]
+COMPARED = ["--", *TARGETS, *(f"-{archive}" for archive in ARCHIVES)]
 LINE_INFO = {"off": "--no//rules:line_info", "on": "--//rules:line_info"}
 DECOYS = ["ar", "as", "c++", "cc", "clang", "g++", "gcc", "ld", "ld.lld", "llc", "nvcc", "ptxas", "rustc"]
 EXECUTOR = ["--config=remote", f"--remote_executor={cluster.ADDRESS}", "--remote_download_all"]
@@ -43,7 +46,11 @@ def furnish(home: Path) -> None:
     """Gives the second user the results of this machine's one fetch, and a PATH of decoys."""
     cache = home / ".cache/cukiln"
     (cache / "unpacked").mkdir(parents=True)
-    store.run("cp", "--archive", "--reflink=auto", store.cache("downloads"), cache)
+    (cache / "downloads").mkdir()
+    lock = store.read_lock()
+    wheels = lock["cuda"]["toolkits"][lock["cuda"]["default"]]["wheels"]
+    for package in [*lock["conda"]["bazel"], *lock["conda"]["host"], *lock["debian"]["groups"]["bazel"], *wheels]:
+        shutil.copy(store.cache("downloads") / package["sha256"], cache / "downloads")
     store.run("cp", "--archive", *store.cache("unpacked").glob("crates-*"), cache / "unpacked")
     (home / "cuda/bin").mkdir(parents=True)
     shutil.copy(conda.program(), home / "cuda/bin/micromamba")
@@ -107,7 +114,8 @@ def require_portable(workspace: Workspace, built: list[outputs.Output]) -> None:
 
 def check_routing(workspace: Workspace, grid: cluster.Cluster) -> None:
     gpus = ["sm_80", "sm_90"]
-    flags = [*EXECUTOR, f"--repo_env=CUKILN_GPUS={','.join(gpus)}"]
+    # The last build had line info on, so with it nothing is built or downloaded again.
+    flags = [*EXECUTOR, LINE_INFO["on"], f"--repo_env=CUKILN_GPUS={','.join(gpus)}"]
     workspace.bazel("build", *flags, *(f"//examples:vecadd_test.{gpu}" for gpu in gpus))
     for gpu in gpus:
         require(grid.jobs_run(gpu) == 0, f"the {gpu} worker ran a build action")
@@ -124,10 +132,10 @@ def check_offline(expected: dict[str, dict[outputs.Output, str]]) -> None:
     with tempfile.TemporaryDirectory(prefix="cukiln-home-") as folder, cluster.running() as grid:
         home = Path(folder)
         furnish(home)
-        with clone(home, "second/clone") as second:
+        with clone(home, "second/clone") as second, clone(home, "third") as third:
             for setting, flag in LINE_INFO.items():
                 with claim(f"line info {setting}: every action runs on the executor, offline, beside decoys"):
-                    spawns = second.spawns("build", *EXECUTOR, flag, *TARGETS)
+                    spawns = second.spawns("build", *EXECUTOR, flag, *(TARGETS if setting == "off" else COMPARED))
                     used = (home / "decoys-used").read_text()
                     require(not used, f"decoys were run:\n{used}")
                     if setting == "off":
@@ -139,9 +147,9 @@ def check_offline(expected: dict[str, dict[outputs.Output, str]]) -> None:
                 require_portable(second, list(fresh))
             with claim("GPU tests reach the worker for their arch, and build actions do not"):
                 check_routing(second, grid)
-        with claim("a third clone gets all its actions from the cache"), clone(home, "third") as third:
-            cache = ["--config=cache", f"--remote_cache={cluster.ADDRESS}"]
-            require_runner(third.spawns("build", *cache, *TARGETS), "remote cache hit")
+            with claim("a third clone gets all its actions from the cache"):
+                cache = ["--config=cache", f"--remote_cache={cluster.ADDRESS}", "--remote_download_minimal"]
+                require_runner(third.spawns("build", *cache, *TARGETS), "remote cache hit")
 
 
 def check() -> None:
@@ -153,7 +161,7 @@ def check() -> None:
     here = Workspace()
     expected = {}
     for setting, flag in LINE_INFO.items():
-        here.bazel("build", "--remote_download_all", flag, *TARGETS)
+        here.bazel("build", "--remote_download_all", flag, *COMPARED)
         expected[setting] = outputs.digests(here, TARGETS, flag)
     offline = ["unshare", "--net", sys.executable, __file__, OFFLINE]
     sys.exit(subprocess.run(offline, input=pickle.dumps(expected), check=False).returncode)

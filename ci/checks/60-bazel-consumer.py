@@ -11,21 +11,15 @@ from pathlib import Path
 
 import conda
 import harness
+import releases
 import store
 from harness import Workspace, claim, require
 
 
-def commit_sources(repository: Path) -> str:
-    harness.copy_sources(repository)
-    git: list[str | Path] = ["git", "-C", repository, "-c", "user.name=CI", "-c", "user.email=ci@example.invalid"]
-    store.run(*git, "init", "--quiet", "--initial-branch=main")
-    store.run(*git, "add", "--all")
-    store.run(*git, "commit", "--quiet", "--no-gpg-sign", "--message=Snapshot")
-    return store.run(*git, "rev-parse", "HEAD", stdout=subprocess.PIPE).strip()
-
-
-def use(consumer: Workspace, override: str, **attributes: str) -> None:
-    module = (harness.ROOT / "ci/consumer/MODULE.bazel").read_text()
+def use(consumer: Workspace, sources: Path, override: str, **attributes: str) -> None:
+    """Makes the consumer a copy of the folder `sources` that takes cukiln by `override`, and tests and runs it."""
+    shutil.copytree(sources, consumer.path, dirs_exist_ok=True, copy_function=shutil.copy)
+    module = (sources / "MODULE.bazel").read_text()
     arguments = ", ".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in attributes.items())
     module, count = re.subn(r"local_path_override\(.*?\)", lambda _: f"{override}({arguments})", module, flags=re.S)
     require(count == 1, "the consumer's MODULE.bazel has no override to replace")
@@ -39,9 +33,12 @@ def use(consumer: Workspace, override: str, **attributes: str) -> None:
 def check() -> None:
     with tempfile.TemporaryDirectory(prefix="cukiln-consumer-") as folder:
         work = Path(folder)
-        commit = commit_sources(work / "cukiln")
+        cukiln, today = work / "cukiln", work / "cukiln/ci/consumer"
+        harness.copy_sources(cukiln)
+        url = harness.commit(cukiln)
+        commit = store.run("git", "rev-parse", "HEAD", cwd=cukiln, stdout=subprocess.PIPE).strip()
         consumer = Workspace(
-            path=shutil.copytree(work / "cukiln/ci/consumer", work / "consumer"),
+            path=work / "consumer",
             startup=[f"--output_base={work}/output"],
             # Unoptimised tools build in half the time, and write the same files.
             flags=["--host_compilation_mode=fastbuild", f"--disk_cache={work}/cache"],
@@ -49,9 +46,15 @@ def check() -> None:
         )
         try:
             with claim("a module with Rust 1.96, the machine's GCC and its own cudarc uses cukiln by path"):
-                use(consumer, "local_path_override", module_name="cukiln", path=f"{work}/cukiln")
-            with claim("and from a git repository"):
-                use(consumer, "git_override", module_name="cukiln", remote=(work / "cukiln").as_uri(), commit=commit)
+                use(consumer, today, "local_path_override", module_name="cukiln", path=str(cukiln))
+            for version in releases.versions():
+                with claim(f"so does that module as it was in {version}"):
+                    (work / version).mkdir()
+                    releases.unpack(version, work / version)
+                    old = work / version / "ci/consumer"
+                    use(consumer, old, "local_path_override", module_name="cukiln", path=str(cukiln))
+            with claim("today's module uses cukiln from a git repository"):
+                use(consumer, today, "git_override", module_name="cukiln", remote=url, commit=commit)
         finally:
             consumer.attempt("shutdown")
 

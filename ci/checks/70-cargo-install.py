@@ -6,7 +6,6 @@ this checkout. Programs run on the CPU executor, and their device code is read w
 """
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -16,8 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import outputs
 import store
-from harness import ROOT, Workspace, claim, commit, copy_sources, edit, main, require
+from harness import ROOT, claim, commit, copy_sources, edit, main, require, with_pinned_rust
 
 FIXTURES = ROOT / "ci/cargo"
 
@@ -60,10 +60,8 @@ def publish(folder: Path, checksum: str) -> None:
 
 
 def make_user(home: Path, sources: Path) -> User:
-    rust = store.run(ROOT / "tools/fetch", "conda", "host", stdout=subprocess.PIPE).strip()
-    path = os.pathsep.join([str(home / "cargo/bin"), f"{rust}/bin", os.environ["PATH"]])
-    env = os.environ | {"PATH": path, "CARGO_TARGET_DIR": str(home / "target"), "CUKILN_DEVICE": "cpu"}
-    # Neither changes a kernel, and both cost time.
+    env = with_pinned_rust(home / "cargo/bin") | {"CARGO_TARGET_DIR": str(home / "target"), "CUKILN_DEVICE": "cpu"}
+    # Debug info and incremental compilation change no kernel, and cost time.
     maker = User(home, env | {"CARGO_PROFILE_DEV_DEBUG": "false", "CARGO_INCREMENTAL": "0"})
 
     registry = home / "registry"
@@ -103,10 +101,7 @@ def check_against_bazel(user: User, package: Path) -> None:
     (package / "src/bin").mkdir()
     shutil.copy(ROOT / "examples/vecadd.rs", package / "src/bin")
     user.bundles(package, "--bin=vecadd", "--extract", user.home / "images")
-    ours = {store.sha256(path) for path in (user.home / "images").glob("*/*")}
-    files = Workspace().files("//examples:vecadd", "--output_groups=cubin,ptx")
-    theirs = {store.sha256(path) for path in files}
-    require(len(ours) == 3 and ours <= theirs, f"Cargo made {ours} and Bazel {theirs}")
+    outputs.require_bazels_vecadd(user.home / "images")
 
 
 def check_workspace(user: User) -> None:

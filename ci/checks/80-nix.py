@@ -2,7 +2,6 @@
 """Builds the examples in Nix's sandbox, and a user's package from the template with a stand-in for nixpkgs."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -12,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import cuda
+import outputs
 import store
-from harness import ROOT, Workspace, claim, commit, copy_sources, edit, main, require
+from harness import ROOT, claim, commit, copy_sources, edit, main, require, with_pinned_rust
 
 FIXTURES = f'"${{builtins.getFlake {json.dumps(f"git+{ROOT.as_uri()}")}}}/ci/nix'
 STUB_DRIVER = "the NVIDIA driver is a stub"
@@ -74,31 +74,27 @@ def check_pinned() -> None:
         require(len(needs) == 2, f"it needs more than its C libraries: {needs}")
     with claim("Nix and Bazel make the same PTX and cubins"), tempfile.TemporaryDirectory() as folder:
         images = inspect(vecadd / "bin/vecadd", "--extract", folder)["bundles"][0]["images"]
-        toolkits = store.read_lock()["cuda"]
-        ptxas = cuda.libraries(toolkits["default"]) / toolkits["toolkits"][toolkits["default"]]["files"]["ptxas"]
+        ptxas = cuda.default_file("ptxas")
         recorded = {image["provenance"]["tools"].get("ptxas") for image in images}
         require(recorded == {store.sha256(ptxas)}, f"they record the ptxas {recorded}")
-        ours = {store.sha256(path) for path in Path(folder).glob("*/*")}
-        theirs = {store.sha256(path) for path in Workspace().files("//examples:vecadd", "--output_groups=cubin,ptx")}
-        require(len(ours) == 3 and ours <= theirs, f"Nix made {ours} and Bazel {theirs}")
+        outputs.require_bazels_vecadd(Path(folder))
 
 
 def new_package(home: Path) -> Path:
     """What `cargo cukiln new --git` and the template give, with settings and a crate that cukiln lacks."""
     copy_sources(home / "cukiln")
     url = commit(home / "cukiln")
-    rust = store.run(ROOT / "tools/fetch", "conda", "host", stdout=subprocess.PIPE).strip()
-    env = os.environ | {"PATH": os.pathsep.join([f"{build('.#tools')}/bin", f"{rust}/bin", os.environ["PATH"]])}
+    env = with_pinned_rust(build(".#tools") / "bin")
     store.run("cargo", "cukiln", "new", "demo", "--git", url, cwd=home, env=env, stderr=subprocess.DEVNULL)
     demo = home / "demo"
     edit(demo / "Cargo.toml", "[dependencies]\n", '[dependencies]\nhex = "=0.4.3"\n')
     edit(demo / "Cargo.toml", "archs =", "fma = false\nshards = 3\narchs =")
-    # It changes no kernel, and saves time.
+    # The host's opt-level changes no kernel, and 0 saves time.
     edit(demo / "Cargo.toml", "[dependencies]", "[profile.release]\nopt-level = 0\n\n[dependencies]")
-    # Only Nix's own `result` link is no source.
+    # The source filter leaves out Nix's `result` link, and must keep a file of that name.
     (demo / "src/result.rs").touch()
     edit(demo / "src/main.rs", "fn main()", "mod result;\n\nfn main()")
-    # It keeps the versions that this repository has locked.
+    # With this repository's lock file, Cargo picks crates that the Nix store has already.
     shutil.copy(ROOT / "Cargo.lock", demo)
     store.run("cargo", "fetch", "--quiet", cwd=demo, env=env)
     nix("flake", "init", "--template", f"git+{url}", cwd=demo)
@@ -140,7 +136,7 @@ def check_nixpkgs(home: Path) -> None:
         require((results / "cpu").read_text() == "[4.0, 6.0]\n", "it gave another result")
         require(STUB_DRIVER in (results / "gpu").read_text(), "it did not load the stand-in's driver")
     with claim("content-addressed, a kernel edit reruns every stage, and a host edit only extract and anchor"):
-        # New to any store.
+        # The random factor keeps any store from having these stages' outputs already.
         edit(demo / "src/main.rs", "a[i] + b[i]", f"a[i] + b[i] * {uuid.uuid4().int % 10**7}.0")
         warned = 'unsafe { ptx_asm!(".pragma \\"unheard_of\\";", needs_cc = 5.0) };'
         edit(demo / "src/main.rs", "*out =", f"{warned} *out =")

@@ -30,8 +30,8 @@ GRID_PORT = 50051
 DATABASE_PORT = 55432
 ADDRESS = f"grpc://127.0.0.1:{GRID_PORT}"
 
-# A worker's actions run as its own user, by which a test can tell where it is. buildbox-casd also
-# stages inputs by hard link only for another user than its own.
+# Each worker runs its actions as a user of its own, so a test can tell which worker it is on. That
+# also lets buildbox-casd stage inputs by hard link, which it does only for a user other than its own.
 WORKER_USERS = {"none": 60000, "sm_80": 60080, "sm_90": 60090}
 NOBODY = 65534
 
@@ -120,6 +120,8 @@ class Cluster:
         grid = f"http://127.0.0.1:{GRID_PORT}"
         casd = self.state / "casd.sock"
         options = [f"--cas-remote={grid}", f"--bind=unix:{casd}", "--unix-socket-mode=0777"]
+        # The grid never drops a file, so casd need not ask it again before each action.
+        options.append("--findmissingblobs-cache-ttl=3600")
         self.start("casd", casd.exists, *buildbox("casd"), *options, self.state / "casd", umask=0)
 
         for gpu, user in WORKER_USERS.items():

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import conda
 import store
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -32,7 +34,7 @@ def claim(text: str) -> Iterator[None]:
     start = time.monotonic()
     try:
         yield
-    except CheckError:
+    except (CheckError, store.FetchError):
         print(f"FAILED: {text}", flush=True)
         raise
     print(f"ok: {text} ({time.monotonic() - start:.0f} s)", flush=True)
@@ -43,6 +45,12 @@ def main(check: Callable[[], None]) -> None:
         check()
     except (CheckError, store.FetchError) as error:
         sys.exit(f"error: {error}")
+
+
+def with_pinned_rust(*first: Path) -> dict[str, str]:
+    """This process's environment, with the folders `first` and the pinned Rust at the start of PATH."""
+    folders = [*first, conda.prefix("host") / "bin", os.environ["PATH"]]
+    return os.environ | {"PATH": os.pathsep.join(map(str, folders))}
 
 
 def copy_sources(destination: Path) -> None:
@@ -57,7 +65,7 @@ def copy_sources(destination: Path) -> None:
 def commit(folder: Path) -> str:
     """Makes a folder a git repository, and returns its URL."""
     identity = ["-c", "user.name=CI", "-c", "user.email=ci@example.invalid"]
-    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message=Sources"]):
+    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--no-gpg-sign", "-mSources"]):
         store.run("git", *identity, *command, cwd=folder)
     return folder.as_uri()
 
@@ -82,8 +90,11 @@ class Spawn:
 
 
 def read_execution_log(path: Path) -> list[Spawn]:
-    # The log is JSON objects back to back, and only theirs are the braces that start a line.
-    entries = json.loads("[" + path.read_text().replace("\n}{", "\n},{").replace("\n}\n{", "\n},{") + "]")
+    # The log is JSON objects back to back, with no array around them.
+    text, entries, position = path.read_text(), [], 0
+    while (position := text.find("{", position)) >= 0:
+        entry, position = json.JSONDecoder().raw_decode(text, position)
+        entries.append(entry)
     return [Spawn(e["mnemonic"], e["targetLabel"], e["runner"], e["listedOutputs"]) for e in entries]
 
 

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import store
 from harness import CheckError, Workspace, require
 
-# In the order in which a difference spreads.
+# In the order of the pipeline, so that the first stage that differs is the one at fault.
 STAGES = [
     "tools",
     "CukilnRustc",
@@ -45,11 +46,20 @@ def digests(workspace: Workspace, targets: Sequence[str], *flags: str) -> dict[O
     found = {}
     for action in graph["actions"]:
         for path in (paths[output] for output in action["outputIds"]):
-            # The graph also has actions that nothing asks for, such as a twin's host pass.
+            # The graph also has actions that nothing asks for, such as the host pass of a program's `NAME.crate`.
             if (workspace.path / path).is_file():
                 stage = "tools" if "-exec" in path.split("/")[1] else action["mnemonic"]
                 found[Output(STAGES.index(stage), path)] = store.sha256(workspace.path / path)
     return found
+
+
+def require_bazels_vecadd(extracted: Path) -> None:
+    """Requires that the images of vecadd which `cukiln inspect --extract` wrote have Bazel's bytes."""
+    # A check that runs at the same time may rebuild the usual output folder with other flags.
+    apart = Workspace(flags=["--platform_suffix=compared", "--experimental_convenience_symlinks=ignore"])
+    bazels = {store.sha256(path) for path in apart.files("//examples:vecadd.device", "--output_groups=cubin,ptx")}
+    others = {store.sha256(path) for path in extracted.glob("*/*")}
+    require(len(others) == 3 and others <= bazels, f"the images are {others}, and Bazel's are {bazels}")
 
 
 def require_same(expected: Mapping[Output, str], fresh: Mapping[Output, str]) -> None:

@@ -47,6 +47,12 @@ def libraries(version: str) -> Path:
     return store.unpacked(f"cuda-{version}", toolkit, unpack)
 
 
+def default_file(role: str) -> Path:
+    """One of the default toolkit's files, by its key in the lock, such as `ptxas`."""
+    cuda = store.read_lock()["cuda"]
+    return libraries(cuda["default"]) / str(cuda["toolkits"][cuda["default"]]["files"][role])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("version")
