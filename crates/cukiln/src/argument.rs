@@ -9,7 +9,7 @@ use cudarc::driver::{
 };
 
 use crate::cpu::HostMemory;
-use crate::{Atomic, Device, DeviceBuffer, DisjointSlice, Error, ErrorKind};
+use crate::{Atomic, Device, DisjointSlice, Error, ErrorKind};
 
 /// A slice's carriers. Dropping it after the launch lets cudarc order later uses on other streams.
 pub struct BoundSlice<'a> {
@@ -43,14 +43,16 @@ pub(crate) mod sealed {
 ///
 /// That is a shared reference to a [`DeviceBuffer`] or to cudarc's `CudaSlice`, `CudaView` or
 /// `CudaViewMut`. For a slice of atomics it is a mutable reference to a buffer of their numbers.
+///
+/// [`DeviceBuffer`]: crate::DeviceBuffer
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed as a kernel's `&[{T}]`",
     note = "pass `&buffer`, from `device.upload(..)`; for a slice of atomics, pass `&mut buffer`"
 )]
 pub trait SliceArg<T>: sealed::Bind {}
 
-/// What a launcher borrows mutably for a kernel's `DisjointSlice<T>`: a [`DeviceBuffer`], or
-/// cudarc's `CudaSlice` or `CudaViewMut`.
+/// What a launcher borrows mutably for a kernel's `DisjointSlice<T>`: a
+/// [`DeviceBuffer`](crate::DeviceBuffer), or cudarc's `CudaSlice` or `CudaViewMut`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed as a kernel's `DisjointSlice<{T}>`",
     note = "pass `&mut buffer`, from `device.zeros(..)` or `device.upload(..)`"
@@ -65,8 +67,6 @@ impl<S: sealed::Bind> sealed::Bind for &mut S {
 }
 
 impl<A: Atomic, S: SliceArgMut<A::Value>> SliceArg<A> for &mut S {}
-impl<T: Copy> SliceArg<T> for &DeviceBuffer<T> {}
-impl<T: Copy> SliceArgMut<T> for DeviceBuffer<T> {}
 
 /// The device's stream, if memory of `context` may be used on it.
 #[inline]

@@ -7,7 +7,7 @@ use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
 use crate::argument::{BoundSlice, foreign_memory, sealed, stream_for};
 use crate::cpu::HostMemory;
-use crate::{Device, Error, ErrorKind};
+use crate::{Device, Error, ErrorKind, SliceArg, SliceArgMut, Zeroable};
 
 enum Storage {
     Cpu(HostMemory),
@@ -24,11 +24,27 @@ pub struct DeviceBuffer<T> {
     marker: PhantomData<T>,
 }
 
+impl Device {
+    /// A buffer that holds a copy of `values`.
+    pub fn upload<T: Copy>(&self, values: &[T]) -> Result<DeviceBuffer<T>, Error> {
+        // SAFETY: every element is written before the buffer is returned.
+        let mut buffer = unsafe { DeviceBuffer::zeroed(self, values.len()) }?;
+        buffer.copy_from(values)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` zeros.
+    pub fn zeros<T: Zeroable + Copy>(&self, len: usize) -> Result<DeviceBuffer<T>, Error> {
+        // SAFETY: `T` is `Zeroable`.
+        unsafe { DeviceBuffer::zeroed(self, len) }
+    }
+}
+
 impl<T: Copy> DeviceBuffer<T> {
     /// # Safety
     ///
     /// All zero bytes must be a `T`, or every element must be written before one is read.
-    pub(crate) unsafe fn zeroed(device: &Device, len: usize) -> Result<Self, Error> {
+    unsafe fn zeroed(device: &Device, len: usize) -> Result<Self, Error> {
         const { assert!(align_of::<T>() <= HostMemory::ALIGN, "buffers are aligned to 256 bytes") };
         let too_large = || {
             let message = format!("{device} has no room for {len} × {} bytes", size_of::<T>());
@@ -87,6 +103,9 @@ impl<T: Copy> DeviceBuffer<T> {
         }
     }
 }
+
+impl<T: Copy> SliceArg<T> for &DeviceBuffer<T> {}
+impl<T: Copy> SliceArgMut<T> for DeviceBuffer<T> {}
 
 impl<T> sealed::Bind for &DeviceBuffer<T> {
     #[inline]

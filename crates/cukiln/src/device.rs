@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
 use cukiln_formats::arch::Arch;
+use cukiln_formats::manifest::Image;
 
 use crate::cpu::{Cpu, MAX_STACK_BYTES};
 use crate::gpu::Gpu;
-use crate::{DeviceBuffer, Error, ErrorKind, Global, HostValue, Zeroable, embedded};
+use crate::{Error, ErrorKind, Global, HostValue, embedded};
 
 #[derive(Clone)]
 pub(crate) enum Backend {
@@ -102,20 +103,6 @@ impl Device {
     #[inline]
     pub fn stream(&self) -> Option<&Arc<CudaStream>> {
         self.as_gpu().map(Gpu::stream)
-    }
-
-    /// A buffer that holds a copy of `values`.
-    pub fn upload<T: Copy>(&self, values: &[T]) -> Result<DeviceBuffer<T>, Error> {
-        // SAFETY: every element is written before the buffer is returned.
-        let mut buffer = unsafe { DeviceBuffer::zeroed(self, values.len()) }?;
-        buffer.copy_from(values)?;
-        Ok(buffer)
-    }
-
-    /// A buffer of `len` zeros.
-    pub fn zeros<T: Zeroable + Copy>(&self, len: usize) -> Result<DeviceBuffer<T>, Error> {
-        // SAFETY: `T` is `Zeroable`.
-        unsafe { DeviceBuffer::zeroed(self, len) }
     }
 
     /// Waits for all that was launched on this device's stream.
@@ -213,6 +200,13 @@ impl Device {
             }
         }
     }
+}
+
+/// The arch of each of this program's images that the driver has been given for `device`.
+pub fn loaded_images(device: &Device) -> Result<Vec<String>, Error> {
+    let images = embedded::bundles()?.iter().flat_map(|bundle| &bundle.manifest.images);
+    let is_loaded = |image: &&Image| device.as_gpu().is_some_and(|gpu| gpu.has_loaded(image));
+    Ok(images.filter(is_loaded).map(|image| image.arch.to_string()).collect())
 }
 
 fn setting(name: &str) -> Option<String> {

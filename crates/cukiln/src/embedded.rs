@@ -6,7 +6,7 @@ use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::descriptor::InstanceId;
 use cukiln_formats::manifest::{Image, Manifest};
 use cukiln_formats::section;
-use cukiln_formats::stage::{Instances, Kernel};
+use cukiln_formats::stage::Instances;
 use cukiln_plumbing::report::list;
 
 use crate::{Error, ErrorKind};
@@ -66,12 +66,6 @@ fn read_section() -> Result<Vec<Bundle>, Error> {
 }
 
 impl Bundle {
-    /// The Rust kernel with this entry.
-    pub(crate) fn kernel(&self, entry: &str) -> Option<&Kernel> {
-        let kernels = &self.manifest.kernels;
-        kernels.binary_search_by_key(&entry, |kernel| &kernel.entry).ok().map(|at| &kernels[at])
-    }
-
     /// The best image that defines `entry` and runs on the GPU.
     pub(crate) fn select<'a>(
         &'a self,
@@ -90,7 +84,7 @@ impl Bundle {
         if let Some(image) = images.filter(defines).max_by_key(rank) {
             return Ok(Found { bundle: self, image, entry });
         }
-        let kernel = self.kernel(entry);
+        let kernel = self.manifest.kernel(entry);
         let name = kernel.map_or(entry, |kernel| &kernel.name);
         match kernel.and_then(|kernel| kernel.needs_cc).filter(|floor| *floor > gpu.cc) {
             Some(floor) => Err(no_image(format!(
@@ -180,7 +174,7 @@ mod tests {
     use std::collections::BTreeMap;
 
     use cukiln_formats::manifest::{ImageKind, Provenance};
-    use cukiln_formats::stage::Global;
+    use cukiln_formats::stage::{Global, Kernel};
 
     use super::*;
 

@@ -41,6 +41,7 @@ mod error;
 mod gpu;
 mod launcher;
 mod library;
+mod lock;
 mod plain;
 mod signature;
 
@@ -77,8 +78,8 @@ pub mod __private {
     pub use cukiln_formats::descriptor::{KernelHeader, RawKernel};
 
     pub use crate::argument::{KernelValue, ParameterReader};
+    pub use crate::device::loaded_images;
     pub use crate::dynamic::load_image;
-    pub use crate::gpu::loaded_images;
     pub use crate::launcher::{Launch, Launcher, left_out};
     pub use crate::library::foreign::{
         Operand, extern_call, from_register, inline_ptx, to_register,

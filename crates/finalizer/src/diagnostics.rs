@@ -1,10 +1,9 @@
 //! What the assembler says of a module that it accepts.
 
 use cukiln_formats::ptx::Program;
-use cukiln_formats::stage::Kernel;
 use cukiln_plumbing::report::list;
 
-use crate::Error;
+use crate::{Error, Link};
 
 /// The assembler's codes for what it gives up because the code is relocatable: `setmaxnreg`, and
 /// `wgmma`s that overlap. It reports them only as info.
@@ -29,13 +28,11 @@ pub struct Remark {
 }
 
 /// The remarks in `log`, which is about `program`.
-pub fn remarks(log: &str, program: &Program<'_>, rust_kernels: &[Kernel]) -> Vec<Remark> {
-    let rust_name = |entry: String| {
-        rust_kernels.iter().find(|it| it.entry == entry).map_or(entry, |it| it.name.clone())
-    };
+pub fn remarks(log: &str, program: &Program<'_>, link: &Link) -> Vec<Remark> {
     let mut remarks: Vec<Remark> = Vec::new();
     let is_harmless = |line: &str| {
-        line.contains(DECLARED_EARLY) || (line.contains(UNSIZED_STACK) && !rust_kernels.is_empty())
+        line.contains(DECLARED_EARLY)
+            || (line.contains(UNSIZED_STACK) && !link.rust_kernels().is_empty())
     };
     for line in log.lines().filter(|line| !is_harmless(line)) {
         // Such as `ptxas info    : ...` or `ptxas k.ptx, line 5; warning : ...`.
@@ -47,7 +44,8 @@ pub fn remarks(log: &str, program: &Program<'_>, rust_kernels: &[Kernel]) -> Vec
         {
             kernels = program.kernels_reaching_line(number);
         }
-        let kernels: Vec<_> = kernels.into_iter().map(rust_name).collect();
+        let kernels: Vec<_> =
+            kernels.iter().map(|entry| link.kernel_name(entry).to_owned()).collect();
         let message = message.trim().to_owned();
         let is_repeat = remarks.iter().any(|it| it.message == message && it.kernels == kernels);
         if !message.is_empty() && !is_repeat {

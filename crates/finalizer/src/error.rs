@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::bundle::BundleError;
 use cukiln_formats::inventory::InventoryError;
+use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::ptx::MergeError;
 use cukiln_io::files::FileError;
 use cukiln_io::modules::ModuleError;
 use cukiln_plumbing::report::list;
@@ -69,7 +71,7 @@ pub enum Error {
     CubinToPtx(PathBuf, Arch),
     /// Several PTX modules cannot become one.
     #[error("cannot join the inputs into one PTX module: {0}")]
-    Merge(String),
+    Merge(#[source] MergeError),
     /// Two inputs define one kernel.
     #[error("the kernel {0} is defined in both {1} and {2}")]
     Duplicate(String, PathBuf, PathBuf),
@@ -92,6 +94,11 @@ pub enum Error {
         /// What its declaration asks for.
         alignment: u32,
     },
+    /// The assembler's verbose log lacks an entry whose stack the loader must size.
+    #[error(
+        "cannot list the kernels of the {0}: the assembler did not give the stack frame of {1}"
+    )]
+    NoStackFrame(ImageKind, String),
     /// A tool is not where it was looked for.
     #[error("this needs {tool}, and {reason}")]
     ToolMissing {
@@ -116,4 +123,11 @@ pub enum Error {
     /// A source file or path holds a NUL, which a C library would take for its end.
     #[error("{0} has a NUL byte; save it as UTF-8")]
     Nul(PathBuf),
+}
+
+impl Error {
+    /// Whether nvJitLink failed because no input defines a symbol that one of them uses.
+    pub fn is_undefined_reference(&self) -> bool {
+        matches!(self, Self::ToolFailed { log, .. } if log.contains("Undefined reference"))
+    }
 }

@@ -12,7 +12,7 @@ use cukiln_formats::module::{Language, Module};
 use cukiln_formats::sidecar::Sidecars;
 use cukiln_io::modules;
 
-use crate::link::finalize_with;
+use crate::finalize::finalize_with;
 use crate::{Cache, Error, Finalized, Link, Toolkit};
 
 /// Links the deferred modules of an embedded bundle. Its kernel entries are what is expected.

@@ -8,7 +8,6 @@ use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::ptx;
 use cukiln_formats::ptx::Program;
 use cukiln_formats::sidecar::{DebugInfo, Options};
-use cukiln_formats::stage::Kernel;
 use cukiln_io::files;
 
 use crate::nvidia::{self, Input, JitLink, Output};
@@ -74,7 +73,8 @@ fn without_ir<'a>(
 
 fn program<'a>(inputs: &[Input<'a>]) -> Result<Program<'a>, Error> {
     let texts = inputs.iter().filter(|input| is_ptx(input));
-    Program::parse(texts.map(|input| ptx::trim(input.bytes))).map_err(Error::Merge)
+    Program::parse(texts.map(|input| ptx::trim(input.bytes)))
+        .map_err(|error| Error::Merge(error.into()))
 }
 
 fn join(texts: &[Input<'_>]) -> Result<Vec<u8>, Error> {
@@ -157,7 +157,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The warnings in the log of [`Self::run`]. Fails where it tells of a lost instruction.
-    pub fn warnings(&self, log: &str, rust_kernels: &[Kernel]) -> Result<Vec<String>, Error> {
+    pub fn warnings(&self, log: &str, link: &Link) -> Result<Vec<String>, Error> {
         if log.is_empty() {
             return Ok(Vec::new());
         }
@@ -166,7 +166,7 @@ impl<'a> Plan<'a> {
         let texts: Vec<_> = self.inputs.iter().copied().filter(is_ptx).collect();
         let joined = (texts.len() > 1).then(|| join(&texts).ok()).flatten();
         let texts = joined.as_deref().map_or(texts, |bytes| vec![generated(JOINED, bytes)]);
-        let remarks = diagnostics::remarks(log, &program(&texts)?, rust_kernels).into_iter();
+        let remarks = diagnostics::remarks(log, &program(&texts)?, link).into_iter();
         remarks.map(|remark| remark.into_warning(self.ptxas.is_none(), is_for_debugging)).collect()
     }
 

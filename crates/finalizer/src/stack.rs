@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use cukiln_formats::inventory::InventoryError;
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::stage::{Calls, Loading};
 
@@ -47,8 +46,7 @@ pub fn loading(link: &Link, log: &str) -> Result<Loading, Error> {
     let Some(lowered) = &link.lowered else { return Ok(Loading::default()) };
     let (mut frames, output) = (frames(log), ImageKind::of(link.arch));
     if let Some(entry) = lowered.loading.calls.keys().find(|it| !frames.contains_key(it.as_str())) {
-        let reason = format!("the assembler did not give the stack frame of {entry}");
-        return Err(InventoryError::UnreadableEntryInventory { output, reason }.into());
+        return Err(Error::NoStackFrame(output, entry.clone()));
     }
     if output == ImageKind::Ptx {
         frames.values_mut().for_each(|bytes| *bytes = 2 * *bytes + PTX_MARGIN_BYTES);

@@ -1,6 +1,8 @@
 //! Reads the payloads of an `.oxart` bundle, checking each against its manifest.
 
-pub use oxide_artifacts::{ArtifactBundle as Blob, ArtifactError};
+pub use oxide_artifacts::{
+    ARTIFACT_SECTION_NAME as SECTION_NAME, ArtifactBundle as Blob, ArtifactError,
+};
 use oxide_artifacts::{ArtifactEntryKind, ArtifactPayloadKind, parse_artifact_section};
 
 use crate::digest::blake3_hex;
@@ -48,10 +50,13 @@ pub fn find<'a, 'b>(
         .iter()
         .find_map(|blob| Some((blob, blob.payloads.iter().find(|payload| payload.name == name)?)))
         .ok_or_else(|| BundleError::Missing(name.to_owned()))?;
-    if blake3_hex(payload.bytes) != digest {
-        return Err(BundleError::Digest(name.to_owned()));
-    }
+    check_digest(name, payload.bytes, digest)?;
     Ok((blob, payload.bytes))
+}
+
+/// Fails unless `bytes`, the payload called `name`, have the `digest` that the manifest lists.
+pub fn check_digest(name: &str, bytes: &[u8], digest: &str) -> Result<(), BundleError> {
+    if blake3_hex(bytes) == digest { Ok(()) } else { Err(BundleError::Digest(name.to_owned())) }
 }
 
 /// The entries of a blob that are kernels.

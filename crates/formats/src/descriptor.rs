@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::{ComputeCapability, stored_as_text};
 use crate::signature::{Argument, ArgumentKind, Scalar, ValueType};
-use crate::stage::LaunchBounds;
 
 const KERNEL_TAG: [u8; 16] = *b"\x7fcukiln.kernel.1";
 const MEMORY_TAG: [u8; 16] = *b"\x7fcukiln.memory.1";
@@ -132,6 +131,16 @@ impl<const ARGUMENTS: usize, const MODULE: usize, const REST: usize>
         };
         Self { header, arguments: records, module, rest: *rest }
     }
+}
+
+/// What `#[launch_bounds]` declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaunchBounds {
+    /// The most threads that a block may have.
+    pub max_threads: u32,
+    /// How many blocks should fit on one multiprocessor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_blocks: Option<u32>,
 }
 
 /// A kernel descriptor, read from bytes.

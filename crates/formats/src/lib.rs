@@ -5,10 +5,9 @@
 
 pub mod arch;
 pub mod bundle;
-pub mod cubin;
 pub mod descriptor;
 pub mod digest;
-pub mod entry_name;
+pub mod driver;
 pub mod inventory;
 pub mod json;
 pub mod manifest;
@@ -20,10 +19,4 @@ pub mod signature;
 pub mod stage;
 pub mod text;
 
-/// The symbol that ties the `#[cuda_module]`s of the crate `crate_id` to its bundle.
-///
-/// Hex keeps every pair of ids apart, `a-b` and `a_b` included.
-pub fn anchor_symbol(crate_id: &str) -> String {
-    let hex: String = crate_id.bytes().map(|byte| format!("{byte:02x}")).collect();
-    format!("__cukiln_anchor_{hex}")
-}
+pub use cukiln_symbols::{anchor_symbol, entry_name};

@@ -29,6 +29,13 @@ pub struct Manifest {
     pub deferred: Vec<Deferred>,
 }
 
+impl Manifest {
+    /// The Rust kernel with this entry symbol.
+    pub fn kernel(&self, entry: &str) -> Option<&Kernel> {
+        self.kernels.get(self.kernels.binary_search_by_key(&entry, |kernel| &kernel.entry).ok()?)
+    }
+}
+
 /// A form of device code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

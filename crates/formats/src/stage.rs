@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::{Arch, ComputeCapability};
 use crate::descriptor::InstanceId;
+pub use crate::descriptor::LaunchBounds;
 use crate::signature::{Argument, Carrier};
 
 /// The `version` of every file in this module.
@@ -14,16 +15,6 @@ pub const VERSION: u32 = 1;
 /// Comes between a name and its number where several kernel instances or symbols have one Rust
 /// path: the second is `a::f #2`.
 pub const ORDINAL: &str = " #";
-
-/// What `#[launch_bounds]` declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LaunchBounds {
-    /// The most threads that a block may have.
-    pub max_threads: u32,
-    /// How many blocks should fit on one multiprocessor.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub min_blocks: Option<u32>,
-}
 
 /// One Rust kernel, or one instance of a generic one.
 ///

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::Arch;
-use cukiln_formats::sidecar::{self, Options, Sidecars};
+use cukiln_formats::sidecar::{self, Options, ParseError, Sidecars};
 
 use crate::files::{self, FileError};
 
@@ -20,7 +20,7 @@ pub enum SidecarError {
     Missing(PathBuf),
     /// This file does not follow its format.
     #[error("{0} is malformed: {1}; correct it, or {REBUILD}")]
-    Malformed(PathBuf, String),
+    Malformed(PathBuf, #[source] ParseError),
 }
 
 /// Reads the sidecars of the module at `module`, which itself is not read.
@@ -59,7 +59,7 @@ fn read_one<T>(
     module: &Path,
     extension: &str,
     required: bool,
-    parse: fn(&[u8]) -> Result<T, String>,
+    parse: fn(&[u8]) -> Result<T, ParseError>,
 ) -> Result<Option<T>, SidecarError> {
     let path = module.with_extension(extension);
     match files::read_if_present(&path)? {

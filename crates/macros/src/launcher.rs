@@ -1,5 +1,6 @@
 //! Generates a kernel's launcher, entry, descriptor and signature.
 
+use cukiln_symbols::entry_name::entry_suffix;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -156,16 +157,6 @@ pub(crate) fn module_constants() -> TokenStream {
     }
 }
 
-/// What follows the module's part of an entry name; see `cukiln_formats::entry_name`.
-fn entry_suffix(name: &Ident) -> Literal {
-    let escape = |byte: u8| match byte {
-        0..0x80 => char::from(byte).to_string(),
-        _ => format!("${byte:02x}"),
-    };
-    let name: String = name.unraw().to_string().bytes().map(escape).collect();
-    Literal::byte_string(format!("{}{name}E", name.len()).as_bytes())
-}
-
 /// The descriptor and the signature of a kernel that has no type or const parameter.
 pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
     if kernel.is_generic() {
@@ -175,7 +166,8 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
     let Descriptor { functions, value } = Descriptor::of(kernel);
     let signature = format_ident!("{}_CUDA_SIGNATURE", name.unraw(), span = name.span());
     let doc = format!("The entry name, arguments and carriers of the kernel `{}`.", name.unraw());
-    let (holder, suffix, no_lints) = (static_name(index), entry_suffix(name), no_lints());
+    let (holder, no_lints) = (static_name(index), no_lints());
+    let suffix = Literal::byte_string(entry_suffix(&name.unraw().to_string()).as_bytes());
     let arguments = kernel.parameters.iter().map(|parameter| {
         let (name, fields) = (parameter.name.unraw().to_string(), kind_and_type(kernel, parameter));
         quote!(::cukiln::Argument::new(#name, #fields))

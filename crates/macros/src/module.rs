@@ -91,10 +91,7 @@ fn loaded_module(kernels: &[Kernel]) -> TokenStream {
 fn anchor() -> TokenStream {
     let anchor = match std::env::var("CUKILN_ANCHOR") {
         Ok(crate_id) => {
-            // As `cukiln_formats::anchor_symbol`, which would make each build compile that crate
-            // twice. If the two differed, no example would link.
-            let hex: String = crate_id.bytes().map(|byte| format!("{byte:02x}")).collect();
-            let symbol = format_ident!("__cukiln_anchor_{hex}");
+            let symbol = format_ident!("{}", cukiln_symbols::anchor_symbol(&crate_id));
             quote! {
                 unsafe extern "C" {
                     static #symbol: ::core::primitive::u8;

@@ -10,7 +10,6 @@ use object::{
     Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind,
     SymbolFlags, SymbolKind, SymbolScope, elf,
 };
-use oxide_artifacts::ARTIFACT_SECTION_NAME;
 
 const SHF_GNU_RETAIN: u64 = 0x20_0000;
 const ANCHOR_ONLY_SECTION: &str = ".oxlink";
@@ -57,7 +56,7 @@ pub fn object(
     let home = if oxart.is_empty() {
         add_retained(&mut object, ANCHOR_ONLY_SECTION, vec![0])
     } else {
-        add_retained(&mut object, ARTIFACT_SECTION_NAME, oxart.to_vec())
+        add_retained(&mut object, bundle::SECTION_NAME, oxart.to_vec())
     };
     object.add_symbol(Symbol {
         name: anchor_symbol(&manifest.name).into_bytes(),
@@ -110,7 +109,7 @@ fn check_inputs(
         bundle::find(&blobs, name, digest)?;
     }
     for entry in instances.iter().flat_map(|instances| instances.kernels.values()) {
-        if manifest.kernels.binary_search_by_key(&entry, |kernel| &kernel.entry).is_err() {
+        if manifest.kernel(entry).is_none() {
             return Err(AnchorError::UnknownEntry(entry.clone()));
         }
     }

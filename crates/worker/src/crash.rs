@@ -10,6 +10,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
+use crate::protocol::response;
+
 const SIGNALS: [(c_int, &str); 6] = [
     (libc::SIGSEGV, "SIGSEGV, a bad address or a stack overflow"),
     (libc::SIGBUS, "SIGBUS"),
@@ -60,7 +62,7 @@ pub fn explain_signals<T>(describe: impl Fn(&str) -> String, work: impl FnOnce()
     PREVIOUS_ACTIONS.get_or_init(|| SIGNALS.map(|(signal, _)| install(signal)));
     let words = SIGNALS.map(|(_, name)| {
         let output = format!("error: {}\n", describe(name));
-        if WORKER.get().is_some() { crate::response(1, &output) } else { output }
+        if WORKER.get().is_some() { response(1, &output) } else { output }
     });
     let _restore = Restore(LAST_WORDS.replace(&raw const words));
     work()

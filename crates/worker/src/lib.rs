@@ -4,11 +4,12 @@
 //! keeps those libraries loaded, and nothing else. This crate's API is not stable.
 
 mod crash;
+mod protocol;
 
 use std::error::Error;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
@@ -17,22 +18,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use clap::Parser;
 use cukiln_io::files;
 use cukiln_plumbing::report;
-use serde::Deserialize;
 
 pub use self::crash::explain_signals;
+use self::protocol::{Request, response};
 
 type Outcome = Result<(), Box<dyn Error>>;
-
-enum End {
-    NoMoreRequests,
-    Failure,
-}
-
-#[derive(Deserialize)]
-struct Request {
-    #[serde(default)]
-    arguments: Vec<String>,
-}
 
 /// What the request in hand has warned of. `None` outside a worker.
 fn warnings() -> MutexGuard<'static, Option<String>> {
@@ -68,37 +58,12 @@ pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome) -> ExitCode {
     })
 }
 
+/// Answers Bazel's requests until there are no more. `command` is this process's command line.
 fn work<Arguments: Parser>(command: &[OsString], run: impl Fn(Arguments) -> Outcome) -> Outcome {
-    let responses = take_stdout()?;
+    let mut responses = take_stdout()?;
     crash::answer_as_worker(responses.as_raw_fd(), command)?;
-    match serve(&command[..command.len() - 1], io::stdin(), &responses, run)? {
-        End::NoMoreRequests => Ok(()),
-        // A library may be left in any state. To exit instead would race with Bazel's next request.
-        End::Failure => {
-            let mut fresh = Command::new(std::env::current_exe()?);
-            Err(fresh.args(&command[1..]).stdout(responses).exec().into())
-        }
-    }
-}
-
-/// Whatever a library prints then goes to standard error, and not between the responses.
-fn take_stdout() -> io::Result<File> {
-    let responses = io::stdout().as_fd().try_clone_to_owned()?;
-    rustix::stdio::dup2_stdout(io::stderr())?;
-    Ok(responses.into())
-}
-
-fn response(code: i32, output: &str) -> String {
-    format!("{}\n", serde_json::json!({ "exitCode": code, "output": output }))
-}
-
-fn serve<Arguments: Parser>(
-    startup: &[OsString],
-    requests: impl Read,
-    mut responses: impl Write,
-    run: impl Fn(Arguments) -> Outcome,
-) -> Result<End, Box<dyn Error>> {
-    for request in serde_json::Deserializer::from_reader(requests).into_iter::<Request>() {
+    let startup = &command[..command.len() - 1];
+    for request in serde_json::Deserializer::from_reader(io::stdin()).into_iter::<Request>() {
         let arguments =
             startup.iter().cloned().chain(request?.arguments.into_iter().map(Into::into));
         *warnings() = Some(String::new());
@@ -110,8 +75,18 @@ fn serve<Arguments: Parser>(
         let output = warnings().take().unwrap_or_default() + &output;
         responses.write_all(response(code, &output).as_bytes())?;
         if code != 0 {
-            return Ok(End::Failure);
+            // A failure may leave LLVM or nvJitLink in any state, so the worker restarts by `exec`.
+            // If it exited instead, Bazel could send its next request to the dying process.
+            let mut fresh = Command::new(std::env::current_exe()?);
+            return Err(fresh.args(&command[1..]).stdout(responses).exec().into());
         }
     }
-    Ok(End::NoMoreRequests)
+    Ok(())
+}
+
+/// Whatever a library prints then goes to standard error, and not between the responses.
+fn take_stdout() -> io::Result<File> {
+    let responses = io::stdout().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    Ok(responses.into())
 }

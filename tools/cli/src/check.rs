@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use cukiln_compiler::Llvm;
 use cukiln_compiler::check::{Assembler, AssemblyError, Checked, Verdict, check};
 use cukiln_compiler::extract::Shard;
-use cukiln_finalizer::{Error, Link, Tool, Toolkit, finalize};
+use cukiln_finalizer::{Error, Tool, Toolkit};
 use cukiln_formats::arch::{Arch, ComputeCapability, ParseError};
 use cukiln_io::files;
-use cukiln_plumbing::report::list;
 use serde::Serialize;
 
 use crate::{Result, output};
@@ -106,35 +105,27 @@ pub fn run(arguments: &Arguments) -> Result {
     }
 }
 
+/// Assembles `ptx`, and tells a rejection of the code from a failure of the tool.
 fn assemble(
     toolkit: &Toolkit,
     arch: Arch,
     shards: &[Shard],
     ptx: &str,
 ) -> std::result::Result<(), AssemblyError> {
-    // A remark starts with the entries that it concerns.
-    let with_rust_names = |remark: &str| {
-        let Some((entries, message)) = remark.split_once(": ") else { return remark.to_owned() };
-        let names = entries.split(", ").map(|entry| {
-            let mut kernels = shards.iter().flat_map(|shard| &shard.kernels.kernels);
-            kernels.find(|kernel| kernel.entry == entry).map_or(entry, |kernel| &kernel.name)
-        });
-        format!("{}: {message}", list(names))
-    };
-    match finalize(toolkit, None, &Link::of_ptx(arch, "kernels.ptx", ptx)) {
+    let kernels = shards.iter().flat_map(|shard| &shard.kernels.kernels);
+    match cukiln_finalizer::assemble(toolkit, arch, ptx, kernels) {
         Ok(finalized) => {
             for warning in &finalized.warnings {
-                eprintln!("warning: {}", with_rust_names(warning));
+                eprintln!("warning: {warning}");
             }
             Ok(())
         }
         Err(error @ (Error::LostInstruction { .. } | Error::LostAlignment { .. })) => {
-            Err(AssemblyError::Rejected(with_rust_names(&error.to_string())))
+            Err(AssemblyError::Rejected(error.to_string()))
         }
         // A device function from another language is not here to link, so nothing is known.
-        Err(Error::ToolFailed { log, .. }) if !log.contains("Undefined reference") => {
-            Err(AssemblyError::Rejected(log.trim().to_owned()))
-        }
+        Err(error) if error.is_undefined_reference() => Err(AssemblyError::Tool(error.to_string())),
+        Err(Error::ToolFailed { log, .. }) => Err(AssemblyError::Rejected(log.trim().to_owned())),
         Err(error) => Err(AssemblyError::Tool(error.to_string())),
     }
 }

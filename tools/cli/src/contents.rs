@@ -6,13 +6,13 @@ use std::path::Path;
 use cukiln_formats::bundle::{self, Blob};
 use cukiln_formats::descriptor::KernelDescriptor;
 use cukiln_formats::digest::blake3_hex;
-use cukiln_formats::inventory::Inventory;
+use cukiln_formats::inventory::{Inventory, is_cubin};
+use cukiln_formats::json;
 use cukiln_formats::manifest::{Deferred, Image, ImageKind, Manifest, Provenance};
 use cukiln_formats::section::{self, Record};
-use cukiln_formats::sidecar::{DebugInfo, Options, Sidecars};
-use cukiln_formats::stage::{Instances, Kernel, VERSION};
+use cukiln_formats::sidecar::{self, Options, Sidecars};
+use cukiln_formats::stage::{Instances, VERSION};
 use cukiln_formats::text::strip_bom;
-use cukiln_formats::{cubin, json};
 use cukiln_io::files;
 use cukiln_io::sidecars;
 use object::read::archive::ArchiveFile;
@@ -21,7 +21,6 @@ use object::{Endianness, Object, ObjectKind, ObjectSection, SectionKind};
 
 use crate::Result;
 
-const OXART_SECTION: &str = ".oxart";
 const OXART_MAGIC: &[u8] = b"OXIDEART";
 
 /// The device code in one file.
@@ -102,7 +101,7 @@ impl<'a> Contents<'a> {
             let Some(section) = file.section_by_name(name) else { return Ok((0, &[][..])) };
             Ok((section.address(), section.data()?))
         };
-        let (oxart_address, oxart) = find(OXART_SECTION)?;
+        let (oxart_address, oxart) = find(bundle::SECTION_NAME)?;
         let (records_address, records) = find(section::NAME)?;
         let mut unclaimed = bundle::blobs(oxart)?;
 
@@ -123,7 +122,7 @@ impl<'a> Contents<'a> {
         self.add_foreign(&unclaimed)?;
 
         for section in file.sections().filter(|_| linked) {
-            let is_ours = [OXART_SECTION, section::NAME].contains(&section.name()?);
+            let is_ours = [bundle::SECTION_NAME, section::NAME].contains(&section.name()?);
             if !is_ours && matches!(section.kind(), SectionKind::Data | SectionKind::ReadOnlyData) {
                 self.descriptors.extend(KernelDescriptor::scan(section.data()?));
             }
@@ -150,19 +149,13 @@ impl<'a> Contents<'a> {
 fn loose_kind(bytes: &[u8]) -> Option<ImageKind> {
     let text = strip_bom(bytes).trim_ascii_start();
     let is_ptx = [&b".version"[..], b"//", b"/*"].iter().any(|start| text.starts_with(start));
-    cubin::is_cubin(bytes).then_some(ImageKind::Cubin).or(is_ptx.then_some(ImageKind::Ptx))
+    is_cubin(bytes).then_some(ImageKind::Cubin).or(is_ptx.then_some(ImageKind::Ptx))
 }
 
 impl<'a> Bundle<'a> {
-    /// The Rust kernel behind an entry.
-    pub fn kernel(&self, entry: &str) -> Option<&Kernel> {
-        let kernels = &self.manifest.kernels;
-        kernels.get(kernels.binary_search_by_key(&entry, |kernel| &kernel.entry).ok()?)
-    }
-
     /// An entry's Rust name, or else its symbol.
     pub fn kernel_name<'s>(&'s self, entry: &'s str) -> &'s str {
-        self.kernel(entry).map_or(entry, |kernel| &kernel.name)
+        self.manifest.kernel(entry).map_or(entry, |kernel| &kernel.name)
     }
 
     /// Every kernel's entry, whether or not any image has it.
@@ -253,7 +246,7 @@ impl<'a> Bundle<'a> {
             parameters: entries.into_iter().map(|(name, entry)| (name, entry.parameters)).collect(),
             digest: blake3_hex(bytes),
             fma: options.fma_contraction_enabled(),
-            line_info: options.debug_policy() != DebugInfo::None,
+            line_info: sidecar::has_line_info(options),
             provenance: Provenance::default(),
         });
         Ok(())

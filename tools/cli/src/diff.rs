@@ -147,7 +147,7 @@ impl Summary {
             arch.provenance.insert(("input", module.payload.clone()), [digest].into());
         }
         for entry in bundle.entries() {
-            let rust = bundle.kernel(entry).map(|kernel| list(&kernel.arguments));
+            let rust = bundle.manifest.kernel(entry).map(|kernel| list(&kernel.arguments));
             let signature = rust.or_else(|| sizes.remove(entry)).unwrap_or_default();
             self.kernels
                 .insert(entry.to_owned(), (bundle.kernel_name(entry).to_owned(), signature));

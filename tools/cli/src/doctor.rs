@@ -4,6 +4,7 @@ use std::fmt;
 
 use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::Arch;
+use cukiln_formats::driver::DriverVersion;
 use cukiln_plumbing::report::list;
 use cukiln_toolkit::{Cuda, Rust};
 use serde::Serialize;
@@ -11,9 +12,6 @@ use serde::Serialize;
 use crate::Result;
 use crate::driver::Driver;
 use crate::output::{self, table};
-
-/// The oldest CUDA release whose drivers the runtime takes.
-const OLDEST_DRIVER: i32 = 12;
 
 /// The arguments of `cukiln doctor`.
 #[derive(clap::Args)]
@@ -54,7 +52,7 @@ fn lacking(subject: &'static str, found: impl ToString, advice: &str) -> Finding
 
 fn driver() -> Vec<Finding> {
     let opened = Driver::open().and_then(|driver| Ok((driver.version()?, driver)));
-    let ((major, minor), driver) = match opened {
+    let (version, driver) = match opened {
         Ok(opened) => opened,
         Err(why) => {
             let advice =
@@ -62,10 +60,11 @@ fn driver() -> Vec<Finding> {
             return vec![lacking("driver", why, advice)];
         }
     };
-    let (found, default) = (format!("supports CUDA {major}.{minor}"), &Cuda::pinned().default);
+    let (found, default) = (format!("supports CUDA {version}"), &Cuda::pinned().default);
     let default_major = default.split('.').next().and_then(|major| major.parse().ok());
-    let mut findings = vec![if major < OLDEST_DRIVER {
-        lacking("driver", found, &format!("update it to one for CUDA {OLDEST_DRIVER} or later"))
+    let (major, oldest) = (version.major, DriverVersion::OLDEST.major);
+    let mut findings = vec![if version < DriverVersion::OLDEST {
+        lacking("driver", found, &format!("update it to one for CUDA {oldest} or later"))
     } else if Some(major) < default_major {
         let advice =
             format!("update it, or build with CUDA {major} instead of the default {default}");

@@ -178,7 +178,7 @@ impl<'a> BundleReport<'a> {
 
 impl<'a> KernelReport<'a> {
     fn of(bundle: &'a Bundle<'_>, entry: &'a str) -> Self {
-        let rust = bundle.kernel(entry);
+        let rust = bundle.manifest.kernel(entry);
         let omitted = bundle.manifest.omitted.iter().filter(|(_, entries)| entries.contains(entry));
         Self {
             name: bundle.kernel_name(entry),

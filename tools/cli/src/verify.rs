@@ -5,9 +5,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::{Arch, ComputeCapability};
-use cukiln_formats::bundle::BundleError;
+use cukiln_formats::bundle;
 use cukiln_formats::descriptor::KernelDescriptor;
-use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::inventory::InventoryError;
 use cukiln_formats::manifest::Image;
 use cukiln_formats::signature::Argument;
@@ -127,8 +126,7 @@ fn payload_problems(bundle: &Bundle<'_>) -> Vec<String> {
 }
 
 fn check_digest(bundle: &Bundle<'_>, payload: &str, digest: &str) -> Result {
-    let intact = blake3_hex(bundle.payload(payload)?) == digest;
-    if intact { Ok(()) } else { Err(BundleError::Digest(payload.to_owned()).into()) }
+    Ok(bundle::check_digest(payload, bundle.payload(payload)?, digest)?)
 }
 
 fn check_image(bundle: &Bundle<'_>, image: &Image) -> Result {
@@ -137,7 +135,7 @@ fn check_image(bundle: &Bundle<'_>, image: &Image) -> Result {
     inventory.require_arch(image.arch)?;
     for entry in &image.entries {
         let found = &inventory.entries[entry].parameters;
-        if let Some(kernel) = bundle.kernel(entry) {
+        if let Some(kernel) = bundle.manifest.kernel(entry) {
             inventory.require_signature(kernel)?;
         } else if let Some(expected) = image.parameters.get(entry).filter(|it| *it != found) {
             let (kernel, expected, found) = (entry.clone(), expected.clone(), found.clone());
@@ -178,7 +176,7 @@ fn gpu_problem(bundle: &Bundle<'_>, gpu: ComputeCapability) -> Option<String> {
         runs.extend(deferred.iter().flat_map(|module| &module.entries).map(String::as_str));
     }
     let declared_out =
-        |entry| bundle.kernel(entry).is_some_and(|kernel| kernel.needs_cc > Some(gpu));
+        |entry| bundle.manifest.kernel(entry).is_some_and(|kernel| kernel.needs_cc > Some(gpu));
     let stranded: Vec<_> = (bundle.entries().into_iter())
         .filter(|entry| !runs.contains(entry) && !declared_out(entry))
         .map(|entry| bundle.kernel_name(entry))
@@ -215,7 +213,7 @@ fn launcher_problem(bundles: &[Bundle<'_>], launcher: &KernelDescriptor) -> Opti
     let layout = |it: &Argument| (it.kind, it.ty.size, it.ty.align);
     homes.find_map(|(bundle, entry)| {
         let name = &bundle.manifest.name;
-        let Some(kernel) = bundle.kernel(entry) else {
+        let Some(kernel) = bundle.manifest.kernel(entry) else {
             return Some(format!("{name}: the entry {entry} of {path} is not in the manifest"));
         };
         (!kernel.arguments.iter().map(layout).eq(arguments.iter().map(layout))).then(|| {

@@ -3,11 +3,12 @@
 mod block;
 mod copies;
 mod memory;
+mod scheduler;
 mod statics;
 mod thread;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use cukiln_formats::descriptor::{KernelHeader, MemoryHeader};
 
@@ -18,6 +19,7 @@ pub(crate) use self::thread::{
     Lanes, block_barrier, is_global_memory, require_launch_dims, unsupported, warp_exchange,
     with_thread,
 };
+use crate::lock::lock;
 use crate::{Error, ErrorKind, LaunchConfig};
 
 /// The most shared memory that any GPU gives a block.
@@ -49,8 +51,8 @@ impl Cpu {
         if thread::is_in_kernel() {
             return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot use a Device"));
         }
-        let _statics = STATICS.lock().unwrap_or_else(PoisonError::into_inner);
-        let globals = self.globals.lock().unwrap_or_else(PoisonError::into_inner);
+        let _statics = lock(&STATICS);
+        let globals = lock(&self.globals);
         // SAFETY: the lock keeps every other user away from the statics.
         let _installed = unsafe { globals.install() };
         action(&globals)

@@ -154,7 +154,7 @@ impl Module {
             }
             Source::Embedded(bundle, _) => {
                 let found = bundle.select(entry, gpu.target())?;
-                let expected = match bundle.kernel(entry) {
+                let expected = match bundle.manifest.kernel(entry) {
                     Some(kernel) => Expected::Signature(kernel.arguments.clone()),
                     None => Expected::sizes(found.image, entry),
                 };

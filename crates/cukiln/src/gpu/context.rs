@@ -1,68 +1,29 @@
-//! What cukiln keeps for each CUDA context.
-//!
-//! It lasts as long as the process: a queued launch or a captured graph can outlive every `Device`,
-//! and still needs its image and that image's globals.
+//! A CUDA context: its GPU, and the host memory where its kernels report a failure.
 
-use std::collections::BTreeMap;
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaContext, result, sys};
 use cukiln_formats::arch::{Arch, ComputeCapability};
-use cukiln_formats::bundle;
-use cukiln_formats::manifest::Image;
 
-use super::LoadedImage;
 use crate::Error;
 use crate::library::panic::Report;
+use crate::lock::lock;
 
 pub(super) struct Context {
     pub(super) cuda: Arc<CudaContext>,
     pub(super) cc: ComputeCapability,
     pub(super) description: String,
-    /// By the address of their manifest entry.
-    images: Mutex<BTreeMap<usize, Arc<LoadedImage>>>,
     /// The address of the panic report, once an image with line info or recursion has needed one.
     report: Mutex<Option<usize>>,
 }
 
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Context {
-    pub(super) fn of(cuda: &Arc<CudaContext>) -> Result<&'static Self, Error> {
-        static CONTEXTS: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
-        let mut contexts = lock(&CONTEXTS);
-        if let Some(known) = contexts.iter().find(|known| known.cuda.cu_ctx() == cuda.cu_ctx()) {
-            return Ok(known);
-        }
+    pub(super) fn new(cuda: &Arc<CudaContext>) -> Result<Self, Error> {
         let (major, minor) = cuda.compute_capability()?;
         let cc = ComputeCapability::from_number((major * 10 + minor) as u32);
         let description = format!("GPU {} ({}, {})", cuda.ordinal(), cuda.name()?, Arch::real(cc));
-        let (images, report) = Default::default();
-        let context =
-            Box::leak(Box::new(Self { cuda: cuda.clone(), cc, description, images, report }));
-        contexts.push(context);
-        Ok(context)
-    }
-
-    /// Loads an image of this program, once.
-    pub(super) fn embedded_image(
-        &'static self,
-        oxart: &[u8],
-        image: &Image,
-    ) -> Result<Arc<LoadedImage>, Error> {
-        let (mut images, key) = (lock(&self.images), std::ptr::from_ref(image).addr());
-        if let Some(loaded) = images.get(&key) {
-            return Ok(loaded.clone());
-        }
-        let bytes = bundle::payload(oxart, image).map_err(Error::bad_device_code)?;
-        Ok(images.entry(key).or_insert(LoadedImage::new(self, bytes, image)?).clone())
-    }
-
-    pub(super) fn has_loaded(&self, image: &Image) -> bool {
-        lock(&self.images).contains_key(&std::ptr::from_ref(image).addr())
+        Ok(Self { cuda: cuda.clone(), cc, description, report: Mutex::default() })
     }
 
     /// Where kernels report a panic. With unified addressing the GPU uses the host's address.

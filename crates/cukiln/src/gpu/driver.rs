@@ -1,15 +1,14 @@
 //! Makes sure that the driver is usable before cudarc, which panics if it is not, calls it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use cudarc::driver::CudaContext;
 use cudarc::driver::sys::{self, CUresult};
+use cukiln_formats::driver::DriverVersion;
 
+use crate::lock::lock;
 use crate::{Error, ErrorKind};
-
-/// CUDA 12.0, as `cuDriverGetVersion` gives it.
-const OLDEST_VERSION: i32 = 12_000;
 
 /// Every driver function that cukiln calls, itself or through cudarc.
 const FUNCTIONS: &str = "cuDriverGetVersion cuInit cuGetErrorString cuDeviceGet cuDeviceGetCount \
@@ -34,8 +33,9 @@ fn inspect() -> Result<String, Error> {
     // SAFETY: the symbol is only looked up.
     let has = |name: &str| unsafe { library.get::<*const ()>(name.as_bytes()) }.is_ok();
     let unusable = |problem: String| {
+        let oldest = DriverVersion::OLDEST;
         let message =
-            format!("the NVIDIA driver {problem}; cukiln needs one for CUDA 12.0 or later");
+            format!("the NVIDIA driver {problem}; cukiln needs one for CUDA {oldest} or later");
         Error::new(ErrorKind::UnusableDriver, message)
     };
 
@@ -43,8 +43,8 @@ fn inspect() -> Result<String, Error> {
     // SAFETY: the function is there, and writes one int.
     let answered = has("cuDriverGetVersion")
         && unsafe { sys::cuDriverGetVersion(&mut number) }.result().is_ok();
-    let version = format!("{}.{}", number / 1000, number % 1000 / 10);
-    if answered && number < OLDEST_VERSION {
+    let version = DriverVersion::from_number(number);
+    if answered && version < DriverVersion::OLDEST {
         return Err(unusable(format!("is for CUDA {version}")));
     }
     if let Some(missing) = FUNCTIONS.split_whitespace().find(|name| !has(name)) {
@@ -52,7 +52,7 @@ fn inspect() -> Result<String, Error> {
     }
     // SAFETY: the function is there, and takes only flags.
     match unsafe { sys::cuInit(0) } {
-        CUresult::CUDA_SUCCESS => Ok(version),
+        CUresult::CUDA_SUCCESS => Ok(version.to_string()),
         CUresult::CUDA_ERROR_NO_DEVICE => {
             Err(Error::new(ErrorKind::NoGpu, "the NVIDIA driver finds no GPU"))
         }
@@ -64,7 +64,7 @@ fn inspect() -> Result<String, Error> {
 pub(super) fn primary_context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
     static CONTEXTS: Mutex<BTreeMap<usize, Arc<CudaContext>>> = Mutex::new(BTreeMap::new());
     version()?;
-    let mut contexts = CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut contexts = lock(&CONTEXTS);
     if let Some(context) = contexts.get(&ordinal) {
         return Ok(context.clone());
     }

@@ -1,5 +1,6 @@
 //! A GPU, through cudarc.
 
+mod cache;
 mod context;
 mod driver;
 mod image;
@@ -13,25 +14,19 @@ use cukiln_formats::arch::ComputeCapability;
 use cukiln_formats::descriptor::MemoryHeader;
 use cukiln_formats::manifest::Image;
 
+use self::cache::ImageCache;
 use self::context::Context;
 pub(crate) use self::image::{Function, LoadedImage};
 use crate::embedded::{self, Found, Target};
-use crate::{Device, Error, ErrorKind, LaunchConfig};
+use crate::{Error, ErrorKind, LaunchConfig};
 
 #[derive(Clone)]
 pub(crate) struct Gpu {
     context: &'static Context,
+    images: &'static ImageCache,
     stream: Arc<CudaStream>,
     /// Whether each operation waits for its own end.
     blocking: bool,
-}
-
-/// The arch of each of this program's images that the driver has been given for `device`.
-pub fn loaded_images(device: &Device) -> Result<Vec<String>, Error> {
-    let images = embedded::bundles()?.iter().flat_map(|bundle| &bundle.manifest.images);
-    let is_loaded =
-        |image: &&Image| device.as_gpu().is_some_and(|gpu| gpu.context.has_loaded(image));
-    Ok(images.filter(is_loaded).map(|image| image.arch.to_string()).collect())
 }
 
 impl Gpu {
@@ -42,7 +37,8 @@ impl Gpu {
 
     pub(crate) fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
         driver::version()?;
-        Ok(Self { context: Context::of(stream.context())?, stream, blocking: false })
+        let images = ImageCache::of(stream.context())?;
+        Ok(Self { context: &images.context, images, stream, blocking: false })
     }
 
     #[inline]
@@ -66,10 +62,17 @@ impl Gpu {
         LoadedImage::new(self.context, bytes, image)
     }
 
+    /// Whether one of this program's own images has been given to the driver.
+    pub(crate) fn has_loaded(&self, image: &Image) -> bool {
+        self.images.contains(image)
+    }
+
     pub(crate) fn embedded_function(&self, found: &Found<'_>) -> Result<Function, Error> {
-        let image = self.context.embedded_image(found.bundle.oxart, found.image);
+        let image = self.images.load(found.bundle.oxart, found.image);
         image
-            .and_then(|image| image.function(found.entry, found.bundle.kernel(found.entry)))
+            .and_then(|image| {
+                image.function(found.entry, found.bundle.manifest.kernel(found.entry))
+            })
             .map_err(|error| self.or_earlier_failure(error))
     }
 
@@ -173,7 +176,7 @@ impl Gpu {
                 continue;
             };
             for image in bundle.best_images(self.target()) {
-                let image = self.context.embedded_image(bundle.oxart, image)?;
+                let image = self.images.load(bundle.oxart, image)?;
                 last = image.global(&global.symbol)?.map(&access).transpose()?.or(last);
             }
         }

@@ -6,8 +6,9 @@ use std::sync::Mutex;
 use cudarc::driver::result;
 use cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 
-use super::context::{Context, lock};
+use super::context::Context;
 use crate::library::panic::Report;
+use crate::lock::lock;
 use crate::{Error, ErrorKind};
 
 /// Held from reading a context's limit to setting it, so that no launch lowers another's.

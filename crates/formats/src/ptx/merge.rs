@@ -7,20 +7,38 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::lexer::tokens;
-use super::outline::{Item, Kind, Outline};
+use super::outline::{Item, Kind, Outline, SyntaxError};
+use super::rewrite::canonical;
 use crate::arch::Arch;
 
+/// Modules that cannot be joined.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum MergeError {
+    /// One is not PTX.
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    /// One after the first has a `.debug_info` section.
+    #[error("only the first module may have full debug info")]
+    DebugInfo,
+    /// There are none.
+    #[error("there is no module")]
+    NoModule,
+    /// A `.file` directive is malformed.
+    #[error("a `.file` has no number")]
+    UnnumberedFile,
+}
+
 /// One module that defines all that `modules` do, with each `.extern` bound to its definition.
-pub fn merge(modules: &[&[u8]]) -> Result<Vec<u8>, String> {
+pub fn merge(modules: &[&[u8]]) -> Result<Vec<u8>, MergeError> {
     let outlines: Vec<_> =
         modules.iter().map(|text| Outline::parse(text)).collect::<Result<_, _>>()?;
     if outlines.iter().skip(1).any(has_dwarf) {
-        return Err("only the first module may have full debug info".to_owned());
+        return Err(MergeError::DebugInfo);
     }
     let definitions = definitions(&outlines);
     let rewriters = rewriters(&outlines)?;
 
-    let mut out = header(&outlines).ok_or("there is no module")?;
+    let mut out = header(&outlines).ok_or(MergeError::NoModule)?;
     let mut written = HashSet::new();
     let mut imports = HashSet::new();
     for (index, outline) in outlines.iter().enumerate() {
@@ -29,9 +47,9 @@ pub fn merge(modules: &[&[u8]]) -> Result<Vec<u8>, String> {
             let definition = item.linkage.and_then(|_| definitions.get(item.name));
             match definition {
                 // Modules declare the same imports, such as `vprintf`.
-                None if is(item, b".extern") => {
+                None if item.is_import() => {
                     let shape = (item.kind == Kind::Variable)
-                        .then(|| super::canonical(&outline.text[item.span.clone()]));
+                        .then(|| canonical(&outline.text[item.span.clone()]));
                     if imports.insert((item.name, shape)) {
                         rewriter.copy(item.span.clone(), &mut out);
                     }
@@ -39,11 +57,11 @@ pub fn merge(modules: &[&[u8]]) -> Result<Vec<u8>, String> {
                 None => rewriter.copy(item.span.clone(), &mut out),
                 Some(&(home, definition)) => {
                     let chosen = std::ptr::eq(item, definition);
-                    if !chosen && is_definition(item) && !is(item, b".weak") {
+                    if !chosen && is_definition(item) && !item.has_linkage(b".weak") {
                         rewriter.copy(item.span.clone(), &mut out);
                     } else if written.contains(item.name) {
                         continue;
-                    } else if item.kind == Kind::Variable && home == index && is(item, b".extern") {
+                    } else if item.kind == Kind::Variable && home == index && item.is_import() {
                         // Its own module declares it early because initialisers form a cycle.
                         rewriter.copy(item.span.clone(), &mut out);
                     } else if chosen || item.kind == Kind::Variable {
@@ -78,12 +96,8 @@ fn has_dwarf(outline: &Outline<'_>) -> bool {
     outline.items.iter().any(|item| item.kind == Kind::Section && item.name == b".debug_info")
 }
 
-fn is(item: &Item<'_>, linkage: &[u8]) -> bool {
-    item.linkage.is_some_and(|token| token.text == linkage)
-}
-
 fn is_definition(item: &Item<'_>) -> bool {
-    !is(item, b".extern") && (item.kind == Kind::Variable || item.body.is_some())
+    !item.is_import() && (item.kind == Kind::Variable || item.body.is_some())
 }
 
 fn prototype(function: &Item<'_>) -> Range<usize> {
@@ -96,7 +110,10 @@ fn definitions<'a>(outlines: &'a [Outline<'a>]) -> HashMap<&'a [u8], (usize, &'a
     for weak in [false, true] {
         for (index, outline) in outlines.iter().enumerate() {
             for item in &outline.items {
-                if item.linkage.is_some() && is_definition(item) && is(item, b".weak") == weak {
+                if item.linkage.is_some()
+                    && is_definition(item)
+                    && item.has_linkage(b".weak") == weak
+                {
                     chosen.entry(item.name).or_insert((index, item));
                 }
             }
@@ -113,7 +130,7 @@ struct Rewriter<'a> {
     first_file: u64,
 }
 
-fn rewriters<'a>(outlines: &[Outline<'a>]) -> Result<Vec<Rewriter<'a>>, String> {
+fn rewriters<'a>(outlines: &[Outline<'a>]) -> Result<Vec<Rewriter<'a>>, MergeError> {
     let is_private = |item: &Item<'_>| item.linkage.is_none() && item.kind != Kind::Entry;
     let items = outlines.iter().flat_map(|outline| &outline.items);
     let mut taken: HashSet<_> =
@@ -133,7 +150,7 @@ fn rewriters<'a>(outlines: &[Outline<'a>]) -> Result<Vec<Rewriter<'a>>, String> 
                 }
                 Kind::Directive if words.next().is_some_and(|word| word.text == b".file") => {
                     let number = words.next().and_then(|word| word.number());
-                    last_file = last_file.max(number.ok_or("a `.file` has no number")?);
+                    last_file = last_file.max(number.ok_or(MergeError::UnnumberedFile)?);
                 }
                 Kind::Directive => {}
                 _ => private.extend([item.name]),

@@ -6,7 +6,25 @@ use std::ops::Range;
 use super::lexer::{Token, tokens};
 use crate::arch::Arch;
 
-const UNFINISHED: &str = "it ends in the middle of a statement";
+/// Text that is not PTX, as far as this crate reads it.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SyntaxError {
+    /// It is binary, or UTF-16.
+    #[error("it has a NUL byte, so it is not ASCII text")]
+    Nul,
+    /// Its first directive is not `.version`.
+    #[error("it does not start with `.version`")]
+    NoVersion,
+    /// Its second directive is not `.target`.
+    #[error("it has no `.target sm_NN`")]
+    NoTarget,
+    /// It is cut short, or its braces do not match.
+    #[error("it ends in the middle of a statement")]
+    Unfinished,
+    /// This `.entry` has no name, or a parameter whose size is unknown.
+    #[error("the declaration of the kernel {0:?} is malformed")]
+    Kernel(String),
+}
 
 /// What a top-level statement declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +56,18 @@ pub struct Item<'a> {
     pub body: Option<usize>,
 }
 
+impl Item<'_> {
+    /// Whether its linking directive is `linkage`, such as `.weak`.
+    pub fn has_linkage(&self, linkage: &[u8]) -> bool {
+        self.linkage.is_some_and(|token| token.text == linkage)
+    }
+
+    /// Whether it is `.extern`.
+    pub fn is_import(&self) -> bool {
+        self.has_linkage(b".extern")
+    }
+}
+
 /// A module, down to its top-level statements.
 #[derive(Clone, Debug)]
 pub struct Outline<'a> {
@@ -55,16 +85,16 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     /// Fails where `text` is not PTX, or is cut short inside a statement.
-    pub fn parse(text: &'a [u8]) -> Result<Self, String> {
+    pub fn parse(text: &'a [u8]) -> Result<Self, SyntaxError> {
         if text.contains(&0) {
-            return Err("it has a NUL byte, so it is not ASCII text".to_owned());
+            return Err(SyntaxError::Nul);
         }
         let mut tokens = tokens(text, 0..text.len()).peekable();
-        let version = version(&mut tokens).ok_or("it does not start with `.version`")?;
-        let (arch, target) = target(&mut tokens).ok_or("it has no `.target sm_NN`")?;
+        let version = version(&mut tokens).ok_or(SyntaxError::NoVersion)?;
+        let (arch, target) = target(&mut tokens).ok_or(SyntaxError::NoTarget)?;
         let mut items = Vec::new();
         while let Some(first) = tokens.next() {
-            items.push(item(first, &mut tokens).ok_or(UNFINISHED)?);
+            items.push(item(first, &mut tokens).ok_or(SyntaxError::Unfinished)?);
         }
         Ok(Self { text, version, arch, target, items })
     }

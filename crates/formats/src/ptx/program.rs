@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use super::lexer::{Token, tokens};
-use super::outline::{Item, Kind, Outline};
-use super::parameter_size;
+use super::outline::{Item, Kind, Outline, SyntaxError};
+use super::sizes::declared_size;
 
 /// The functions that the driver binds when it loads an image.
 const DRIVER_FUNCTIONS: [&[u8]; 4] = [b"vprintf", b"malloc", b"free", b"__assertfail"];
@@ -22,15 +22,15 @@ struct Symbol<'a> {
 
 impl<'a> Program<'a> {
     /// Fails where a module is not PTX.
-    pub fn parse(modules: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, String> {
+    pub fn parse(modules: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, SyntaxError> {
         modules.into_iter().map(Outline::parse).collect::<Result<_, _>>().map(Self)
     }
 
     /// Whether it defines all that it declares, apart from what the driver provides.
     pub fn is_self_contained(&self) -> bool {
-        let exports = self.items().filter(|(_, item)| item.linkage.is_some() && !is_import(item));
+        let exports = self.items().filter(|(_, item)| item.linkage.is_some() && !item.is_import());
         let defined: HashSet<_> = exports.map(|(_, item)| item.name).collect();
-        self.items().filter(|(_, item)| is_import(item)).all(|(module, item)| {
+        self.items().filter(|(_, item)| item.is_import()).all(|(module, item)| {
             defined.contains(item.name)
                 || DRIVER_FUNCTIONS.contains(&item.name)
                 || self.dynamic_shared_alignment(module, item).is_some()
@@ -78,7 +78,7 @@ impl<'a> Program<'a> {
         let mut multiples = BTreeMap::new();
         self.for_each_kernel(|kernel, reached| {
             let Some(&multiple) = kernels.get(&kernel) else { return };
-            for Symbol { module, item, .. } in reached.iter().filter(|it| !is_import(it.item)) {
+            for Symbol { module, item, .. } in reached.iter().filter(|it| !it.item.is_import()) {
                 let known = multiples.entry((*module, item.span.start, item.span.end)).or_insert(1);
                 *known = multiple.max(*known);
             }
@@ -103,7 +103,7 @@ impl<'a> Program<'a> {
 
     /// `None` unless `item` is an imported shared array of no length.
     fn dynamic_shared_alignment(&self, module: usize, item: &Item<'_>) -> Option<u32> {
-        if item.kind != Kind::Variable || !is_import(item) {
+        if item.kind != Kind::Variable || !item.is_import() {
             return None;
         }
         let words: Vec<_> = tokens(self.0[module].text, item.span.clone()).collect();
@@ -147,10 +147,6 @@ fn unquoted(Token { text, .. }: Token<'_>) -> &[u8] {
     text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text)
 }
 
-fn is_import(item: &Item<'_>) -> bool {
-    item.linkage.is_some_and(|token| token.text == b".extern")
-}
-
 /// Where the `[N]` of a shared variable's declaration is or would go, and the `N` that makes its
 /// size a multiple of `multiple`. `None` for any other statement, and for one of several variables
 /// or dimensions.
@@ -168,6 +164,6 @@ fn padded_length(statement: &[Token<'_>], multiple: u32) -> Option<(Range<usize>
         [open, _, close] if open.text == b"[" => open.start..close.end(),
         _ => return None,
     };
-    let size = parameter_size(declaration)?.checked_next_multiple_of(multiple)?;
-    Some((range, size.checked_div(parameter_size(element)?)?))
+    let size = declared_size(declaration)?.checked_next_multiple_of(multiple)?;
+    Some((range, size.checked_div(declared_size(element)?)?))
 }

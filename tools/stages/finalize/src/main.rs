@@ -83,15 +83,14 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         [(Tool::NvJitLink, arguments.nvjitlink_digest), (Tool::Ptxas, arguments.ptxas_digest)];
     let toolkit = Toolkit::from_paths(given(paths));
     let digests = given(digests).map(|(tool, path)| files::read_text(path).map(|it| (tool, it)));
+    let modules = arguments.inputs.iter().map(modules::read).collect::<Result<_, _>>()?;
     let link = Link {
-        arch: arguments.arch,
-        modules: arguments.inputs.iter().map(modules::read).collect::<Result<_, _>>()?,
         options: sidecar::options(!arguments.no_fma, arguments.line_info),
         headers: arguments.header,
         include_dirs: arguments.include_dir,
         lowered: arguments.lowered.map(files::read_json).transpose()?,
         tool_digests: digests.collect::<Result<_, _>>()?,
-        optimise: true,
+        ..Link::new(arguments.arch, modules)
     };
     let finalized = finalize(&toolkit, None, &link)?;
     finalized.warnings.iter().for_each(|warning| cukiln_worker::warn(warning));

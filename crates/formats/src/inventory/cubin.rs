@@ -4,16 +4,15 @@
 //! assembler of each pinned toolkit by the finalizer's tests.
 
 use std::collections::BTreeMap;
-use std::error::Error;
+use std::str::Utf8Error;
 
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian as LE, elf};
 
+use super::model::{Entry, Inventory, Resources};
 use crate::arch::{Arch, ComputeCapability, Variant};
-use crate::inventory::{Entry, Inventory, Resources};
 
 type Header = elf::FileHeader64<LE>;
-type Failure = Box<dyn Error>;
 
 const EM_CUDA: u16 = 190;
 const STO_CUDA_ENTRY: u8 = 0x10;
@@ -29,33 +28,58 @@ const SPILL_ANNOTATION: u32 = 1;
 // An attribute of `.nv.compat`.
 const ARCH_SPECIFIC: u8 = 0x09;
 
+/// Bytes that are no sound cubin.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CubinError {
+    /// They are another kind of file.
+    #[error("it is not a 64-bit CUDA ELF file")]
+    NotCuda,
+    /// The ELF structure is damaged.
+    #[error(transparent)]
+    Elf(#[from] object::read::Error),
+    /// A kernel's symbol is not UTF-8.
+    #[error(transparent)]
+    Name(#[from] Utf8Error),
+    /// The symbol table is missing or empty.
+    #[error("it has no symbol table")]
+    NoSymbols,
+    /// Its names and `.nv.info` sections add up to more than the file holds.
+    #[error("its tables overlap")]
+    Overlap,
+    /// `EI_ABIVERSION` is not that of CUDA 12 or 13.
+    #[error("it has the unknown CUDA ELF ABI {0}")]
+    UnknownAbi(u8),
+    /// A section ends within an attribute.
+    #[error("an attribute is cut short")]
+    TruncatedAttribute,
+    /// A parameter's attribute lacks its ordinal or size.
+    #[error("a parameter is cut")]
+    TruncatedParameter,
+}
+
 /// Whether `bytes` start like a cubin.
 pub fn is_cubin(bytes: &[u8]) -> bool {
     Header::parse(bytes).is_ok_and(|header| header.e_machine(LE) == EM_CUDA)
 }
 
-pub(crate) fn inventory(bytes: &[u8]) -> Result<Inventory, String> {
+pub(super) fn inventory(bytes: &[u8]) -> Result<Inventory, CubinError> {
     if !is_cubin(bytes) {
-        return Err("it is not a 64-bit CUDA ELF file".to_owned());
+        return Err(CubinError::NotCuda);
     }
-    read(bytes).map_err(|error| error.to_string())
-}
-
-fn read(bytes: &[u8]) -> Result<Inventory, Failure> {
     // `e_version` goes unchecked: CUDA 12 stores its release there.
     let header = Header::parse(bytes)?;
     header.program_headers(LE, bytes)?;
     let sections = header.sections(LE, bytes)?;
     let symbols = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?;
     if symbols.is_empty() {
-        return Err("it has no symbol table".into());
+        return Err(CubinError::NoSymbols);
     }
     // Tables may point many times at the same bytes. This keeps what is read, and so what is
     // allocated, within the size of the file.
     let mut unread = bytes.len();
     let mut spend = |len| {
-        unread = unread.checked_sub(len).ok_or("its tables overlap")?;
-        Ok::<_, Failure>(())
+        unread = unread.checked_sub(len).ok_or(CubinError::Overlap)?;
+        Ok::<_, CubinError>(())
     };
 
     // By the index of the symbol, and of the code's section.
@@ -109,13 +133,17 @@ fn read(bytes: &[u8]) -> Result<Inventory, Failure> {
     Ok(Inventory { arch: arch(header, &sections, bytes)?, relocatable, entries })
 }
 
-fn arch(header: &Header, sections: &SectionTable<Header>, bytes: &[u8]) -> Result<Arch, Failure> {
+fn arch(
+    header: &Header,
+    sections: &SectionTable<Header>,
+    bytes: &[u8],
+) -> Result<Arch, CubinError> {
     let flags = header.e_flags(LE);
     // CUDA 12 writes ABI 7 below sm_100. CUDA 13 moved the `a` suffix to `.nv.compat`.
     let (number, mut specific) = match header.e_ident.abi_version {
         7 => (flags & 0xff, flags & 0x800 != 0),
         8 => (flags >> 8 & 0xff, flags & 0x8 != 0),
-        other => return Err(format!("it has the unknown CUDA ELF ABI {other}").into()),
+        other => return Err(CubinError::UnknownAbi(other)),
     };
     if let Some((_, compat)) = sections.section_by_name(LE, b".nv.compat") {
         specific |= attributes(compat.data(LE, bytes)?)?.contains(&(ARCH_SPECIFIC, &[1, 0]));
@@ -125,8 +153,8 @@ fn arch(header: &Header, sections: &SectionTable<Header>, bytes: &[u8]) -> Resul
 }
 
 /// Each attribute's number and value. Format 4 has a length where the others have their value.
-fn attributes(mut data: &[u8]) -> Result<Vec<(u8, &[u8])>, Failure> {
-    const CUT: &str = "an attribute is cut short";
+fn attributes(mut data: &[u8]) -> Result<Vec<(u8, &[u8])>, CubinError> {
+    const CUT: CubinError = CubinError::TruncatedAttribute;
     let mut attributes = Vec::new();
     while !data.is_empty() {
         let head = data.split_off(..4).ok_or(CUT)?;
@@ -143,11 +171,12 @@ fn word(value: &[u8], index: usize) -> Option<u32> {
     value.as_chunks().0.get(index).copied().map(u32::from_le_bytes)
 }
 
-fn parameters(info: &[(u8, &[u8])]) -> Result<Vec<u32>, Failure> {
+fn parameters(info: &[(u8, &[u8])]) -> Result<Vec<u32>, CubinError> {
     let mut by_ordinal = BTreeMap::new();
     for &(attribute, value) in info {
         if let PARAMETER | LARGE_PARAMETER = attribute {
-            let (place, packed) = word(value, 1).zip(word(value, 2)).ok_or("a parameter is cut")?;
+            let (place, packed) =
+                word(value, 1).zip(word(value, 2)).ok_or(CubinError::TruncatedParameter)?;
             let size = if attribute == PARAMETER { packed >> 18 } else { packed & 0xffff };
             by_ordinal.insert(place & 0xffff, size);
         }

@@ -1,52 +1,28 @@
-//! The kernels that a finished image defines, and the checks that it has those it must.
-
-use std::collections::BTreeMap;
-use std::ops::Range;
+//! Reads an image's inventory, and compares it with what the build expects.
 
 use cukiln_plumbing::report::list;
-use serde::Serialize;
 
+use super::cubin::{self, CubinError};
+use super::model::Inventory;
+use super::ptx;
 use crate::arch::{Arch, Variant};
 use crate::manifest::ImageKind;
+use crate::ptx::{SyntaxError, can_target};
 use crate::signature::Carrier;
 use crate::stage::Kernel;
-use crate::{cubin, ptx};
 
-/// What a cubin or a PTX module holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Inventory {
-    /// The arch that it names. A cubin does not show an `f` suffix.
-    pub arch: Arch,
-    /// Whether it is a cubin that has yet to be linked.
-    pub relocatable: bool,
-    /// Its kernels, by symbol.
-    pub entries: BTreeMap<String, Entry>,
-}
-
-/// One kernel of an image.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Entry {
-    /// The size of each parameter in bytes.
-    pub parameters: Vec<u32>,
-    /// Whether other modules may define it too, as with a C++ template.
-    pub weak: bool,
-    /// Where its own code lies in the image.
-    pub code: Range<usize>,
-    /// What it takes from a multiprocessor. Only a cubin tells.
-    pub resources: Option<Resources>,
-}
-
-/// What the assembler gave a kernel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Resources {
-    /// Registers a thread.
-    pub registers: u32,
-    /// Static shared memory a block. From sm_90 on it includes the 1 KiB that CUDA reserves.
-    pub shared_bytes: u64,
-    /// Local memory a thread, for spills and for arrays that are indexed at run time.
-    pub stack_bytes: u32,
-    /// How many instructions spill or refill a register.
-    pub spills: u32,
+/// Why the kernels of an image cannot be listed.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    /// The cubin is damaged.
+    #[error(transparent)]
+    Cubin(#[from] CubinError),
+    /// The PTX is damaged.
+    #[error(transparent)]
+    Ptx(#[from] SyntaxError),
+    /// It is NVVM IR or LTO IR.
+    #[error("it is not finalized")]
+    NotFinalized,
 }
 
 /// An image that fails its check.
@@ -74,7 +50,7 @@ pub enum InventoryError {
         /// What was checked.
         output: ImageKind,
         /// What is wrong with it.
-        reason: String,
+        reason: ReadError,
     },
     /// A launch would pass other bytes than the kernel reads.
     #[error(
@@ -103,9 +79,9 @@ impl Inventory {
     /// Lists the kernels of a cubin or of PTX.
     pub fn read(kind: ImageKind, image: &[u8]) -> Result<Self, InventoryError> {
         let inventory = match kind {
-            ImageKind::Cubin => cubin::inventory(image),
-            ImageKind::Ptx => ptx::inventory(image),
-            ImageKind::NvvmIr | ImageKind::LtoIr => Err("it is not finalized".to_owned()),
+            ImageKind::Cubin => cubin::inventory(image).map_err(ReadError::from),
+            ImageKind::Ptx => ptx::inventory(image).map_err(ReadError::from),
+            ImageKind::NvvmIr | ImageKind::LtoIr => Err(ReadError::NotFinalized),
         };
         inventory
             .map_err(|reason| InventoryError::UnreadableEntryInventory { output: kind, reason })
@@ -145,7 +121,7 @@ impl Inventory {
         let found = self.arch;
         let specific = |arch: Arch| arch.variant == Variant::Specific;
         let serves = if found.is_virtual {
-            ptx::can_target(found, expected)
+            can_target(found, expected)
         } else {
             !expected.is_virtual && found.cc == expected.cc && specific(found) == specific(expected)
         };

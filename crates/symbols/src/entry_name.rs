@@ -1,10 +1,10 @@
 //! The symbols that kernels and globals have in an image.
 
-/// Writes the entry name of the kernel at `path` to as much of `out` as there is, and returns its
-/// full length.
+/// Writes the entry name of the kernel at `path` into `out`, cut short if `out` is too small, and
+/// returns its full length.
 ///
-/// The name is the path in Itanium's mangling, which keeps all paths apart and which NVIDIA's tools
-/// show as `krate::module::kernel`. PTX is ASCII, so other bytes become `$` and two hex digits.
+/// The name is the path in Itanium C++ mangling: no two paths share one, and NVIDIA's tools demangle
+/// it to `krate::module::kernel`. PTX is ASCII, so other bytes become `$` and two hex digits.
 pub const fn write_entry_name(path: &str, out: &mut [u8]) -> usize {
     const fn put(out: &mut [u8], len: &mut usize, byte: u8) {
         if *len < out.len() {
@@ -60,6 +60,11 @@ pub fn entry_name(path: &str) -> String {
     let mut name = vec![0; write_entry_name(path, &mut [])];
     write_entry_name(path, &mut name);
     name.into_iter().map(char::from).collect()
+}
+
+/// What follows the module's part in the entry name of the item called `name`.
+pub fn entry_suffix(name: &str) -> String {
+    entry_name(name).split_off("_ZN".len())
 }
 
 #[cfg(test)]

@@ -1,0 +1,287 @@
+//! One link from start to end: check the inputs, build or recall the image, check the image.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use cukiln_formats::arch::Arch;
+use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::inventory::{Inventory, InventoryError};
+use cukiln_formats::json;
+use cukiln_formats::manifest::{Image, ImageKind, Provenance};
+use cukiln_formats::module::{Language, Module};
+use cukiln_formats::sidecar::{self, Options};
+use cukiln_formats::stage::Kernel;
+use cukiln_io::files;
+
+use crate::nvidia::{self, Input, JitLink, Output};
+use crate::plan::{Plan, nvrtc_options};
+use crate::{Cache, Error, Link, Tool, Toolkit, stack};
+
+/// An image that passed its check.
+#[derive(Clone, Debug)]
+pub struct Finalized {
+    /// The cubin, or the PTX with no NUL at its end.
+    pub bytes: Vec<u8>,
+    /// What it holds and how it was made.
+    pub image: Image,
+    /// What the assembler warned of, each with the kernels that it concerns.
+    pub warnings: Vec<String>,
+}
+
+/// Links, and fails unless the image is for the arch and defines every expected kernel.
+///
+/// PTX and C++ that need no link go to the toolkit's ptxas, if it has one. All else goes to nvJitLink.
+pub fn finalize(toolkit: &Toolkit, cache: Option<&Cache>, link: &Link) -> Result<Finalized, Error> {
+    finalize_with(toolkit, toolkit.locate(Tool::Ptxas).ok(), cache, link)
+}
+
+/// Assembles one PTX module to a cubin, whose arch may be given as `compute_`. Messages call each of
+/// `kernels` by its Rust name.
+pub fn assemble<'a>(
+    toolkit: &Toolkit,
+    arch: Arch,
+    ptx: &str,
+    kernels: impl IntoIterator<Item = &'a Kernel>,
+) -> Result<Finalized, Error> {
+    let rust_names = kernels.into_iter().map(|it| (it.entry.clone(), it.name.clone())).collect();
+    finalize(
+        toolkit,
+        None,
+        &Link { rust_names, ..Link::of_ptx(arch.to_real(), "kernels.ptx", ptx) },
+    )
+}
+
+/// As [`finalize`], with this assembler or with none.
+pub(crate) fn finalize_with(
+    toolkit: &Toolkit,
+    ptxas: Option<PathBuf>,
+    cache: Option<&Cache>,
+    link: &Link,
+) -> Result<Finalized, Error> {
+    let result = finalize_supported(toolkit, ptxas, cache, link);
+    // Each library, in each release, words an unknown arch differently, and none lists its own.
+    if let Err(Error::ToolFailed { .. }) = result
+        && let Ok(linker) = toolkit.locate(Tool::NvJitLink).and_then(|path| JitLink::open(&path))
+        && !linker.supports(link.arch)
+    {
+        return Err(Error::UnsupportedArch(link.arch, toolkit.archs()?));
+    }
+    result
+}
+
+fn finalize_supported(
+    toolkit: &Toolkit,
+    ptxas: Option<PathBuf>,
+    cache: Option<&Cache>,
+    link: &Link,
+) -> Result<Finalized, Error> {
+    check_inputs(link)?;
+    let options = link.combined_options();
+    let modules = link.modules.iter().map(|module| compile_cuda(toolkit, link, options, module));
+    let modules: Vec<_> = modules.collect::<Result<_, _>>()?;
+    let mut expected: BTreeSet<_> = link.rust_kernels().iter().map(|it| it.entry.clone()).collect();
+    for module in &modules {
+        expected.extend(module.expected_kernels().map_err(in_module(module))?);
+    }
+    check_duplicates(&modules)?;
+    let check = |bytes: &[u8]| check_output(link, &expected, bytes);
+
+    let plan = Plan::new(link, options, modules.iter().map(|it| input(it)).collect(), ptxas);
+    let finished = finished_cubin(link)?;
+    let mut steps = if finished.is_some() { BTreeMap::new() } else { plan.steps() };
+    if link.modules.iter().any(|module| module.language == Language::Cuda) {
+        steps.insert(Tool::Nvrtc, nvrtc_options(link.arch, options));
+    }
+    let provenance = provenance(toolkit, cache, link, &steps)?;
+
+    let (Output { bytes, log }, inventory) = if let Some(bytes) = finished {
+        (Output { bytes: bytes.to_vec(), log: String::new() }, check(bytes)?)
+    } else {
+        let slot = cache.map(|cache| (cache, cache_key(&plan, &provenance)));
+        let recalled = slot.as_ref().and_then(|(cache, key)| recall(cache, key));
+        // A hit gets the same check as a new image. One that fails it is linked again.
+        if let Some((Ok(inventory), output)) = recalled.map(|it| (check(&it.bytes), it)) {
+            (output, inventory)
+        } else {
+            let output = plan.run(toolkit)?;
+            let inventory = check(&output.bytes)?;
+            if let Some((cache, key)) = &slot {
+                cache.put(key, &output.bytes);
+                cache.put(&log_key(key), output.log.as_bytes());
+            }
+            (output, inventory)
+        }
+    };
+    let warnings = plan.warnings(&stack::without_statistics(&log), link)?;
+
+    let signed: BTreeSet<_> = link.rust_kernels().iter().map(|kernel| &kernel.entry).collect();
+    let image = Image {
+        arch: link.arch,
+        kind: ImageKind::of(link.arch),
+        payload: String::new(),
+        entries: inventory.entries.keys().cloned().collect(),
+        parameters: (inventory.entries.into_iter())
+            .filter(|(name, _)| !signed.contains(name))
+            .map(|(name, entry)| (name, entry.parameters))
+            .collect(),
+        digest: blake3_hex(&bytes),
+        fma: options.fma_contraction_enabled(),
+        line_info: sidecar::has_line_info(options),
+        loading: stack::loading(link, &log)?,
+        provenance,
+    };
+    Ok(Finalized { bytes, image, warnings })
+}
+
+fn in_module(module: &Module) -> impl Fn(InventoryError) -> Error {
+    |error| Error::Input(module.path.clone(), error)
+}
+
+fn input(module: &Module) -> Input<'_> {
+    let Language::Compiled(kind) = module.language else { unreachable!("C++ is compiled first") };
+    Input { name: &module.path, kind, bytes: &module.bytes }
+}
+
+fn check_inputs(link: &Link) -> Result<(), Error> {
+    let requested = link.arch;
+    if link.modules.is_empty() {
+        return Err(Error::NoInput);
+    }
+    for module in &link.modules {
+        let path = module.path.clone();
+        if let Some(recorded) = module.sidecars.arch
+            && recorded.to_real() != requested.to_real()
+        {
+            return Err(Error::RecordedArch { path, recorded, requested });
+        }
+        if module.language == Language::Compiled(ImageKind::Cubin) && requested.is_virtual {
+            return Err(Error::CubinToPtx(path, requested));
+        }
+        // nvJitLink skips a cubin for another arch without a word.
+        if let Language::Compiled(kind @ (ImageKind::Cubin | ImageKind::Ptx)) = module.language {
+            let inventory = Inventory::read(kind, &module.bytes);
+            inventory.and_then(|it| it.require_arch(requested)).map_err(in_module(module))?;
+        }
+    }
+    Ok(())
+}
+
+/// nvJitLink would keep the first, and report success.
+fn check_duplicates(modules: &[Cow<'_, Module>]) -> Result<(), Error> {
+    let mut homes = BTreeMap::new();
+    for module in modules.iter().filter(|_| modules.len() > 1) {
+        let strong = match input(module).kind {
+            ImageKind::NvvmIr | ImageKind::LtoIr => module.expected_kernels()?,
+            kind => {
+                let entries = Inventory::read(kind, &module.bytes)?.entries.into_iter();
+                entries.filter(|(_, entry)| !entry.weak).map(|(name, _)| name).collect()
+            }
+        };
+        for kernel in strong {
+            if let Some(first) = homes.insert(kernel.clone(), &module.path) {
+                return Err(Error::Duplicate(kernel, first.clone(), module.path.clone()));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The link's only input, where that is a cubin that is linked already.
+fn finished_cubin(link: &Link) -> Result<Option<&[u8]>, Error> {
+    for module in &link.modules {
+        if module.language == Language::Compiled(ImageKind::Cubin)
+            && !Inventory::read(ImageKind::Cubin, &module.bytes)?.relocatable
+        {
+            let alone = (link.modules.len() == 1).then_some(Some(&*module.bytes));
+            return alone.ok_or_else(|| Error::LinkedCubin(module.path.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// C++ as PTX, and any other module as it is.
+///
+/// This comes before the cache, so that the key covers whichever headers were read.
+fn compile_cuda<'a>(
+    toolkit: &Toolkit,
+    link: &Link,
+    options: Options,
+    module: &'a Module,
+) -> Result<Cow<'a, Module>, Error> {
+    if module.language != Language::Cuda {
+        return Ok(Cow::Borrowed(module));
+    }
+    let includes =
+        link.include_dirs.iter().map(|dir| OsString::from_iter(["-I".as_ref(), dir.as_os_str()]));
+    let options = nvrtc_options(link.arch, options).into_iter().map(OsString::from);
+    let options: Vec<_> = options.chain(includes).collect();
+    let bytes = nvidia::compile_cuda(&toolkit.locate(Tool::Nvrtc)?, module, &options)?;
+    Ok(Cow::Owned(Module { bytes, language: Language::Compiled(ImageKind::Ptx), ..module.clone() }))
+}
+
+fn check_output(
+    link: &Link,
+    expected: &BTreeSet<String>,
+    bytes: &[u8],
+) -> Result<Inventory, Error> {
+    let inventory = Inventory::read(ImageKind::of(link.arch), bytes)?;
+    inventory.require(expected)?;
+    inventory.require_arch(link.arch)?;
+    link.rust_kernels().iter().try_for_each(|kernel| inventory.require_signature(kernel))?;
+    Ok(inventory)
+}
+
+fn provenance(
+    toolkit: &Toolkit,
+    cache: Option<&Cache>,
+    link: &Link,
+    steps: &BTreeMap<Tool, Vec<String>>,
+) -> Result<Provenance, Error> {
+    let mut provenance = Provenance::default();
+    for (index, module) in link.modules.iter().enumerate() {
+        let name = format!("{index}.{}", module.language.extension());
+        provenance.inputs.insert(name, blake3_hex(&module.bytes));
+    }
+    for (index, header) in link.headers.iter().enumerate() {
+        provenance.inputs.insert(format!("{index}.h"), blake3_hex(&files::read(header)?));
+    }
+    if let Some(lowered) = &link.lowered {
+        provenance.inputs.insert("shard".to_owned(), lowered.shard_digest.clone());
+        let options =
+            format!("{} fma={} line-info={}", lowered.arch, lowered.fma, lowered.line_info);
+        provenance.options.insert("lower".to_owned(), options);
+        provenance.tools.clone_from(&lowered.tools);
+    }
+    for (&tool, options) in steps {
+        let path = toolkit.locate(tool)?;
+        let digest = match (link.tool_digests.get(&tool), cache) {
+            (Some(digest), _) => digest.clone(),
+            (None, Some(cache)) => cache.file_digest(&path)?,
+            (None, None) => files::sha256_file(&path)?,
+        };
+        provenance.tools.insert(tool.to_string(), digest);
+        if !options.is_empty() {
+            provenance.options.insert(tool.to_string(), options.join(" "));
+        }
+    }
+    Ok(provenance)
+}
+
+fn log_key(key: &str) -> String {
+    format!("{key}.log")
+}
+
+/// An image counts as a hit only with its log, so that no warning is lost.
+fn recall(cache: &Cache, key: &str) -> Option<Output> {
+    let log = String::from_utf8(cache.get(&log_key(key))?).ok()?;
+    Some(Output { bytes: cache.get(key)?, log })
+}
+
+/// Covers all that decides the image's bytes. The expected kernels do not, so they stay out.
+fn cache_key(plan: &Plan<'_>, provenance: &Provenance) -> String {
+    let inputs: Vec<_> = plan.inputs.iter().map(|it| (it.kind, blake3_hex(it.bytes))).collect();
+    let Provenance { options, tools, .. } = provenance;
+    blake3_hex(&json::to_bytes(&(env!("CARGO_PKG_VERSION"), plan.arch, inputs, options, tools)))
+}

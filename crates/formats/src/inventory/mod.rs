@@ -1,0 +1,10 @@
+//! The kernels that a finished image defines, and the checks that it has all that it must.
+
+mod check;
+mod cubin;
+mod model;
+mod ptx;
+
+pub use self::check::{InventoryError, ReadError};
+pub use self::cubin::{CubinError, is_cubin};
+pub use self::model::{Entry, Inventory, Resources};

@@ -1,0 +1,38 @@
+//! The list of subcommands.
+
+use crate::{Result, check, diff, doctor, expansions, fetch, inspect, verify};
+
+/// A subcommand of `cukiln`.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the kernels and images in a binary, library, object, bundle, cubin or PTX file
+    Inspect(inspect::Arguments),
+    /// Check a file's digests and kernels, and that all that its host code can launch is there
+    Verify(verify::Arguments),
+    /// Say of each kernel whether it can run on a GPU of some compute capability
+    Check(check::Arguments),
+    /// Say which kernels differ between two builds, and why
+    Diff(diff::Arguments),
+    /// Show the driver, GPUs and toolchain, and what to do about what is missing
+    Doctor(doctor::Arguments),
+    /// Download a pinned CUDA toolkit, once, and print its folder
+    Fetch(fetch::Arguments),
+    /// For the build rules: check that two expansions of a crate gave each kernel the same code
+    #[command(hide = true)]
+    CompareExpansions(expansions::command::Arguments),
+}
+
+impl Command {
+    /// Runs it, printing to standard output.
+    pub fn run(self) -> Result {
+        match self {
+            Self::Inspect(arguments) => inspect::run(&arguments),
+            Self::Verify(arguments) => verify::run(&arguments),
+            Self::Check(arguments) => check::run(&arguments),
+            Self::Diff(arguments) => diff::run(&arguments),
+            Self::Doctor(arguments) => doctor::run(&arguments),
+            Self::Fetch(arguments) => fetch::run(&arguments),
+            Self::CompareExpansions(arguments) => expansions::command::run(&arguments),
+        }
+    }
+}
