@@ -1,6 +1,6 @@
 //! How arguments get from a launcher to a kernel's entry.
 //!
-//! Both ends use the form that `cuLaunchKernel` takes: an array with a pointer to each carrier.
+//! Both ends use `cuLaunchKernel`'s `kernelParams`: a pointer to each carrier (PTX parameter).
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use cudarc::driver::{
 use crate::cpu::HostMemory;
 use crate::{Atomic, Device, DisjointSlice, Error, ErrorKind};
 
-/// A slice's carriers. Dropping it after the launch lets cudarc order later uses on other streams.
+/// A slice's address and length. When it is dropped, cudarc records the event that later uses await.
 pub struct BoundSlice<'a> {
     pub(crate) address: usize,
     pub(crate) len: usize,
@@ -74,7 +74,7 @@ pub(crate) fn stream_for<'a>(
     device: &'a Device,
     context: &Arc<CudaContext>,
 ) -> Result<&'a CudaStream, Error> {
-    // cudarc orders streams only within one `CudaContext` value, so an equal one is not enough.
+    // cudarc orders streams only within one `CudaContext` value, so compare them by identity.
     let stream = device.stream().filter(|stream| Arc::ptr_eq(stream.context(), context));
     stream.map(Arc::as_ref).ok_or_else(|| foreign_memory(device))
 }
@@ -150,7 +150,7 @@ impl Bound<'_> {
 /// Each method is unsafe for one reason: the next carriers must be what a launcher passes
 /// for an argument of that kind and type.
 ///
-/// The second field borrows a local of the entry, so that a kernel cannot keep what it is lent.
+/// The second field borrows a local of the entry, so no argument can outlive the launch.
 pub struct ParameterReader<'a>(pub *const *const u8, pub &'a ());
 
 #[allow(clippy::missing_safety_doc)] // See the type.

@@ -50,7 +50,8 @@ pub(crate) fn bundles() -> Result<&'static [Bundle], Error> {
 
 fn read_section() -> Result<Vec<Bundle>, Error> {
     std::hint::black_box(&SENTINEL);
-    // Addresses, not pointers: to the compiler each of these statics is one byte long.
+    // Work on plain addresses: Rust takes each of these statics to be one byte long, so a pointer to
+    // one could not be used to read the whole section.
     let start = std::hint::black_box((&raw const __start_cukiln_manifests).expose_provenance());
     let end = (&raw const __stop_cukiln_manifests).addr();
     // SAFETY: the section is mapped and read-only for as long as this code is loaded.
@@ -143,7 +144,8 @@ pub(crate) fn check_module(
     if crate_id.is_none() && bundles.is_empty() {
         return Err(not_built(&format!("module `{module}`")));
     }
-    // A crate with only generic kernels has no bundle: its instances are in other crates'.
+    // A crate with only generic kernels has no bundle: each instance is in the bundle of the crate
+    // that instantiates it.
     let own =
         bundles.iter().map(|bundle| &bundle.manifest).find(|own| Some(&*own.name) == crate_id);
     match own {

@@ -35,7 +35,7 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    /// What the driver said, which may be an earlier kernel's failure.
+    /// The driver's error code. CUDA's errors are sticky, so it may come from an earlier kernel.
     pub(crate) cause: Option<DriverError>,
 }
 

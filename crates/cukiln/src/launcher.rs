@@ -45,7 +45,8 @@ impl Instances {
         }
     }
 
-    /// Returns another thread's instance if that one got here first.
+    /// Loads an instance and appends it. If another thread appended first, returns that thread's
+    /// instance, whose id may differ.
     #[cold]
     fn append(&self, id: TypeId, gpu: &Gpu, path: KernelPath<'_>) -> Result<&Instance, Error> {
         let path = &path.join("::");
@@ -70,7 +71,8 @@ impl Launcher {
         anchor: Option<(&str, *const u8)>,
         kernel_count: usize,
     ) -> Result<Self, Error> {
-        // The reference must survive optimisation: it is what pulls the bundle out of an archive.
+        // The optimiser must keep the reference to the anchor symbol: it is what makes the linker
+        // pull the bundle's object out of its archive.
         let crate_id = std::hint::black_box(anchor).map(|(crate_id, _)| crate_id);
         if let Some(gpu) = device.as_gpu() {
             embedded::check_module(embedded::bundles()?, module, crate_id, gpu.target())?;
@@ -79,7 +81,8 @@ impl Launcher {
         Ok(Self { device: device.clone(), module, kernels })
     }
 
-    /// Starts a launch. rustc infers an array's length faster than it evaluates a const argument.
+    /// Starts a launch. The argument count is passed as an array's length, which rustc infers faster
+    /// than it evaluates a const argument.
     #[inline]
     pub fn start<const ARGUMENTS: usize>(
         &self,
@@ -94,8 +97,8 @@ impl Launcher {
     }
 }
 
-/// Collects a launch's arguments on the stack. A launcher is one chain of calls of it, which rustc
-/// checks much faster than the same steps written out.
+/// Collects a launch's arguments on the stack. Each generated launcher is one chain of calls to
+/// these methods, which rustc checks much faster than the same steps written out in each.
 pub struct Launch<'a, const ARGUMENTS: usize> {
     launcher: &'a Launcher,
     arguments: [Bound<'a>; ARGUMENTS],
@@ -147,7 +150,7 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
                 count += 1;
             });
         }
-        // Keeps the descriptor whole in the binary, for `cukiln verify`.
+        // `black_box` keeps the whole descriptor in the binary, where `cukiln verify` looks for it.
         let (kernel, parameters) = (std::hint::black_box(kernel), &parameters[..count]);
         let Launcher { device, module, kernels } = self.launcher;
         let path = [*module, name];

@@ -25,8 +25,9 @@ pub struct Signature {
 
 /// What a [`Signature`] points to.
 ///
-/// rustc interprets this for every kernel in every build, and a call is its slowest step. So the
-/// macro and a constant of the module mangle the name, and there is room to spare for the carriers.
+/// rustc const-evaluates this for every kernel in every build, and calls are the slowest part of
+/// that. So the name arrives already mangled, in two parts, and the carriers get a fixed two slots
+/// for each argument, which need no counting first.
 #[repr(C)]
 pub struct SignatureParts<const ARGUMENTS: usize, const MODULE: usize, const REST: usize> {
     entry: EntryName<MODULE, REST>,
@@ -92,17 +93,17 @@ pub const fn text_bytes<const LEN: usize>(text: &str) -> [u8; LEN] {
     *text.as_bytes().first_chunk().expect("LEN is the text's length")
 }
 
-/// Asks the compiler about `T`.
+/// Finds a type's `ValueType` and `ArgumentKind` at compile time, without specialisation.
 ///
 /// `Probe::<T>::TYPE` resolves to the inherent constant where `T` meets that impl's bound, and to
 /// the one in [`Unresolved`] where it does not.
 pub struct Probe<T>(PhantomData<T>);
 
-/// The answers for a type of which nothing is known.
+/// The fallbacks of [`Probe`], for a type that is not primitive or not `Copy`.
 pub trait Unresolved {
-    /// Opaque.
+    /// A size and an alignment, with no scalar type.
     const TYPE: ValueType;
-    /// Its elements may change behind a shared reference.
+    /// A type that is not `Copy` may have interior mutability, as atomics do.
     const SLICE: ArgumentKind = ArgumentKind::AtomicSlice;
 }
 

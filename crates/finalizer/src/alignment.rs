@@ -1,7 +1,7 @@
 //! Keeps dynamic shared memory aligned under nvJitLink.
 //!
 //! nvJitLink 12.9 and 13.0 start it at the first multiple of 16 after a kernel's static shared
-//! memory, whatever its declaration asks for. Where that falls short, the static variables are padded.
+//! memory, whatever `.align` asks for. Where that is too little, the static variables are padded.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ pub fn static_shared_sizes(cubin: &[u8]) -> Result<BTreeMap<String, u64>, Error>
     Ok(sizes.filter(|(_, size)| *size > 0).collect())
 }
 
-/// The kernels whose dynamic shared memory is not aligned as `program` asks, with what it asks.
+/// The kernels whose dynamic shared memory is misaligned, each with the alignment that it declares.
 pub fn misaligned(program: &Program<'_>, sizes: &BTreeMap<String, u64>) -> BTreeMap<String, u32> {
     let mut asked = program.dynamic_shared_alignments();
     asked.retain(|kernel, alignment| {

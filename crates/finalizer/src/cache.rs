@@ -22,7 +22,7 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// A cache that keeps the files in `dir` under `limit` bytes by removing the least lately used.
+    /// A cache in `dir` that stays under `limit` bytes by removing the least recently used files.
     pub fn new(dir: impl Into<PathBuf>, limit: u64) -> Self {
         Self { dir: dir.into(), limit }
     }
@@ -60,7 +60,8 @@ impl Cache {
 
     /// The SHA-256 of a tool, which is read again only after it has changed.
     ///
-    /// Hashing NVIDIA's libraries takes longer than most links that a hit would save.
+    /// Hashing one of NVIDIA's libraries takes longer than most links, so without this a cache hit
+    /// would save no time.
     pub fn file_digest(&self, path: &Path) -> Result<String, FileError> {
         let file = fs::metadata(path).map_err(|error| FileError::Read(path.to_owned(), error))?;
         let identity = (path, file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec());
@@ -86,7 +87,7 @@ impl Cache {
         for (_, len, path) in entries.iter().rev() {
             total += len;
             if total > self.limit {
-                // Another process may have been quicker.
+                // Ignore a failure: another process may have removed the file first.
                 fs::remove_file(path).ok();
             }
         }

@@ -1,22 +1,23 @@
-//! What the assembler says of a module that it accepts.
+//! Turns the log of a successful assembly into warnings and errors that name their kernels.
 
 use cukiln_formats::ptx::Program;
 use cukiln_plumbing::report::list;
 
 use crate::{Error, Link};
 
-/// The assembler's codes for what it gives up because the code is relocatable: `setmaxnreg`, and
-/// `wgmma`s that overlap. It reports them only as info.
+/// The codes of ptxas's info messages for what it drops in relocatable code: `setmaxnreg`, and the
+/// overlap of `wgmma` instructions.
 const RELOCATABLE_LOSSES: [&str; 2] = ["(C7504)", SERIALISED_WGMMA];
 
-/// The code is slower for it, but right.
+/// Serialised `wgmma` instructions are slower but still correct, so this is only a warning.
 const SERIALISED_WGMMA: &str = "(C7509)";
 
-/// The loader sizes the stack of a Rust kernel that draws this warning.
+/// ptxas says this of a recursive kernel's stack. It is harmless for a Rust kernel, whose stack the
+/// loader sizes.
 const UNSIZED_STACK: &str = "cannot be statically determined";
 
-/// ptxas 12.9 says this of a variable that is declared before it is defined. A module with one that
-/// is not defined at all never goes to ptxas.
+/// ptxas 12.9 says this of a variable that is declared `.extern` before its definition. It is
+/// harmless, because a module with a truly undefined variable goes to nvJitLink instead.
 const DECLARED_EARLY: &str = "in whole program compilation, ignoring extern qualifier";
 
 /// One line of a log, and the kernels that it is about.
@@ -55,7 +56,8 @@ pub fn remarks(log: &str, program: &Program<'_>, link: &Link) -> Vec<Remark> {
     remarks
 }
 
-/// A message quotes an instruction and then a function, or has a bare name after "entry".
+/// The kernels that a message is about. It may quote an instruction and then a function, or name a
+/// kernel after the word "entry".
 fn subjects(message: &str, program: &Program<'_>) -> Vec<String> {
     let quoted = message.split('\'').skip(1).step_by(2);
     let bare = message.split("entry ").skip(1).filter_map(|rest| rest.split(' ').next());
@@ -64,13 +66,14 @@ fn subjects(message: &str, program: &Program<'_>) -> Vec<String> {
     candidates.find(|kernels| !kernels.is_empty()).unwrap_or_default()
 }
 
-/// Whether this line of nvJitLink's log would not be there for a whole program.
+/// Whether this line of nvJitLink's log reports a loss that whole-program assembly would not have.
 pub fn is_relocatable_loss(line: &str) -> bool {
     RELOCATABLE_LOSSES.iter().any(|code| line.contains(code))
 }
 
 impl Remark {
-    /// Its text, or an error where the image is not the program that was written.
+    /// The warning's text, or an error if the assembler dropped an instruction that the code relies
+    /// on.
     pub fn into_warning(
         self,
         is_relocatable: bool,

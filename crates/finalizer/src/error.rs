@@ -83,7 +83,7 @@ pub enum Error {
         /// What to do.
         help: &'static str,
     },
-    /// nvJitLink misplaces a kernel's dynamic shared memory, and padding does not mend it.
+    /// nvJitLink misaligns a kernel's dynamic shared memory, even after padding.
     #[error(
         "nvJitLink does not align the dynamic shared memory of {kernel} to {alignment} bytes\n\
          help: make the size of each static shared variable that it uses a multiple of {alignment}"

@@ -61,7 +61,8 @@ pub(crate) fn finalize_with(
     link: &Link,
 ) -> Result<Finalized, Error> {
     let result = finalize_supported(toolkit, ptxas, cache, link);
-    // Each library, in each release, words an unknown arch differently, and none lists its own.
+    // Each library and release has its own message for an unknown arch, and none lists the archs
+    // that it knows, so ask nvJitLink directly.
     if let Err(Error::ToolFailed { .. }) = result
         && let Ok(linker) = toolkit.locate(Tool::NvJitLink).and_then(|path| JitLink::open(&path))
         && !linker.supports(link.arch)
@@ -101,7 +102,7 @@ fn finalize_supported(
     } else {
         let slot = cache.map(|cache| (cache, cache_key(&plan, &provenance)));
         let recalled = slot.as_ref().and_then(|(cache, key)| recall(cache, key));
-        // A hit gets the same check as a new image. One that fails it is linked again.
+        // A cached image gets the same check as a new one, and is linked again if it fails.
         if let Some((Ok(inventory), output)) = recalled.map(|it| (check(&it.bytes), it)) {
             (output, inventory)
         } else {
@@ -159,7 +160,7 @@ fn check_inputs(link: &Link) -> Result<(), Error> {
         if module.language == Language::Compiled(ImageKind::Cubin) && requested.is_virtual {
             return Err(Error::CubinToPtx(path, requested));
         }
-        // nvJitLink skips a cubin for another arch without a word.
+        // nvJitLink silently ignores a cubin for another arch.
         if let Language::Compiled(kind @ (ImageKind::Cubin | ImageKind::Ptx)) = module.language {
             let inventory = Inventory::read(kind, &module.bytes);
             inventory.and_then(|it| it.require_arch(requested)).map_err(in_module(module))?;
@@ -168,7 +169,8 @@ fn check_inputs(link: &Link) -> Result<(), Error> {
     Ok(())
 }
 
-/// nvJitLink would keep the first, and report success.
+/// Fails if two modules define one kernel. nvJitLink would keep the first definition and report
+/// success.
 fn check_duplicates(modules: &[Cow<'_, Module>]) -> Result<(), Error> {
     let mut homes = BTreeMap::new();
     for module in modules.iter().filter(|_| modules.len() > 1) {
@@ -201,9 +203,9 @@ fn finished_cubin(link: &Link) -> Result<Option<&[u8]>, Error> {
     Ok(None)
 }
 
-/// C++ as PTX, and any other module as it is.
+/// Compiles a CUDA C++ module to PTX with NVRTC, and passes any other module through.
 ///
-/// This comes before the cache, so that the key covers whichever headers were read.
+/// This runs before the cache look-up, so that the key covers whichever headers were included.
 fn compile_cuda<'a>(
     toolkit: &Toolkit,
     link: &Link,
@@ -279,7 +281,8 @@ fn recall(cache: &Cache, key: &str) -> Option<Output> {
     Some(Output { bytes: cache.get(key)?, log })
 }
 
-/// Covers all that decides the image's bytes. The expected kernels do not, so they stay out.
+/// A digest of all that determines the image's bytes. The list of expected kernels only affects the
+/// check, so it is left out.
 fn cache_key(plan: &Plan<'_>, provenance: &Provenance) -> String {
     let inputs: Vec<_> = plan.inputs.iter().map(|it| (it.kind, blake3_hex(it.bytes))).collect();
     let Provenance { options, tools, .. } = provenance;

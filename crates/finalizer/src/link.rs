@@ -30,7 +30,8 @@ pub struct Link {
     pub rust_names: BTreeMap<String, String>,
     /// The SHA-256 of each tool that the caller has hashed already.
     pub tool_digests: BTreeMap<Tool, String>,
-    /// Whether the assembler optimises. Without, a wrong result is unlikely to be its fault.
+    /// Whether ptxas optimises. The differential tester turns it off to tell ptxas's faults from
+    /// cukiln's.
     pub optimise: bool,
 }
 

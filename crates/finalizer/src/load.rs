@@ -15,7 +15,8 @@ use cukiln_io::modules;
 use crate::finalize::finalize_with;
 use crate::{Cache, Error, Finalized, Link, Toolkit};
 
-/// Links the deferred modules of an embedded bundle. Its kernel entries are what is expected.
+/// Links the deferred modules of an embedded bundle. The result must define the kernels that the
+/// bundle lists for them.
 pub fn deferred(
     toolkit: &Toolkit,
     cache: Option<&Cache>,
@@ -39,7 +40,7 @@ pub fn deferred(
     finalize_with(toolkit, None, cache, &Link::new(arch_for(&modules, gpu)?, modules))
 }
 
-/// Links loose files. Their `.kernels` sidecars are what is expected.
+/// Links files from disk. The result must define the kernels that their `.kernels` sidecars list.
 pub fn files(
     toolkit: &Toolkit,
     cache: Option<&Cache>,
@@ -50,8 +51,8 @@ pub fn files(
     finalize_with(toolkit, None, cache, &Link::new(arch_for(&modules, gpu)?, modules))
 }
 
-/// The GPU's own arch, unless a module names one. Then it is a cubin for that arch where the GPU
-/// runs such cubins, else PTX for the driver to carry forward.
+/// The arch to link for: the GPU's own, unless a module was built for a particular one. Then it is
+/// that arch as a cubin if the GPU can run it, or else as PTX for the driver to JIT-compile.
 fn arch_for(modules: &[Module], gpu: ComputeCapability) -> Result<Arch, Error> {
     let named = modules.iter().find_map(|module| Some((module, named_arch(module)?)));
     let Some((module, recorded)) = named else { return Ok(Arch::real(gpu)) };
@@ -62,7 +63,8 @@ fn arch_for(modules: &[Module], gpu: ComputeCapability) -> Result<Arch, Error> {
         .ok_or_else(|| Error::WrongGpu { path: module.path.clone(), recorded, gpu })
 }
 
-/// A portable `.target` in PTX is only a floor, so it names nothing.
+/// The arch that a module is tied to, if any. A PTX `.target` with no `a` or `f` suffix is only a
+/// minimum, and so does not count.
 fn named_arch(module: &Module) -> Option<Arch> {
     module.sidecars.arch.or_else(|| {
         let Language::Compiled(kind) = module.language else { return None };

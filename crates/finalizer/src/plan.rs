@@ -18,7 +18,7 @@ const JOINED: &str = "the joined PTX";
 /// The PTX ISA of CUDA 13.0, whose driver runs the cubins of every 13.x but refuses newer PTX.
 const DRIVER_PTX_VERSION: (u32, u32) = (9, 0);
 
-/// One link of modules that are no longer C++.
+/// The steps of one link, after any CUDA C++ has been compiled to PTX.
 pub struct Plan<'a> {
     pub arch: Arch,
     pub inputs: Vec<Input<'a>>,
@@ -26,11 +26,12 @@ pub struct Plan<'a> {
     optimise: bool,
     /// Whether the log must give each function's stack frame.
     verbose: bool,
-    /// The assembler, where this is a whole program for it. Else nvJitLink does the work.
+    /// The path of ptxas, if it can assemble the inputs as a whole program. Otherwise nvJitLink
+    /// links them.
     ptxas: Option<PathBuf>,
 }
 
-/// What NVRTC is told, apart from where headers are.
+/// NVRTC's options, apart from the include paths.
 pub fn nvrtc_options(arch: Arch, options: Options) -> Vec<String> {
     let mut list = vec![
         format!("-arch={}", arch.to_virtual()),
@@ -62,7 +63,7 @@ fn generated<'a>(name: &'a str, bytes: &'a [u8]) -> Input<'a> {
     Input { name: Path::new(name), kind: ImageKind::Ptx, bytes }
 }
 
-/// `inputs`, with the PTX that their IR became in its place.
+/// `inputs`, with the IR modules replaced by `of_ir`, the PTX that they were linked to.
 fn without_ir<'a>(
     inputs: &[Input<'a>],
     of_ir: &'a Option<Output>,
@@ -92,11 +93,12 @@ fn as_one_module(
     step(generated(JOINED, &join(texts)?))
 }
 
-/// `module` as it is embedded. It is assembled once, as the driver would otherwise be the first to
-/// do so, on a user's machine.
+/// The PTX to embed for the driver's JIT compiler. It is assembled once here, so that an error shows
+/// at build time and not on a user's machine.
 ///
-/// NVRTC and nvJitLink declare their own release's PTX ISA whatever the module uses. The assembler
-/// holds each instruction against `.version`, so it tells whether an older one will do.
+/// NVRTC and nvJitLink write their own release's `.version` whatever the module uses, which an older
+/// driver refuses. ptxas checks each instruction against `.version`, so assembling with a lower one
+/// shows whether that is enough.
 fn for_driver(
     module: Input<'_>,
     assemble: impl Fn(Input<'_>) -> Result<Output, Error>,
@@ -156,13 +158,13 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The warnings in the log of [`Self::run`]. Fails where it tells of a lost instruction.
+    /// The warnings in the log of [`Self::run`]. Fails if the log reports a dropped instruction.
     pub fn warnings(&self, log: &str, link: &Link) -> Result<Vec<String>, Error> {
         if log.is_empty() {
             return Ok(Vec::new());
         }
         let is_for_debugging = !self.optimise || self.has_dwarf();
-        // Its line numbers are those of the joined module.
+        // The log's line numbers refer to the joined module.
         let texts: Vec<_> = self.inputs.iter().copied().filter(is_ptx).collect();
         let joined = (texts.len() > 1).then(|| join(&texts).ok()).flatten();
         let texts = joined.as_deref().map_or(texts, |bytes| vec![generated(JOINED, bytes)]);
@@ -177,7 +179,8 @@ impl<'a> Plan<'a> {
             if self.arch.is_virtual { for_driver(module, assemble) } else { assemble(module) }
         });
         if result.is_err() && self.inputs.len() > 1 {
-            // Where a module fails alone too, that message names the user's file and line.
+            // If a module also fails on its own, prefer that error: it names the user's file and
+            // line.
             let options = [&options[..], &["--compile-only".to_owned()]].concat();
             for &input in &self.inputs {
                 nvidia::assemble(ptxas, &options, input)?;
@@ -246,7 +249,8 @@ impl<'a> Plan<'a> {
         }
         as_one_module(&texts, |joined| {
             let all = [&[joined], &others[..]].concat();
-            // Where the modules fail apart too, that message names the user's files and lines.
+            // If the link also fails unjoined, prefer that error: it names the user's files and
+            // lines.
             linker
                 .link(&options, &all)
                 .or_else(|error| linker.link(&options, inputs).and(Err(error)))
@@ -276,7 +280,8 @@ impl<'a> Plan<'a> {
         let texts: Vec<_> = without_ir(inputs, &of_ir).collect();
         let assemble = |module: Input<'_>| linker.link(&self.link_options(&[module]), &[module]);
         let Output { bytes, log } = as_one_module(&texts, |module| for_driver(module, assemble))?;
-        // The driver assembles the module as a whole program, and so has none of these losses.
+        // The driver will assemble this PTX as a whole program, so the losses of relocatable code do
+        // not apply.
         let lines: Vec<_> =
             log.lines().filter(|it| !diagnostics::is_relocatable_loss(it)).collect();
         Ok(Output { bytes, log: lines.join("\n") })
@@ -308,7 +313,8 @@ impl<'a> Plan<'a> {
         list
     }
 
-    /// Never `-kernels-used`: it lets the link drop the kernels that it does not list.
+    /// nvJitLink's options. `-kernels-used` is avoided: it lets the link drop every kernel that it
+    /// does not list.
     fn link_options(&self, inputs: &[Input<'_>]) -> Vec<String> {
         let mut list = vec![format!("-arch={}", self.arch.to_real())];
         if inputs.iter().any(is_ir) {

@@ -1,7 +1,7 @@
 //! Sizes the stack of each Rust kernel that recurses or calls through a pointer.
 //!
-//! The frames come from the assembler's verbose log. A whole-program cubin cannot tell: it records
-//! the kernel's own frame for every function that the kernel calls.
+//! Frame sizes come from the log of `ptxas -v`. They cannot be read from a whole-program cubin,
+//! which records the kernel's own frame for every function that the kernel calls.
 
 use std::collections::BTreeMap;
 
@@ -10,15 +10,15 @@ use cukiln_formats::stage::{Calls, Loading};
 
 use crate::{Error, Link};
 
-/// How many nested calls of recursive functions the stack has room for, unless the user asks for
-/// more. The driver reserves it for every resident thread: a quarter of a GiB a KiB on an H100.
+/// How many nested recursive calls the stack has room for by default. It is small because the driver
+/// reserves the stack for every resident thread: on an H100, each KiB costs 256 MiB.
 const RECURSION_DEPTH: u64 = 16;
-/// So that a recursion from that depth down to 0 fits too, with a frame to spare.
+/// Counting down from that depth to 0 takes one frame more, and another is spare.
 const SPARE_FRAMES: u64 = 2;
-/// For the code that the driver links in, which is in no log.
+/// Room for functions that the driver links in, such as `vprintf`, whose frames are in no log.
 const DRIVER_BYTES: u64 = 256;
-/// What a frame of PTX gets beyond twice its size here, as the driver assembles it again with
-/// another release, and perhaps for another GPU.
+/// In a PTX image a frame counts as twice its size plus this margin, because the driver assembles it
+/// again with another ptxas, and perhaps for another GPU.
 const PTX_MARGIN_BYTES: u64 = 64;
 
 const FUNCTION_HEADING: &str = "Function properties for ";
@@ -41,7 +41,7 @@ pub fn without_statistics(log: &str) -> String {
     log.lines().filter(|line| !is_statistic(line)).collect::<Vec<_>>().join("\n")
 }
 
-/// What the loader must know of the image that `link` gave, with this log.
+/// The stack sizes and globals of the image that `link` produced, given the assembler's log.
 pub fn loading(link: &Link, log: &str) -> Result<Loading, Error> {
     let Some(lowered) = &link.lowered else { return Ok(Loading::default()) };
     let (mut frames, output) = (frames(log), ImageKind::of(link.arch));
@@ -51,7 +51,7 @@ pub fn loading(link: &Link, log: &str) -> Result<Loading, Error> {
     if output == ImageKind::Ptx {
         frames.values_mut().for_each(|bytes| *bytes = 2 * *bytes + PTX_MARGIN_BYTES);
     }
-    // Another kernel's entry is on no stack but its own.
+    // Kernels are never called, so drop the frames of those whose stack is not being sized.
     frames.retain(|name, _| {
         lowered.loading.calls.contains_key(*name)
             || lowered.kernels.iter().all(|kernel| kernel.entry != *name)
@@ -84,14 +84,16 @@ fn sized(mut loading: Loading, frames: &BTreeMap<&str, u64>) -> Loading {
         !private.contains(name) && entries.values().all(|calls| !calls.functions.contains(name))
     };
     let foreign: u64 = frames.iter().filter(|(name, _)| is_foreign(name)).map(|it| it.1).sum();
-    // No chain of calls holds a function twice, unless that is recursive.
+    // A function that is not recursive is on the stack at most once.
     let once = |calls: &Calls| {
         calls.functions.difference(&calls.recursive).map(frame).sum::<u64>() + foreign
     };
     let largest_recursive = |calls: &Calls| calls.recursive.iter().map(frame).max();
 
-    // A check misses part of the entry's frame and of its own. The next comes a frame further on,
-    // after any functions that do not recurse. The entry that marked the top may be another one.
+    // The overflow check measures from a point inside the entry's frame to one inside its own, and
+    // so misses part of both. Before the next check, the non-recursive functions and one more
+    // recursive frame may be pushed. The stack's top may also have been recorded by another kernel,
+    // with a larger frame.
     let reserves = entries.values().filter_map(|it| Some(once(it) + 2 * largest_recursive(it)?));
     let largest_entry = entries.keys().map(frame).max().unwrap_or(0);
     loading.stack_reserve = reserves.max().map(|bytes| bytes + largest_entry + DRIVER_BYTES);
@@ -99,7 +101,8 @@ fn sized(mut loading: Loading, frames: &BTreeMap<&str, u64>) -> Loading {
     for (entry, calls) in &entries {
         let bytes = match largest_recursive(calls).zip(loading.stack_reserve) {
             Some((largest, reserve)) => {
-                // A chain of calls through pointers may be longer than the depth, and not recurse.
+                // Indirect calls count as recursive, but a chain of distinct ones may be longer than
+                // `RECURSION_DEPTH`, so leave room for each of them once.
                 let each_once = calls.recursive.iter().map(frame).sum::<u64>();
                 each_once.max((RECURSION_DEPTH + SPARE_FRAMES) * largest) + reserve
             }

@@ -87,7 +87,7 @@ impl Toolkit {
     /// The `sm_` archs that it builds for. nvJitLink has no list, so this tries each.
     pub fn archs(&self) -> Result<Vec<Arch>, Error> {
         let linker = JitLink::open(&self.locate(Tool::NvJitLink)?)?;
-        // CUDA 12 prints an internal error for each number past its last.
+        // CUDA 12's nvJitLink prints an internal error for each arch above sm_121, so stop there.
         let last = if linker.version()?.starts_with("12.") { 121 } else { 199 };
         let numbers = (50..=last).map(|number| Arch::real(ComputeCapability::from_number(number)));
         let variants = [Variant::Portable, Variant::Specific, Variant::Family];
@@ -102,13 +102,15 @@ impl Toolkit {
 fn find_under(root: &Path, tool: Tool) -> Option<PathBuf> {
     let names = tool.file_names().iter();
     let mut paths = names.flat_map(|name| FOLDERS.iter().map(move |dir| root.join(dir).join(name)));
-    // Python's `zipfile` unpacks a wheel without its modes. nvJitLink then does the assembling.
+    // Python's `zipfile` drops the execute bit when it unpacks a wheel. Such a ptxas counts as
+    // missing, so that nvJitLink assembles instead.
     let can_run =
         |path: &Path| path.metadata().is_ok_and(|it| it.permissions().mode() & 0o111 != 0);
     paths.find(|path| path.is_file() && (tool != Tool::Ptxas || can_run(path)))
 }
 
-/// The other tools are taken from around nvJitLink, as they must be of its release.
+/// Finds nvJitLink through the dynamic loader, and the other tools near it, as they must be of the
+/// same release.
 fn find_on_system(tool: Tool) -> Option<PathBuf> {
     let mut names = Tool::NvJitLink.file_names().iter();
     let linker = names.find_map(|name| nvidia::resolve(name, c"nvJitLinkVersion"))?;

@@ -11,7 +11,7 @@ use crate::manifest::{Image, ImageKind};
 /// A bundle that does not hold what its manifest says.
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
-    /// It is no `.oxart`.
+    /// The bytes are not in the `.oxart` format.
     #[error("the bundle is unreadable: {0}")]
     Unreadable(#[from] ArtifactError),
     /// No payload has this name.
@@ -22,10 +22,11 @@ pub enum BundleError {
     Digest(String),
 }
 
-/// The blobs that lie back to back in `oxart`.
+/// The blobs of a bundle. Each holds the images of one arch, or one deferred module.
 pub fn blobs(oxart: &[u8]) -> Result<Vec<Blob<'_>>, BundleError> {
     let blobs = parse_artifact_section(oxart)?;
-    // Records may all point at the same bytes, and a reader that copied each would take gigabytes.
+    // A damaged bundle's records may all point at the same bytes, and a reader that copied each
+    // payload would then allocate gigabytes.
     let payloads = blobs.iter().flat_map(|blob| &blob.payloads);
     let entries = blobs.iter().flat_map(|blob| &blob.entries);
     let named = payloads.map(|payload| payload.name.len() + payload.bytes.len());

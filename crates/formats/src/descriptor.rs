@@ -1,7 +1,7 @@
 //! The constants that a program holds for each kernel instance, shared array and device global.
 //!
-//! Codegen reads them from bitcode and `verify` from linked binaries. Each starts with a tag, and
-//! all that they read is inline, so neither has to follow a relocation.
+//! Codegen reads them from bitcode, and `cukiln verify` from linked binaries. Each starts with a tag
+//! and holds its data inline, so neither reader has to follow a relocation to decode one.
 
 use std::any::TypeId;
 use std::fmt;
@@ -44,14 +44,15 @@ impl FromStr for InstanceId {
 
 stored_as_text!(InstanceId);
 
-/// Runs one thread of a kernel. It takes what `cuLaunchKernel` takes: a pointer to each carrier.
+/// Runs one thread of a kernel. Its argument is `cuLaunchKernel`'s `kernelParams`: an array with a
+/// pointer to each [carrier](crate::signature::Carrier).
 pub type EntryFn = unsafe extern "C-unwind" fn(*const *const u8);
 
 /// What a kernel's attributes declare. Zero means not declared.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Declared {
-    /// The digits of `#[needs_cc]`.
+    /// The compute capability of `#[needs_cc]`, as 80 for 8.0.
     pub needs_cc: u32,
     /// The first number of `#[launch_bounds]`.
     pub max_threads: u32,
@@ -67,7 +68,7 @@ pub struct KernelHeader {
     tag: [u8; 16],
     /// Tells instances apart.
     pub id: TypeId,
-    /// The kernel itself.
+    /// The function that reads the arguments and calls the kernel.
     pub entry: EntryFn,
     /// Never called: its debug info gives codegen the type of each argument.
     pub type_probe: *const (),
@@ -84,11 +85,11 @@ pub const TYPE_PROBE_OFFSET: usize = std::mem::offset_of!(KernelHeader, type_pro
 
 /// A kernel descriptor as the program holds it.
 ///
-/// Its text is the kernel's path and then each argument's name, a line each. That comes in two
-/// parts, as a macro knows all of it but the module's path.
+/// `module` and `rest` together are one text: the kernel's path and then each argument's name, a
+/// line each. It is split because the macro knows all of it except `module_path!()`.
 #[repr(C)]
 pub struct RawKernel<const ARGUMENTS: usize, const MODULE: usize, const REST: usize> {
-    /// What the launcher reads.
+    /// The fixed-size part, which is all that the launcher reads.
     pub header: KernelHeader,
     arguments: [[u32; 4]; ARGUMENTS],
     module: [u8; MODULE],
@@ -154,9 +155,9 @@ pub struct KernelDescriptor {
     pub generic: bool,
     /// Its arguments, in order.
     pub arguments: Vec<Argument>,
-    /// The floor that it declares.
+    /// The lowest compute capability that it runs on, from `#[needs_cc]`.
     pub needs_cc: Option<ComputeCapability>,
-    /// The bounds that it declares.
+    /// Its `#[launch_bounds]`.
     pub launch_bounds: Option<LaunchBounds>,
 }
 
@@ -218,22 +219,22 @@ impl KernelDescriptor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Space {
-    /// One copy a block.
+    /// `__shared__` memory, of which each block has a copy.
     Shared = 1,
-    /// Read and written by kernels and the host.
+    /// `__device__` memory, which kernels and the host read and write.
     Global,
-    /// Read by kernels and written by the host.
+    /// `__constant__` memory, which kernels read and the host writes.
     Constant,
 }
 
-/// The start of a static that stands for GPU memory.
+/// The start of a Rust static that codegen replaces with a variable in GPU memory.
 ///
-/// A global's or constant's first value follows, at the next multiple of `align`.
+/// For global and constant memory, the initial value follows at the next multiple of `align`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct MemoryHeader {
     tag: [u8; 16],
-    /// Tells apart storage that has no address of its own, or that the host names.
+    /// Identifies a use of `shared_array!`, which has no static, or a global that the host can set.
     pub id: TypeId,
     /// Where the storage lies.
     pub space: Space,
@@ -284,7 +285,7 @@ impl MemoryDescriptor {
         align.is_power_of_two().then_some(Self { id, space, size, align })
     }
 
-    /// Where a global's or constant's first value starts in its static.
+    /// The offset of the initial value within the static.
     pub fn value_offset(&self) -> usize {
         size_of::<MemoryHeader>().next_multiple_of(self.align as usize)
     }

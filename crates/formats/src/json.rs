@@ -25,7 +25,8 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
     }
 
     let bytes = strip_bom(bytes);
-    // Programs parse manifests as they start, so what `to_bytes` wrote is read only once.
+    // Programs parse manifests at start-up, so the usual case, with our own version first, skips the
+    // separate pass that reads the version.
     if !bytes.starts_with(format!("{{\"version\":{VERSION},").as_bytes()) {
         let Versioned { version } = serde_json::from_slice(bytes)?;
         if version != u64::from(VERSION) {

@@ -1,4 +1,4 @@
-//! What `.oxart` has no room for: signatures, each image's arch, digests and provenance.
+//! The manifest holds what the `.oxart` format cannot: signatures, archs, digests and provenance.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -19,12 +19,12 @@ pub struct Manifest {
     pub archs: Vec<Arch>,
     /// The Rust kernels, sorted by entry, those that some or all archs omit included.
     pub kernels: Vec<Kernel>,
-    /// The entries that each arch leaves out on purpose, because they declare a higher floor.
+    /// The entries that each arch leaves out on purpose, because their `needs_cc` is higher.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub omitted: BTreeMap<Arch, BTreeSet<String>>,
     /// What the driver can load as it is: one image for each arch and shard.
     pub images: Vec<Image>,
-    /// What is linked, all together, into one more image when the program loads it.
+    /// The modules that the program links into one more image when it loads them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub deferred: Vec<Deferred>,
 }
@@ -99,7 +99,7 @@ pub struct Image {
     pub fma: bool,
     /// Whether it has line tables.
     pub line_info: bool,
-    /// What the loader must know.
+    /// The globals and stack sizes that the loader needs.
     #[serde(default, skip_serializing_if = "Loading::is_empty")]
     pub loading: Loading,
     /// How it was made.
@@ -124,7 +124,7 @@ pub struct Deferred {
     pub digest: String,
 }
 
-/// All that decides an image's bytes. It holds no path.
+/// The inputs, options and tools that determine an image's bytes. It holds no file path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Provenance {
     /// The BLAKE3 digest of each input, in hex, by its position and kind.
@@ -144,6 +144,6 @@ pub struct ImageRecord {
     pub image: Image,
     /// The Rust kernels in it.
     pub kernels: Vec<Kernel>,
-    /// The Rust kernels of its shard that declare a floor above its arch.
+    /// The Rust kernels of its shard that were left out because their `needs_cc` is above its arch.
     pub omitted: Vec<Kernel>,
 }

@@ -40,8 +40,9 @@ pub struct Module {
 }
 
 impl Module {
-    /// The kernels that a link of this module must define: those of its `.kernels` sidecar, else
-    /// those that PTX or a cubin shows. IR with no sidecar promises none.
+    /// The kernels that a link of this module must define: those in its `.kernels` sidecar, or
+    /// without one, those that the PTX or cubin itself defines. For IR with no sidecar, none is
+    /// required.
     pub fn expected_kernels(&self) -> Result<BTreeSet<String>, InventoryError> {
         match (&self.sidecars.kernels, self.language) {
             (Some(kernels), _) => Ok(kernels.clone()),

@@ -1,6 +1,7 @@
 //! The ELF section that lets a program find the manifest and bundle of each of its crates.
 //!
-//! The linker concatenates one record a crate. A record is little-endian and a multiple of 8 long:
+//! The linker concatenates one record for each crate. A record is little-endian, and its length is a
+//! multiple of 8:
 //!
 //! | Offset | Field |
 //! |---|---|
@@ -17,7 +18,8 @@ use crate::json::{self, JsonError};
 use crate::manifest::Manifest;
 use crate::stage::{Instances, VERSION};
 
-/// A C identifier, so that linkers define `__start_` and `__stop_` symbols for it.
+/// The section's name. It is a C identifier, so linkers define `__start_` and `__stop_` symbols for
+/// it.
 pub const NAME: &str = "cukiln_manifests";
 
 const MAGIC: [u8; 8] = *b"CUKILNMF";
@@ -34,14 +36,14 @@ pub struct Record {
     pub instances: Option<Instances>,
     /// Where the crate's `.oxart` bytes start, from the start of the section.
     pub bundle_offset: i64,
-    /// How many they are. With 0 the offset means nothing.
+    /// The length of those bytes. If it is 0, the offset means nothing.
     pub bundle_len: usize,
 }
 
 /// A section that cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum SectionError {
-    /// Its bytes are no record.
+    /// The bytes at this offset are not a record.
     #[error("the {NAME} section is damaged at offset {0}")]
     Damaged(usize),
     /// A record is of another version, or its JSON is damaged.

@@ -41,7 +41,7 @@ pub enum ParseError {
 pub struct Sidecars {
     /// The only arch that the module may be finalized for.
     pub arch: Option<Arch>,
-    /// What the remaining steps must obey.
+    /// The FMA and debug-info options that the finalizer must use.
     pub options: Option<Options>,
     /// The kernels that the finished image must define.
     pub kernels: Option<BTreeSet<String>>,
@@ -57,7 +57,7 @@ pub fn kernels_text<'a>(kernels: impl IntoIterator<Item = &'a str>) -> String {
     [KERNELS_HEADER].into_iter().chain(kernels).flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The options for cukiln's two switches.
+/// The options that cukiln's `fma` and `line_info` settings stand for.
 pub fn options(fma: bool, line_info: bool) -> Options {
     let debug = if line_info { DebugInfo::LineTables } else { DebugInfo::None };
     Options::new().with_fma_contraction(fma).with_debug_policy(debug)
@@ -68,7 +68,7 @@ pub fn has_line_info(options: Options) -> bool {
     options.debug_policy() != DebugInfo::None
 }
 
-/// The options that obey both: no fusing if either forbids it, and the fuller debug info.
+/// Combines two sets of options: no FMA contraction if either forbids it, and the fuller debug info.
 pub fn strictest(a: Options, b: Options) -> Options {
     let debug = match (a.debug_policy(), b.debug_policy()) {
         (DebugInfo::None, other) | (_, other @ DebugInfo::Full) | (other, _) => other,
@@ -108,7 +108,8 @@ pub fn parse_kernels(bytes: &[u8]) -> Result<BTreeSet<String>, ParseError> {
     lines.map(check).collect()
 }
 
-/// The trimmed lines that are not blank. Windows PowerShell's `>` writes UTF-16.
+/// The trimmed lines that are not blank. UTF-16 is accepted because Windows PowerShell's `>` writes
+/// it.
 fn lines(bytes: &[u8]) -> Result<Vec<String>, ParseError> {
     let text = match bytes.strip_prefix(b"\xff\xfe").map(<[u8]>::as_chunks) {
         Some((units, [])) => char::decode_utf16(units.iter().copied().map(u16::from_le_bytes))

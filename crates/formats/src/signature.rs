@@ -1,10 +1,11 @@
-//! A kernel's arguments as its source declares them, and the carriers that a launch passes.
+//! A kernel's arguments as its source declares them, and their carriers: the PTX parameters that a
+//! launch passes for them.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A primitive type, identified by the compiler and never by its spelling.
+/// A primitive type. rustc resolves it, so an alias of `f32` counts as `f32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -27,10 +27,11 @@ pub struct Kernel {
     pub name: String,
     /// Its arguments, in order.
     pub arguments: Vec<Argument>,
-    /// The floor that it or its target declares. Lower archs leave it out on purpose.
+    /// The lowest compute capability that it or its build target declares. Images for lower archs
+    /// leave it out on purpose.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub needs_cc: Option<ComputeCapability>,
-    /// The bounds that it declares.
+    /// Its `#[launch_bounds]`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch_bounds: Option<LaunchBounds>,
     /// The most dimensions, 1 to 3, that a launch may have and keep its thread indices unique.
@@ -51,51 +52,53 @@ pub struct ShardKernels {
     pub version: u32,
     /// Whether the shard keeps its source locations.
     pub line_info: bool,
-    /// The SHA-256 of the libLLVM that wrote the shard, in hex. Each `lower` would hash it again.
+    /// The SHA-256 of the libLLVM that wrote the shard, in hex. It is kept here so that each run of
+    /// `lower` need not hash the library again.
     #[serde(default)]
     pub llvm_digest: String,
     /// Sorted by entry.
     pub kernels: Vec<Kernel>,
 }
 
-/// The variable through which recursive functions check the stack: the address of the host's `u32`
-/// that says it overflowed, then the stack's top and the bytes that may be used, each a `u32`.
+/// The device variable that recursive functions read to detect a stack overflow. It holds the
+/// address of a `u32` flag in host memory, then the stack's top and the usable bytes, each a `u32`.
 pub const STACK_GUARD_SYMBOL: &str = "cukiln_stack_guard";
 
-/// The functions that may be on the stack of one entry, by their symbols in the PTX.
+/// The functions that one kernel may have on its call stack, by their symbols in the PTX.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Calls {
-    /// All of them, the entry too.
+    /// Every function that the kernel can reach, and the kernel itself.
     pub functions: BTreeSet<String>,
-    /// Those that may be there more than once.
+    /// The recursive ones, which may be on the stack more than once.
     pub recursive: BTreeSet<String>,
 }
 
-/// What the loader must know of an image's Rust code, and could ask the driver only by failing.
+/// What the loader needs to know of an image's Rust code, and cannot ask the driver.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Loading {
-    /// The variables that the host may look up.
+    /// The device variables that the image defines, for `cuModuleGetGlobal`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub variables: BTreeSet<String>,
     /// The stack to give each entry that recurses or calls through a pointer, in bytes. The
     /// assembler cannot size those.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stacks: BTreeMap<String, u64>,
-    /// The bytes at the end of the stack that a recursive function's check must leave free, for the
-    /// frames that come before the next check.
+    /// The bytes that a recursive function's overflow check must leave free, for the frames that may
+    /// be pushed before the next check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stack_reserve: Option<u64>,
-    /// What `lower` says of those entries. The finalizer replaces it with the two fields above.
+    /// The call sets of those entries, from `lower`. The finalizer adds the assembler's frame sizes,
+    /// and replaces this with the two fields above.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub calls: BTreeMap<String, Calls>,
-    /// The functions that only direct calls from Rust entries reach, so that `calls` lists each
-    /// wherever it matters. The finalizer drops this too.
+    /// The functions that are only ever called directly from Rust kernels. They take stack only in
+    /// the entries whose `calls` list them. The finalizer drops this field too.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub private_functions: BTreeSet<String>,
 }
 
 impl Loading {
-    /// Whether there is nothing to know.
+    /// Whether every field is empty.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -114,9 +117,9 @@ pub struct Lowered {
     pub line_info: bool,
     /// The kernels that the PTX must define. They come from the front end, not from the PTX.
     pub kernels: Vec<Kernel>,
-    /// The kernels left out because they declare a floor above `arch`.
+    /// The kernels left out because their `needs_cc` is above `arch`.
     pub omitted: Vec<Kernel>,
-    /// What the loader must know.
+    /// The globals and call sets that the finalizer and the loader need.
     #[serde(default, skip_serializing_if = "Loading::is_empty")]
     pub loading: Loading,
     /// The BLAKE3 digest of the shard, in hex.
@@ -138,8 +141,8 @@ pub struct Global {
 
 /// Ties the ids in the host program to symbols in the images.
 ///
-/// Ids change with the crate hash and with closure numbers. They go from `extract` straight to the
-/// anchor emitter so that such a change reruns nothing in between.
+/// Ids change with the crate hash and with closure numbers, and so with edits to host code. They go
+/// from `extract` straight to the anchor stage, so that such an edit reruns no stage in between.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Instances {
     /// [`VERSION`].

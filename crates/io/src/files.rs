@@ -64,7 +64,8 @@ pub fn sha256_file(path: impl AsRef<Path>) -> Result<String, FileError> {
 pub fn write_atomic(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), FileError> {
     let path = path.as_ref();
     let write = || {
-        // The umask narrows these, as for any new file. A temporary file's default is 0600.
+        // A temporary file's default mode is 0600. Ask for 0666, which the umask then narrows as for
+        // any new file.
         let mut file = tempfile::Builder::new()
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(path.parent().unwrap_or(path))?;

@@ -13,10 +13,10 @@ use crate::sidecars::{self, SidecarError};
 /// A file that cannot be linked.
 #[derive(Debug, thiserror::Error)]
 pub enum ModuleError {
-    /// The system refused.
+    /// The file cannot be read.
     #[error(transparent)]
     File(#[from] FileError),
-    /// Its sidecars are unsound.
+    /// A sidecar is missing or malformed.
     #[error(transparent)]
     Sidecar(#[from] SidecarError),
     /// Its extension names no kind of device code.

@@ -12,10 +12,10 @@ const REBUILD: &str = "rebuild the module with the compiler that wrote it";
 /// Sidecars that cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum SidecarError {
-    /// The system refused.
+    /// A file cannot be read.
     #[error(transparent)]
     File(#[from] FileError),
-    /// A compiler wrote the module, and this file is gone.
+    /// The `.target` has a compiler's marker, which requires this file, and it is missing.
     #[error("{0} is missing, and the .target beside it says that there is one; {REBUILD}")]
     Missing(PathBuf),
     /// This file does not follow its format.

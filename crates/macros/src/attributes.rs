@@ -8,7 +8,7 @@ pub(crate) fn is_named(attribute: &Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|segment| segment.ident == name)
 }
 
-/// Removes every attribute called `name`, and returns the one there should be.
+/// Removes every attribute called `name` and returns it. More than one is an error.
 pub(crate) fn take(attributes: &mut Vec<Attribute>, name: &str) -> syn::Result<Option<Attribute>> {
     let taken: Vec<_> = attributes.extract_if(.., |attribute| is_named(attribute, name)).collect();
     match taken.get(1) {
@@ -17,7 +17,7 @@ pub(crate) fn take(attributes: &mut Vec<Attribute>, name: &str) -> syn::Result<O
     }
 }
 
-/// The attributes that decide whether an item exists.
+/// The `cfg` attributes, those under `cfg_attr` included, for copying to generated items.
 pub(crate) fn cfgs(attributes: &[Attribute]) -> Vec<Attribute> {
     attributes
         .iter()

@@ -1,6 +1,7 @@
 //! `#[device]` on an extern block.
 //!
-//! The host has no such symbols, so each function becomes a Rust one that codegen recognises.
+//! The host program could not link these symbols, so each declaration becomes a Rust function around
+//! `extern_call`, which codegen replaces with the real call.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};

@@ -8,8 +8,8 @@ use syn::{Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PatType, 
 
 use crate::attributes;
 
-/// How a kernel takes an argument. The syntax decides, and the generated entry has the compiler
-/// confirm it.
+/// How a kernel takes an argument. The macro goes by the type's syntax, and rustc confirms that when
+/// it type-checks the generated entry.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Value,
@@ -34,7 +34,7 @@ pub(crate) struct Kernel {
     pub(crate) generics: syn::Generics,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) needs_cc: u32,
-    /// The most threads and then, if given, the fewest blocks.
+    /// The arguments of `#[launch_bounds]`: `max_threads` and, if given, `min_blocks`.
     pub(crate) launch_bounds: Vec<Expr>,
 }
 
@@ -91,8 +91,8 @@ impl Kernel {
             needs_cc: needs_cc.map_or(Ok(0), |claim| claim.parse_args_with(attributes::version))?,
             launch_bounds: bounds.as_ref().map_or(Ok(Vec::new()), launch_bounds)?,
         };
-        // However large the kernel is, it must end up inside its entry: only there does the
-        // optimiser know which memory each argument is in.
+        // However large the kernel is, it must be inlined into its entry: only there can LLVM infer
+        // each argument's address space.
         if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
             function.attrs.push(syn::parse_quote!(#[inline(always)]));
         }
@@ -214,7 +214,8 @@ impl Parameter {
     }
 }
 
-/// Finds what is wrong in a type by its syntax alone. Codegen checks the resolved type in full.
+/// Finds host references, function pointers and `impl Trait` in a type's syntax. Codegen checks the
+/// resolved type in full.
 struct HostTypeFinder(syn::Result<()>);
 
 impl Visit<'_> for HostTypeFinder {
@@ -227,7 +228,8 @@ impl Visit<'_> for HostTypeFinder {
                 "a function pointer would point into host code; take a closure as a type parameter"
             }
             Type::ImplTrait(_) => "a kernel cannot take `impl Trait`; name a type parameter",
-            // Neither holds what it names. Nor need any other generic type, such as PhantomData.
+            // A raw pointer does not contain its pointee, and a named type such as `PhantomData<&T>`
+            // need not contain its arguments.
             Type::Ptr(_) | Type::Path(_) => return,
             _ => return visit::visit_type(self, ty),
         };

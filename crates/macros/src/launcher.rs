@@ -27,8 +27,8 @@ fn erased_type(kernel: &Kernel, parameter: &Parameter) -> Type {
     ty
 }
 
-/// The kernel's generics with `'static` on each type. An instance needs that for its id, and it
-/// stops a closure from borrowing the host's variables.
+/// The kernel's generics with a `'static` bound on each type. `TypeId` requires it, and it stops a
+/// closure from borrowing the host's variables.
 fn launcher_generics(kernel: &Kernel) -> Generics {
     let mut generics = kernel.generics.clone();
     for parameter in &kernel.generics.params {
@@ -138,7 +138,7 @@ fn launch_bound(kernel: &Kernel, index: usize, most: u64, message: &str) -> Toke
     })
 }
 
-/// The kernel itself gets the lints on its name, arguments and bounds.
+/// Silences lints in generated code, where they would repeat those on the kernel's own definition.
 pub(crate) fn no_lints() -> TokenStream {
     quote!(#[allow(unused, non_snake_case, clippy::all, clippy::pedantic, clippy::restriction)])
 }
@@ -205,7 +205,8 @@ fn header(index: usize, kernel: &Kernel) -> (TokenStream, TokenStream) {
     let items = quote! {
         #functions
 
-        // Not inlined, so the constant lands in the crate that instantiates the entry and no other.
+        // If this were inlined, the descriptor could be copied into a crate that does not
+        // instantiate the entry.
         #[inline(never)]
         fn __cukiln_descriptor #declare() -> &'static ::cukiln::__private::KernelHeader #where_clause {
             &const { &#value }.header
@@ -234,7 +235,8 @@ pub(crate) fn method(index: usize, kernel: &Kernel, is_device_pass: bool) -> Tok
     let unsafety = kernel.is_unsafe.then(|| quote!(unsafe));
     let summary = format!("Launches the kernel `{}`.\n", name.unraw());
     let (units, text) = (parameters.iter().map(|_| quote!(())), name.unraw().to_string());
-    // The device pass runs no launcher. It needs the body of one only to instantiate its kernel.
+    // Launchers never run in the device pass. A generic kernel's is kept because it instantiates the
+    // kernel; the others are left out to save compile time.
     let body = if is_device_pass && !kernel.is_generic() {
         quote!(::cukiln::__private::left_out())
     } else {

@@ -56,7 +56,8 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     finish(match parse_macro_input!(item) {
         syn::Item::Static(item) => globals::expand(item),
         syn::Item::ForeignMod(block) => foreign::expand(block),
-        // Any function may run on the device, so the mark that cuda-oxide needs changes nothing.
+        // Any function may run on the device. The attribute is accepted because cuda-oxide code has
+        // it.
         syn::Item::Fn(function) => Ok(quote::quote!(#function)),
         _ => Err(syn::Error::new(
             Span::call_site(),

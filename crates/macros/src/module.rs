@@ -8,7 +8,7 @@ use syn::{Expr, Item, ItemMod, parse_quote};
 use crate::kernel::Kernel;
 use crate::{attributes, launcher};
 
-/// Always gives the module back, errors or not, so that one mistake does not cause many more.
+/// Emits the module even after an error, so that its users do not each get an unresolved name too.
 pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut module = match syn::parse2::<ItemMod>(item.clone()) {
         Ok(module) if module.content.is_some() => module,

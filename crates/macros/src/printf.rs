@@ -85,7 +85,7 @@ pub(crate) fn expand(input: Input) -> syn::Result<TokenStream> {
     let rust_format = placeholders.collect::<String>() + &for_rust(&tail);
     let texts: Vec<_> = fields.iter().map(|field| for_c(&field.text)).collect();
     let (options, tail) = (fields.iter().map(|field| &field.options), for_c(&tail));
-    // A conversion is at most `%.255f`, and the last byte stays a NUL.
+    // The longest C conversion is `%.255f`, of six bytes, and the string ends in a NUL.
     let len = texts.iter().map(|text| text.len() + 6).sum::<usize>() + tail.len() + 1;
     let types: Vec<_> = (0..fields.len()).map(|index| format_ident!("T{index}")).collect();
     let names: Vec<_> = (0..fields.len())

@@ -21,13 +21,13 @@ const HOST: (Architecture, u32) = if cfg!(target_arch = "aarch64") {
     (Architecture::X86_64, elf::R_X86_64_PC64)
 };
 
-/// Inputs that make no sound object.
+/// Why the anchor object cannot be made.
 #[derive(Debug, thiserror::Error)]
 pub enum AnchorError {
-    /// The bundle is not the manifest's.
+    /// The bundle does not match the manifest.
     #[error(transparent)]
     Bundle(#[from] BundleError),
-    /// The instances are not the manifest's.
+    /// An instance names a kernel that the manifest lacks.
     #[error("the instances name the kernel {0}, which is in none of the shards that were packed")]
     UnknownEntry(String),
     /// The record cannot be written.
@@ -40,7 +40,7 @@ pub enum AnchorError {
 
 /// The object that defines the anchor of the crate that `manifest` names.
 ///
-/// A crate with no kernel gets the anchor alone: no record, and no made-up payload.
+/// For a crate with no kernel, the object holds only the anchor symbol.
 pub fn object(
     oxart: &[u8],
     manifest: &Manifest,

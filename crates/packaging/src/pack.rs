@@ -18,7 +18,7 @@ use oxide_artifacts::{
 /// `.oxart` needs a target, and a hand-written module may name none.
 const NO_TARGET: &str = "any";
 
-/// Inputs that make no sound bundle.
+/// Why the inputs cannot be packed.
 #[derive(Debug, thiserror::Error)]
 pub enum PackError {
     /// The crate id is empty.
@@ -27,27 +27,27 @@ pub enum PackError {
     /// An image and a record do not belong together.
     #[error("image {0} ({1}) is not the one that its record describes")]
     Digest(usize, Arch),
-    /// A loader could not tell which image to take.
+    /// Two images for one arch define a kernel, so the loader could not choose.
     #[error("two images for {1} define the kernel {0}")]
     Duplicate(String, Arch),
     /// The module is C++ or a cubin.
     #[error("{0} cannot be finalized at load; only .ptx, .ll and .ltoir can")]
     NotDeferrable(PathBuf),
-    /// The module is not PTX.
+    /// A deferred PTX module cannot be parsed.
     #[error("{0}: {1}")]
     Unreadable(PathBuf, #[source] InventoryError),
     /// The modules of one link name two archs.
     #[error("modules that are linked together must record one arch, not {0} and {1}")]
     MixedArchs(Arch, Arch),
-    /// A limit of `.oxart` is passed.
+    /// The bundle exceeds a limit of the `.oxart` format.
     #[error("cannot write the bundle: {0}")]
     Oxart(#[from] ArtifactError),
 }
 
 /// The `.oxart` bytes and the manifest of the crate `name`.
 ///
-/// There is one blob an arch and one a deferred module. Images with no kernel are left out, so the
-/// bytes may be none.
+/// There is one blob for each arch and one for each deferred module. Images with no kernel are left
+/// out, so the bundle may be empty.
 pub fn pack(
     name: &str,
     images: Vec<(Vec<u8>, ImageRecord)>,
@@ -118,7 +118,7 @@ fn arch_blob(name: &str, arch: Arch, shards: &[(Vec<u8>, Image)]) -> Result<Vec<
         options = sidecar::strictest(options, sidecar::options(image.fma, image.line_info));
         payloads.push(ArtifactPayloadSpec::new(image.kind.into(), &image.payload, bytes));
     }
-    // cuda-oxide writes `sm_` for PTX too.
+    // A blob's target is `sm_NN` even for PTX, as in cuda-oxide's bundles.
     blob(name, &arch.to_real().to_string(), options, payloads, entries)
 }
 

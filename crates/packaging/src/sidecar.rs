@@ -11,10 +11,10 @@ use cukiln_io::sidecars;
 /// Sidecars that cannot be written.
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
-    /// The system refused.
+    /// A file cannot be written.
     #[error(transparent)]
     File(#[from] FileError),
-    /// The PTX is for an arch that the output cannot come from.
+    /// The PTX cannot be assembled for the arch that was asked for.
     #[error("PTX for {lowered} cannot be finalized for {output}")]
     Arch {
         /// The PTX's arch.

@@ -1,6 +1,6 @@
 //! Turns a fatal signal into an error message and a failed stage.
 //!
-//! A handler may not allocate, so all that it needs is made ready beforehand.
+//! A signal handler may not allocate, so its messages and arguments are prepared beforehand.
 
 use std::cell::Cell;
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
@@ -21,7 +21,7 @@ const SIGNALS: [(c_int, &str); 6] = [
     (libc::SIGTRAP, "SIGTRAP"),
 ];
 
-/// What to write for each of [`SIGNALS`].
+/// The error message for each of [`SIGNALS`].
 type LastWords = [String; SIGNALS.len()];
 
 thread_local! {
@@ -31,7 +31,7 @@ thread_local! {
 static PREVIOUS_ACTIONS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 static WORKER: OnceLock<Worker> = OnceLock::new();
 
-/// Where a persistent worker answers, and how it starts afresh.
+/// Where a persistent worker writes its responses, and the `execv` arguments that restart it.
 struct Worker {
     responses: RawFd,
     program: CString,
@@ -39,7 +39,7 @@ struct Worker {
     arguments: Vec<usize>,
 }
 
-/// Makes a crash fail the request in hand, and then start `command` again.
+/// From now on a crash fails the current request, and then restarts the worker as `command`.
 pub(crate) fn answer_as_worker(responses: RawFd, command: &[OsString]) -> io::Result<()> {
     let program = CString::new(std::env::current_exe()?.as_os_str().as_bytes())?;
     let leak = |argument: &OsString| Ok(CString::new(argument.as_bytes())?.into_raw() as usize);
@@ -68,14 +68,14 @@ pub fn explain_signals<T>(describe: impl Fn(&str) -> String, work: impl FnOnce()
     work()
 }
 
-/// Returns the action that the signal had.
+/// Installs the handler for `signal`, and returns the previous action.
 fn install(signal: c_int) -> libc::sigaction {
     // SAFETY: zeros are a valid `sigaction`, and the handler has the type that `SA_SIGINFO` asks for.
     unsafe {
         let [mut action, mut previous]: [libc::sigaction; 2] = std::mem::zeroed();
         action.sa_sigaction = on_signal as *const () as usize;
-        // Rust gives each thread a second stack, which outlasts an overflow. A blocked signal would
-        // stay blocked in the fresh worker.
+        // `SA_ONSTACK` uses the alternate stack that Rust gives each thread, so the handler can run
+        // after a stack overflow. Without `SA_NODEFER` the signal would stay blocked across `execv`.
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
         libc::sigaction(signal, &action, &mut previous);
         previous
@@ -90,7 +90,8 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, _context: *mu
         let Some(words) = LAST_WORDS.replace(null()).as_ref() else {
             let Some(previous) = PREVIOUS_ACTIONS.get() else { libc::_exit(128 + signal) };
             libc::sigaction(signal, &previous[index], null_mut());
-            // A fault comes again on return, but a trap, or a signal that was sent, does not.
+            // The previous handler is to take this signal. A faulting instruction raises it again
+            // when we return, but a trap or a signal from `kill` must be raised here.
             if (*info).si_code <= 0 || signal == libc::SIGTRAP {
                 libc::raise(signal);
             }

@@ -1,7 +1,8 @@
 //! Runs a stage once, or as one of Bazel's persistent workers.
 //!
-//! Starting a process and loading LLVM or nvJitLink takes longer than a small shard does. A worker
-//! keeps those libraries loaded, and nothing else. This crate's API is not stable.
+//! Starting a process and loading LLVM or nvJitLink takes longer than compiling a small shard. A
+//! worker keeps those libraries loaded between actions, and no other state. This crate's API is not
+//! stable.
 
 mod crash;
 mod protocol;
@@ -24,14 +25,14 @@ use self::protocol::{Request, response};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
-/// What the request in hand has warned of. `None` outside a worker.
+/// The warnings of the current request. `None` outside a worker.
 fn warnings() -> MutexGuard<'static, Option<String>> {
     static WARNINGS: Mutex<Option<String>> = Mutex::new(None);
     WARNINGS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Tells the user of something that does not fail the stage. Bazel shows a worker's responses,
-/// and not its standard error.
+/// Shows a warning. In a worker it goes into the response, because Bazel hides a worker's standard
+/// error.
 pub fn warn(message: &str) {
     match &mut *warnings() {
         Some(warnings) => *warnings += &format!("warning: {message}\n"),
@@ -84,7 +85,8 @@ fn work<Arguments: Parser>(command: &[OsString], run: impl Fn(Arguments) -> Outc
     Ok(())
 }
 
-/// Whatever a library prints then goes to standard error, and not between the responses.
+/// Takes standard output for the responses, and redirects file descriptor 1 to standard error, so
+/// that what a library prints cannot corrupt the protocol.
 fn take_stdout() -> io::Result<File> {
     let responses = io::stdout().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stdout(io::stderr())?;

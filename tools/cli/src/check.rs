@@ -123,7 +123,8 @@ fn assemble(
         Err(error @ (Error::LostInstruction { .. } | Error::LostAlignment { .. })) => {
             Err(AssemblyError::Rejected(error.to_string()))
         }
-        // A device function from another language is not here to link, so nothing is known.
+        // A CUDA C++ or PTX function that the kernel calls is not among the inputs here, so this
+        // says nothing of the kernel.
         Err(error) if error.is_undefined_reference() => Err(AssemblyError::Tool(error.to_string())),
         Err(Error::ToolFailed { log, .. }) => Err(AssemblyError::Rejected(log.trim().to_owned())),
         Err(error) => Err(AssemblyError::Tool(error.to_string())),

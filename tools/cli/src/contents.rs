@@ -26,21 +26,21 @@ const OXART_MAGIC: &[u8] = b"OXIDEART";
 /// The device code in one file.
 #[derive(Default)]
 pub struct Contents<'a> {
-    /// One a crate.
+    /// One for each crate.
     pub bundles: Vec<Bundle<'a>>,
-    /// The kernel instances that its host code can launch. Only a linked file tells.
+    /// The kernel instances that its host code can launch. Empty for a file that is not linked.
     pub descriptors: Vec<KernelDescriptor>,
 }
 
 /// One crate's device code.
 pub struct Bundle<'a> {
-    /// What it should hold.
+    /// The kernels and images that it should hold.
     pub manifest: Manifest,
-    /// Whether the manifest was stored, and not made up from the images.
+    /// Whether the file held the manifest. If not, it was reconstructed from the images.
     pub has_manifest: bool,
     /// The ids of its Rust kernels and globals.
     pub instances: Option<Instances>,
-    /// What it does hold, by name. No digest has been checked.
+    /// The payloads that it really holds, by name. No digest has been checked.
     pub payloads: BTreeMap<String, &'a [u8]>,
 }
 
@@ -110,7 +110,8 @@ impl<'a> Contents<'a> {
             let mut blobs: Vec<_> =
                 unclaimed.extract_if(.., |it| it.name == manifest.name).collect();
             if linked && bundle_len > 0 {
-                // Goes where the loader will go, so that a bad link shows here.
+                // Follow the record's offset as the run-time loader will, so that a bad link shows
+                // here.
                 let address = records_address.wrapping_add_signed(bundle_offset);
                 let own = oxart.get(address.wrapping_sub(oxart_address) as usize..);
                 let own = own.and_then(|rest| rest.get(..bundle_len));
@@ -202,7 +203,8 @@ impl<'a> Bundle<'a> {
             if self.payloads.contains_key(&name) {
                 name = format!("{}.{name}", self.payloads.len());
             }
-            // Shards divide a blob's entries among them, in a way that only a manifest tells.
+            // With several payloads of one kind, only a manifest could say which entries belong to
+            // which.
             let is_whole = counts[&payload.kind] == 1;
             let entries: Option<BTreeSet<_>> =
                 is_whole.then(|| bundle::kernel_entries(blob).map(String::from).collect());

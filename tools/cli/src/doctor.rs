@@ -105,7 +105,7 @@ fn pinned_cuda() -> Finding {
     if fetched.is_empty() { lacking("cuda", found, &advice) } else { good("cuda", found) }
 }
 
-/// Each pinned release has ptxas, but a local toolkit in `CUKILN_CUDA` may not.
+/// Whether the local toolkit in `CUKILN_CUDA` has ptxas. Each pinned release does.
 fn local_assembler() -> Option<Finding> {
     let root = std::env::var("CUKILN_CUDA").ok().filter(|cuda| cuda.contains('/'))?;
     let advice = "without it nvJitLink assembles, and refuses a kernel that uses `setmaxnreg`";
@@ -131,7 +131,7 @@ fn load_time_cuda() -> Finding {
         Err(error) => return lacking(SUBJECT, error, advice),
     };
     let found = format!("nvJitLink {version}, {}", path.display());
-    // A program never runs the assembler.
+    // Finalizing at load uses only nvJitLink, never ptxas.
     let needed = Tool::ALL.into_iter().filter(|tool| *tool != Tool::Ptxas);
     let missing: Vec<_> = needed.filter(|tool| toolkit.locate(*tool).is_err()).collect();
     if missing.is_empty() {

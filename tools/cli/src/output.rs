@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::Result;
 
-/// Prints `report`. A reader that has seen enough, such as `head`, is no error.
+/// Prints `report`. A closed pipe, as after `| head`, is no error.
 pub fn print(report: &(impl Serialize + Display), json: bool) -> Result {
     #[derive(Serialize)]
     struct Versioned<T> {

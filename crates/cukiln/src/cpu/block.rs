@@ -11,7 +11,7 @@ pub(super) struct Launch<'a> {
     pub(super) entry: EntryFn,
     pub(super) parameters: &'a [*const u8],
     pub(super) config: LaunchConfig,
-    /// Of each thread. Pages are mapped only as they are touched.
+    /// The size of each thread's stack. Its pages take memory only once they are touched.
     pub(super) stack_bytes: usize,
     pub(super) globals: &'a Globals,
 }

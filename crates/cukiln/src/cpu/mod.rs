@@ -27,7 +27,7 @@ const MAX_SHARED_BYTES: u32 = 227 << 10;
 
 /// The most local memory that any GPU gives a thread.
 pub(crate) const MAX_STACK_BYTES: usize = 512 << 10;
-/// How many times larger than the GPU's the frames of an unoptimised host build are taken to be.
+/// An estimate of how much larger a stack frame is in an unoptimised host build than on the GPU.
 const HOST_FRAME_FACTOR: usize = 16;
 
 #[derive(Default)]
@@ -41,7 +41,8 @@ impl Cpu {
         self.requested_stack_bytes.store(bytes, Ordering::Relaxed);
     }
 
-    /// Runs `action` while the statics hold this device's values.
+    /// Runs `action` with this device's values swapped into the `#[device]` and `#[constant]`
+    /// statics.
     fn with_statics<R>(
         &self,
         action: impl FnOnce(&Globals) -> Result<R, Error>,
@@ -68,7 +69,8 @@ impl Cpu {
         config: LaunchConfig,
         parameters: &[*const u8],
     ) -> Result<(), Error> {
-        // The dimensions are checked when a thread asks for its index.
+        // Allow all three dimensions here. A kernel's own limit is checked when it calls `index_1d`
+        // or the like.
         config.check(name, Some(kernel.declared.max_threads).filter(|bound| *bound > 0), 3)?;
         if config.shared_mem_bytes > MAX_SHARED_BYTES {
             let bytes = config.shared_mem_bytes;

@@ -18,12 +18,13 @@ use crate::{Error, ErrorKind};
 
 type Fiber = Coroutine<Option<Lanes>, Wait, (), DefaultStack>;
 
-/// The threads of a block by rank; `None` for one that has returned.
+/// The threads of a block by rank (linear thread index); `None` for one that has returned.
 struct Waiting(Vec<Option<(Fiber, Wait)>>);
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        // Dropping a suspended coroutine unwinds its stack, which such a build cannot do.
+        // Dropping a suspended coroutine unwinds its stack, which `panic = "abort"` forbids, so leak
+        // it.
         if cfg!(panic = "abort") {
             self.0.drain(..).for_each(std::mem::forget);
         }
@@ -69,7 +70,7 @@ impl Block<'_> {
         let mut threads = Waiting(Vec::new());
         for rank in 0..self.launch.config.block_threads() {
             let stack = stacks.pop().or_else(|| DefaultStack::new(self.launch.stack_bytes).ok());
-            // A coroutine may borrow nothing, so the block passes as a pointer.
+            // A coroutine's closure must be `'static`, so the block is passed as a raw pointer.
             let block = std::ptr::from_ref(self).cast::<()>();
             let fiber = Fiber::with_stack(stack.ok_or_else(out_of_memory)?, move |yielder, _| {
                 // SAFETY: `threads`, and with it this coroutine, goes before `run` returns.
@@ -153,7 +154,8 @@ impl Block<'_> {
     }
 }
 
-/// The threads whose warp operation every live lane in its mask has reached, each with its result.
+/// The threads whose warp operation can complete, because every lane in its mask has reached it or
+/// returned. Each comes with the values that those lanes gave.
 fn complete_warp_operations(threads: &Waiting) -> Vec<(usize, Option<Lanes>)> {
     let mut released = Vec::new();
     for (warp_index, warp) in threads.0.chunks(32).enumerate() {

@@ -1,5 +1,5 @@
-//! The statics that stand for GPU memory. Each is its own storage, so that a kernel may cast its
-//! address, and the executor learns of one when a kernel first calls a method of it.
+//! Shared, global and constant memory on the CPU. The Rust static is itself the storage, so that a
+//! kernel may cast its address. The executor learns of one when a kernel first calls a method of it.
 
 use std::any::TypeId;
 use std::cell::RefCell;
@@ -30,7 +30,7 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    /// Notes that the block uses a `SharedArray`, which asks for this alignment or for 0.
+    /// Records that the block uses a `SharedArray`. `align` is its `ALIGN` parameter, or 0 for none.
     ///
     /// # Safety
     ///
@@ -74,8 +74,8 @@ impl Drop for Shared {
     }
 }
 
-/// The bytes that are not in a global's static at present: the device's value, or during a launch
-/// the first value.
+/// The value that is swapped out of a global's static. Between launches it is this device's value,
+/// and during a launch the static's initial value.
 struct Spare {
     address: usize,
     bytes: Box<[MaybeUninit<u8>]>,
@@ -85,7 +85,7 @@ struct Spare {
 #[derive(Default)]
 pub(crate) struct Globals(RefCell<Vec<Spare>>);
 
-/// Gives the statics their first values back when it is dropped.
+/// Restores the statics' initial values when it is dropped.
 pub(super) struct Installed<'a>(&'a Globals);
 
 impl Globals {
@@ -111,7 +111,8 @@ impl Globals {
         }
     }
 
-    /// Notes that the device, whose values are installed, uses a global. Returns its storage.
+    /// Records that this device uses a global, and returns its storage. The device's values must be
+    /// installed.
     ///
     /// # Safety
     ///

@@ -11,7 +11,7 @@ use super::copies::AsyncCopies;
 use super::statics::{Globals, Shared};
 use crate::{Error, ErrorKind};
 
-/// What one lane gives to a warp operation. Eight is a row of `ldmatrix`.
+/// What one lane passes to a warp operation. The largest is an `ldmatrix` row of eight elements.
 pub(super) type Values = [u64; 8];
 
 /// Why a thread has stopped.
@@ -22,7 +22,7 @@ pub(super) enum Wait {
         mask: u32,
         values: Values,
     },
-    /// It is never resumed.
+    /// The launch has failed, and the thread is never resumed.
     Failed(Error),
 }
 
@@ -103,7 +103,7 @@ impl<'a> Thread<'a> {
         unreachable!("a thread that failed is not resumed")
     }
 
-    /// Its number in the block, x first.
+    /// Its linear index in the block, with x varying fastest.
     pub(crate) fn rank(&self) -> u32 {
         self.rank
     }

@@ -98,7 +98,8 @@ impl<'a> Arg<'a> {
                 | (Slice, Slice)
                 | (DisjointSlice, DisjointSlice | AtomicSlice)
         );
-        // A type that was generic is opaque in the signature, and a raw pointer is at run time.
+        // A type parameter has no scalar type in the signature, and `Arg::value` finds none for a
+        // raw pointer. Those two are compared by layout alone.
         let is_pointer = expected.ty == POINTER && self.ty.scalar.is_none();
         let scalar_fits = is_pointer || [None, self.ty.scalar].contains(&expected.ty.scalar);
         let layout = |ty: ValueType| (ty.size, ty.align);

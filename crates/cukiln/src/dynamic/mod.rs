@@ -71,7 +71,7 @@ fn gpu_of(device: &Device) -> Result<&Gpu, Error> {
     })
 }
 
-/// The one item in `matches`.
+/// The one item in `matches`, or else an error that lists the `known` names.
 fn only<T>(mut matches: Vec<T>, what: &str, known: impl FnOnce() -> String) -> Result<T, Error> {
     let problem = match (matches.pop(), matches.len()) {
         (Some(only), 0) => return Ok(only),

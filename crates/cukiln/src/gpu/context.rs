@@ -26,7 +26,8 @@ impl Context {
         Ok(Self { cuda: cuda.clone(), cc, description, report: Mutex::default() })
     }
 
-    /// Where kernels report a panic. With unified addressing the GPU uses the host's address.
+    /// The mapped host memory where kernels report a panic. With unified addressing, the GPU uses
+    /// the host's address for it.
     pub(super) fn report_address(&self) -> Result<usize, Error> {
         let mut report = lock(&self.report);
         if let Some(address) = *report {
@@ -41,7 +42,7 @@ impl Context {
         Ok(*report.insert(address))
     }
 
-    /// Call it once the context has failed.
+    /// The report, if any image has one. Call it only after the context has failed.
     fn read_report(&self) -> Option<Report> {
         // SAFETY: the memory is ours and initialised, and no kernel runs any more.
         Some(unsafe { ((*lock(&self.report))? as *const Report).read_volatile() })

@@ -1,4 +1,4 @@
-//! Makes sure that the driver is usable before cudarc, which panics if it is not, calls it.
+//! Checks the driver before cudarc calls it, because cudarc panics on a missing library or function.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, Mutex};
@@ -60,7 +60,7 @@ fn inspect() -> Result<String, Error> {
     }
 }
 
-/// One `CudaContext` a GPU, so that buffers pass between all the devices that name it.
+/// The GPU's one `CudaContext`, so that a buffer works with every `Device` of that ordinal.
 pub(super) fn primary_context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
     static CONTEXTS: Mutex<BTreeMap<usize, Arc<CudaContext>>> = Mutex::new(BTreeMap::new());
     version()?;

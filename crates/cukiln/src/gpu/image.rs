@@ -79,14 +79,15 @@ impl LoadedImage {
             stack_bytes: self.loading.stacks.get(entry).copied(),
             image: self.clone(),
         };
-        // Now, so that a launch by name can be captured in a graph.
+        // Set the stack limit now: a launch that is being captured in a CUDA graph could not.
         function.provide_stack()?;
         Ok(function)
     }
 
     /// The device address of a global, if this image has it.
     pub(super) fn global(&self, name: &str) -> Result<Option<usize>, Error> {
-        // To ask the driver for one that is not there would be an error in compute-sanitizer.
+        // Ask only for a variable that exists: compute-sanitizer reports a failed
+        // `cuModuleGetGlobal` as an error.
         if !self.loading.variables.contains(name) {
             return Ok(None);
         }
@@ -101,7 +102,7 @@ impl LoadedImage {
 
 impl Drop for LoadedImage {
     fn drop(&mut self) {
-        // If the context has failed, the image goes with it.
+        // A failed context refuses every call, and frees its modules when it is destroyed.
         if self.context.cuda.synchronize().is_ok() {
             // SAFETY: no `Function` refers to the module, and none of its kernels is running.
             self.context.cuda.record_err(unsafe { result::module::unload(self.module) });
@@ -132,7 +133,8 @@ pub(crate) struct Function {
     max_threads: Option<u32>,
     max_dims: u32,
     shared_memory_allowed: AtomicU32,
-    /// The least stack that it runs with, where the driver cannot tell.
+    /// The stack that it needs, if it recurses or makes indirect calls and so the driver cannot
+    /// tell.
     stack_bytes: Option<u64>,
     image: Arc<LoadedImage>,
 }
@@ -153,7 +155,8 @@ impl Function {
         config.check(&self.name, self.max_threads, self.max_dims)
     }
 
-    /// The context's limit is asked at each launch, as the user may have changed it through cudarc.
+    /// Raises `CU_LIMIT_STACK_SIZE` if this kernel needs more. The limit is read at each launch, as
+    /// the user may have changed it through cudarc.
     #[inline]
     pub(super) fn provide_stack(&self) -> Result<(), Error> {
         let Some(bytes) = self.stack_bytes else { return Ok(()) };
@@ -162,7 +165,8 @@ impl Function {
         stack_guard.as_ref().map_or(Ok(()), |guard| guard.update(context, size))
     }
 
-    /// The handle, allowed that much dynamic shared memory. Past 48 KiB a kernel has to opt in.
+    /// The handle, once its limit allows `bytes` of dynamic shared memory. Past 48 KiB a kernel has
+    /// to opt in with `cuFuncSetAttribute`.
     #[inline]
     pub(super) fn with_shared_memory(&self, bytes: u32) -> Result<sys::CUfunction, Error> {
         if bytes > self.shared_memory_allowed.load(Ordering::Acquire) {

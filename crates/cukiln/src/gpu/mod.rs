@@ -25,7 +25,7 @@ pub(crate) struct Gpu {
     context: &'static Context,
     images: &'static ImageCache,
     stream: Arc<CudaStream>,
-    /// Whether each operation waits for its own end.
+    /// Whether a launch waits for its kernel to finish.
     blocking: bool,
 }
 
@@ -225,7 +225,8 @@ impl Gpu {
         Error::new(ErrorKind::KernelFailed, message)
     }
 
-    /// After a kernel has failed, any call of the driver may be the first to say so.
+    /// A kernel's fault is sticky, so any later driver call may be the first to return it. This
+    /// reports that fault in place of `error`, if there was one.
     #[cold]
     fn or_earlier_failure(&self, error: Error) -> Error {
         let explained = error.cause.map(|cause| self.explain(cause, None));

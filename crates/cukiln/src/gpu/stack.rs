@@ -41,7 +41,7 @@ fn set_limit(context: &Context, bytes: usize, whom: &str) -> Result<(), Error> {
 #[repr(C)]
 struct GuardVariable {
     overflowed: usize,
-    /// Each entry writes it.
+    /// The stack pointer at the start of the kernel, which each entry stores.
     top: u32,
     room: u32,
 }
@@ -50,7 +50,7 @@ struct GuardVariable {
 pub(super) struct Guard {
     address: usize,
     reserve: u64,
-    /// The stack size that the image was last told of.
+    /// The stack size that was last written to the image's guard variable.
     size: Mutex<Option<usize>>,
 }
 

@@ -1,6 +1,6 @@
 //! Copies from global to shared memory that bypass the registers.
 //!
-//! The CPU executor holds each copy back until a wait covers it, so a missing wait shows there.
+//! The CPU executor delays each copy until a wait covers it, so a missing wait gives stale data.
 
 use crate::cpu;
 

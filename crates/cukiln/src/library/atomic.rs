@@ -23,7 +23,7 @@ pub type DeviceAtomicU64 = AtomicU64;
 /// `core`'s type, under cuda-oxide's name.
 pub type DeviceAtomicI64 = AtomicI64;
 
-/// The catalog's lowering switches on these numbers.
+/// The catalog's LLVM IR switches on these discriminants, so their order must not change.
 #[derive(Clone, Copy)]
 #[repr(u32)]
 enum Operation {
@@ -38,7 +38,7 @@ enum Operation {
     SignedMax,
 }
 
-/// Gives a relaxed operation its ordering.
+/// Runs a relaxed atomic operation between the fences that `order` calls for.
 #[inline(always)]
 fn fenced<T>(order: AtomicOrdering, fence: impl Fn(), relaxed: impl FnOnce() -> T) -> T {
     if matches!(order, Release | AcqRel | SeqCst) {

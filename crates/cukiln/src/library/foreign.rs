@@ -1,6 +1,6 @@
 //! Calls of device code that is not Rust: inline PTX and `#[device]` extern functions.
 //!
-//! Operands pass through an array of 64-bit slots, which the optimiser takes apart again.
+//! Operands pass through an array of 64-bit slots, which LLVM's SROA turns back into registers.
 
 use crate::cpu;
 

@@ -22,14 +22,14 @@ pub(crate) mod sealed {
     }
 }
 
-/// A global as codegen reads it.
+/// A global's layout in the device pass, from which codegen makes the variable in GPU memory.
 #[repr(C)]
 struct Described<T> {
     header: MemoryHeader,
     first_value: T,
 }
 
-/// A global as the CPU executor uses it.
+/// A global's layout in the host pass, where the CPU executor uses the value in place.
 #[repr(C)]
 struct InPlace<T> {
     value: UnsafeCell<T>,

@@ -1,8 +1,8 @@
-//! From a static that stands for GPU memory to that memory.
+//! Maps a `SharedArray`, `DeviceGlobal` or `ConstantMemory` static to its storage.
 //!
-//! Such a static has a layout for each pass. In the device pass it starts with a header, and codegen
-//! replaces it with the storage. In the host pass it starts with the CPU executor's storage. So on
-//! both sides its address is that of its contents, and a cast of the address is right.
+//! Its layout differs between rustc's two passes. In the device pass it starts with a header, and
+//! codegen replaces it with a GPU variable. In the host pass it starts with the CPU executor's
+//! storage. Either way its address is that of its contents, so a kernel may cast the address.
 
 use std::mem::{forget, transmute_copy};
 
@@ -38,7 +38,7 @@ pub(super) const fn per_pass<Device, Host>(device: Device, host: Host) -> PerPas
     chosen
 }
 
-/// The storage that a header stands for.
+/// The address of the storage that `header` describes.
 ///
 /// On the GPU the argument already points to the storage and no header is there, so callers must
 /// not read through it. The CPU executor gets only the headers of `shared_array!`.

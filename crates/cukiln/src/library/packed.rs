@@ -1,7 +1,7 @@
 //! What the `f16x2` and `bf16x2` modules have in common.
 //!
-//! The CPU executor rounds on the way to a half, but always to odd: an inexact result gets its last
-//! bit set. With two spare bits, the last rounding is then that of the exact value.
+//! The CPU executor computes in `f64` and narrows through `f32`. To avoid double rounding, both
+//! steps round to odd (an inexact result gets its last bit set), and only the last to nearest.
 
 use std::cmp::Ordering;
 
@@ -28,7 +28,7 @@ pub(super) fn narrow_to_odd(value: f64) -> f32 {
     }
 }
 
-/// PTX's `min` or `max`. Rust's may give either zero.
+/// PTX's `min` or `max`, which orders -0 below +0. Rust's may return either zero.
 pub(super) fn pick(a: f64, b: f64, wanted: Ordering) -> f64 {
     if b.is_nan() || (!a.is_nan() && a.total_cmp(&b) == wanted) { a } else { b }
 }

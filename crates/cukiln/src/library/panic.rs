@@ -10,14 +10,14 @@ use super::fence::threadfence_system;
 /// The symbol of the [`Mailbox`] in an image.
 pub(crate) const MAILBOX_SYMBOL: &str = "cukiln_panic_mailbox";
 
-/// Lies in each image. The loader sets `report`.
+/// A device variable in each image. The loader points `report` at mapped host memory.
 #[repr(C)]
 pub struct Mailbox {
     report: *mut Report,
     state: AtomicU32,
 }
 
-/// Lies in host memory, zeroed. Both texts end in a NUL, and lose their end if they are too long.
+/// Starts zeroed, in host memory. Both texts end in a NUL, and are truncated if too long.
 #[repr(C)]
 pub(crate) struct Report {
     pub(crate) complete: u32,
@@ -33,8 +33,8 @@ const EMPTY: u32 = 0;
 const WRITING: u32 = 1;
 const WRITTEN: u32 = 2;
 
-/// Codegen calls this before each trap. It returns once some thread's report is complete, as the
-/// first trap stops them all.
+/// Codegen calls this before each `trap`. It returns only once some thread has finished the report,
+/// because the first `trap` stops every thread.
 ///
 /// # Safety
 ///
@@ -56,7 +56,7 @@ pub unsafe fn report(mailbox: &Mailbox, kernel: *const u8, location: &Location<'
     if report.is_null() {
         return;
     }
-    // One loop for the writer and those that wait: before Volta, a warp's lanes run in step.
+    // The writer stays in the loop, or before Volta its warp's spinning lanes could starve it.
     loop {
         match mailbox.state.compare_exchange(EMPTY, WRITING, Ordering::Relaxed, Ordering::Relaxed) {
             // SAFETY: this thread alone writes the report, and the caller vouches for the pointers.

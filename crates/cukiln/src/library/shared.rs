@@ -26,12 +26,12 @@ use crate::cpu;
 /// can.
 #[repr(C)]
 pub struct SharedArray<T, const N: usize, const ALIGN: usize = 0> {
-    /// The cell keeps it out of constants, where safe code could index it.
+    /// The `UnsafeCell` stops rustc from promoting it to a constant, which safe code could index.
     contents: UnsafeCell<PerPass<MemoryHeader, Elements<T, N>>>,
     marker: PhantomData<*mut T>,
 }
 
-/// The CPU executor's storage. A type cannot take its alignment from `ALIGN`, so this has a page's.
+/// The CPU executor's storage. `repr(align)` cannot take a const parameter, so it is page-aligned.
 #[repr(C, align(4096))]
 struct Elements<T, const N: usize>(MaybeUninit<[T; N]>);
 

@@ -16,8 +16,8 @@ unsafe fn load_on_cpu(fragment: &mut [u32], row: *const u32, transposed: bool) {
         lane as usize >= 8 * fragment.len() || row.addr().is_multiple_of(16),
         "ldmatrix needs rows that are aligned to 16 bytes"
     );
-    // A lane reads its row before the exchange: afterwards it could be overwritten by a lane that
-    // the executor has run ahead.
+    // Each lane reads its row before the exchange, because afterwards another lane, which the
+    // executor has already resumed, could overwrite it.
     let words = if (lane as usize) < 8 * fragment.len() {
         // SAFETY: the caller vouches for the rows of the lanes that give one.
         unsafe { row.cast::<[u16; 8]>().read() }

@@ -50,7 +50,8 @@ impl JitLink {
 
     /// A cubin, or PTX where the options have `-ptx`.
     pub fn link(&self, options: &[String], inputs: &[Input<'_>]) -> Result<Output, Error> {
-        // The output can record its inputs' names, so it is given none that depends on a path.
+        // nvJitLink may record the inputs' names in the cubin, so it gets numbered aliases in place
+        // of file paths.
         let alias = |index| format!("<input {index}>");
         let mut result = self.link_as(options, inputs, alias);
         if let Ok(Output { log, .. }) | Err(Error::ToolFailed { log, .. }) = &mut result {
@@ -68,7 +69,8 @@ impl JitLink {
         alias: impl Fn(usize) -> String,
     ) -> Result<Output, Error> {
         let library = &self.0;
-        // Without `-no-cache` it keeps a cache of its own, which no input or key of ours covers.
+        // Without `-no-cache`, nvJitLink keeps its own cache on disk, which would be a hidden input
+        // of the build.
         let arguments = Arguments::new(options.iter().map(String::as_str).chain(["-no-cache"]))?;
         let Arguments { pointers, .. } = &arguments;
         let terminated: Vec<_> = inputs.iter().map(prepare).collect();
@@ -89,7 +91,7 @@ impl JitLink {
                 };
                 link.check(add(link.handle, kind, bytes.as_ptr(), len, name.as_ptr()))?;
             }
-            // After a failure there is still a cubin to fetch, so only this code tells.
+            // nvJitLink hands out a cubin even after a failed link, so this status must be checked.
             link.check(library.function::<Complete>("nvJitLinkComplete")?(link.handle))?;
             let bytes = if options.iter().any(|option| option == "-ptx") {
                 ptx::trim(&link.output("nvJitLinkGetLinkedPtx")?).to_vec()
@@ -98,14 +100,14 @@ impl JitLink {
             };
             let logs = [link.output("nvJitLinkGetErrorLog")?, link.output("nvJitLinkGetInfoLog")?];
             let log = String::from_utf8_lossy(&logs.join(&b'\n')).replace('\0', "");
-            // 13.4 also reports that it has read LTO IR.
+            // nvJitLink 13.4 logs a `SUCCESS` line when it reads LTO IR, which is no warning.
             let lines: Vec<_> = log.lines().filter(|line| !line.contains("SUCCESS: ")).collect();
             Ok(Output { bytes, log: lines.join("\n").trim().to_owned() })
         }
     }
 }
 
-/// The input as nvJitLink takes it: NUL-terminated, and with fixed times.
+/// The input as nvJitLink takes it: NUL-terminated, and for PTX with fixed `.file` timestamps.
 fn prepare(input: &Input<'_>) -> Vec<u8> {
     let is_ptx = input.kind == ImageKind::Ptx;
     let mut out = if is_ptx { with_fixed_times(input.bytes) } else { input.bytes.to_vec() };

@@ -29,8 +29,8 @@ pub struct Output {
     pub log: String,
 }
 
-/// PTX with a fixed time on each source file. Given none, the assembler writes the time of whatever
-/// file has that path into the cubin.
+/// PTX with a fixed timestamp on each `.file` directive. Without one, ptxas looks for that file and
+/// writes its modification time into the cubin.
 fn with_fixed_times(ptx: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(ptx.len() + 1);
     for line in ptx.split_inclusive(|byte| *byte == b'\n') {
@@ -44,7 +44,8 @@ fn with_fixed_times(ptx: &[u8]) -> Vec<u8> {
     out
 }
 
-/// A library that stays loaded: NVIDIA's register exit handlers and are slow to load again.
+/// A shared library that is never unloaded: NVIDIA's libraries register exit handlers, and are slow
+/// to load again.
 struct Library {
     tool: Tool,
     path: PathBuf,
@@ -53,7 +54,7 @@ struct Library {
 
 impl Library {
     fn open(tool: Tool, path: &Path) -> Result<Self, Error> {
-        // With no `/` in it, the loader would search for the name.
+        // `dlopen` would search the library path for a name with no `/` in it.
         let file = Path::new(".").join(path);
         // SAFETY: the caller names one of NVIDIA's libraries, whose initialisers are sound.
         let library = unsafe { libloading::Library::new(&file) }
@@ -71,7 +72,8 @@ impl Library {
     }
 }
 
-/// A program or link of one of the libraries, which all follow one pattern.
+/// An `nvrtcProgram`, `nvvmProgram` or `nvJitLinkHandle`. All three are created, queried and
+/// destroyed in the same way.
 struct Session<'a> {
     library: &'a Library,
     handle: Handle,

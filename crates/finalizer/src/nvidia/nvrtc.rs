@@ -35,7 +35,8 @@ pub fn compile(nvrtc: &Path, module: &Module, options: &[OsString]) -> Result<Ve
     let output = unsafe {
         let (mut major, mut minor) = (0, 0);
         library.function::<Version>("nvrtcVersion")?(&mut major, &mut minor);
-        // NVRTC asks the loader for this by name, which finds only what is loaded or installed.
+        // NVRTC opens its builtins library by bare name, which works only if that is installed or
+        // already loaded, so load it first.
         let builtins = nvrtc.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}"));
         Library::open(Tool::Nvrtc, &builtins)?;
 
@@ -51,7 +52,8 @@ pub fn compile(nvrtc: &Path, module: &Module, options: &[OsString]) -> Result<Ve
     Ok(with_relative_files(ptx::trim(&output)))
 }
 
-/// NVRTC puts the working directory before each path in the line tables.
+/// Removes the working directory that NVRTC puts before each `.file` path, so that the PTX is the
+/// same wherever it is built.
 fn with_relative_files(ptx: &[u8]) -> Vec<u8> {
     let directory = std::env::current_dir().unwrap_or_default().join("");
     let prefix = [b"\"", directory.as_os_str().as_bytes()].concat();

@@ -44,7 +44,7 @@ mod tests {
     use super::*;
     use crate::{Link, Toolkit, finalize};
 
-    /// Here because nothing public hands out LTO IR.
+    /// This is a unit test because no public function returns LTO IR.
     #[test]
     fn lto_ir_is_an_input_too() {
         let ir = r#"target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"

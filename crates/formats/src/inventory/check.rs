@@ -44,7 +44,7 @@ pub enum InventoryError {
         /// The kernels that it has.
         present: Vec<String>,
     },
-    /// Nothing can be said of its kernels.
+    /// The image cannot be parsed.
     #[error("cannot list the kernels of the {output}: {reason}")]
     UnreadableEntryInventory {
         /// What was checked.
@@ -52,7 +52,7 @@ pub enum InventoryError {
         /// What is wrong with it.
         reason: ReadError,
     },
-    /// A launch would pass other bytes than the kernel reads.
+    /// The kernel's parameters do not have the sizes that its launcher passes.
     #[error(
         "{kernel} takes parameters of {found:?} bytes in the image, \
          but its launcher passes {expected:?}"
@@ -65,7 +65,7 @@ pub enum InventoryError {
         /// The sizes in the image.
         found: Vec<u32>,
     },
-    /// It is for other GPUs.
+    /// The image was built for another arch.
     #[error("the image is for {found}, not for {expected}")]
     Arch {
         /// The arch that was asked for.
@@ -116,7 +116,7 @@ impl Inventory {
         })
     }
 
-    /// Fails unless this is a cubin for exactly `expected`, or PTX that serves it.
+    /// Fails unless this is a cubin for exactly `expected`, or PTX that can be assembled for it.
     pub fn require_arch(&self, expected: Arch) -> Result<(), InventoryError> {
         let found = self.arch;
         let specific = |arch: Arch| arch.variant == Variant::Specific;

@@ -82,7 +82,8 @@ pub(super) fn inventory(bytes: &[u8]) -> Result<Inventory, CubinError> {
         Ok::<_, CubinError>(())
     };
 
-    // By the index of the symbol, and of the code's section.
+    // `sizes` is keyed by a symbol's index and an attribute; the others by the index of the kernel's
+    // `.text` section.
     let mut sizes = BTreeMap::new();
     let mut kernel_info = BTreeMap::new();
     let mut shared_bytes = BTreeMap::new();
@@ -152,7 +153,8 @@ fn arch(
     Ok(Arch { variant, ..Arch::real(ComputeCapability::from_number(number)) })
 }
 
-/// Each attribute's number and value. Format 4 has a length where the others have their value.
+/// The number and value of each attribute in a `.nv.info` section. A four-byte head ends in the
+/// value itself, or for format 4 (`EIFMT_SVAL`) in the length of the value that follows.
 fn attributes(mut data: &[u8]) -> Result<Vec<(u8, &[u8])>, CubinError> {
     const CUT: CubinError = CubinError::TruncatedAttribute;
     let mut attributes = Vec::new();

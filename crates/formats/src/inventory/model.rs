@@ -27,18 +27,18 @@ pub struct Entry {
     pub weak: bool,
     /// Where its own code lies in the image.
     pub code: Range<usize>,
-    /// What it takes from a multiprocessor. Only a cubin tells.
+    /// Its use of registers and memory. PTX has none until it is assembled.
     pub resources: Option<Resources>,
 }
 
 /// What the assembler gave a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Resources {
-    /// Registers a thread.
+    /// Registers for each thread.
     pub registers: u32,
-    /// Static shared memory a block. From sm_90 on it includes the 1 KiB that CUDA reserves.
+    /// Static shared memory for each block. From sm_90 on it includes the 1 KiB that CUDA reserves.
     pub shared_bytes: u64,
-    /// Local memory a thread, for spills and for arrays that are indexed at run time.
+    /// Local memory for each thread: spills, and arrays that are indexed at run time.
     pub stack_bytes: u32,
     /// How many instructions spill or refill a register.
     pub spills: u32,

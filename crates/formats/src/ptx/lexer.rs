@@ -45,7 +45,8 @@ pub fn tokens(text: &[u8], range: Range<usize>) -> impl Iterator<Item = Token<'_
                 [b'/', b'/', ..] | [b'#', ..] => (run(rest, |byte| byte != b'\n'), false),
                 [b'/', b'*', body @ ..] => match body.windows(2).position(|pair| pair == b"*/") {
                     Some(len) => (len + 4, false),
-                    // As a token it makes the statement that it is in, or starts, unfinished.
+                    // An unterminated comment becomes a token, so that the parser reports an
+                    // unfinished statement.
                     None => (rest.len(), true),
                 },
                 [b'"', ..] => (string_len(rest), true),

@@ -62,10 +62,11 @@ pub fn merge(modules: &[&[u8]]) -> Result<Vec<u8>, MergeError> {
                     } else if written.contains(item.name) {
                         continue;
                     } else if item.kind == Kind::Variable && home == index && item.is_import() {
-                        // Its own module declares it early because initialisers form a cycle.
+                        // Keep a forward declaration: its module needs it because initialisers refer
+                        // to each other.
                         rewriter.copy(item.span.clone(), &mut out);
                     } else if chosen || item.kind == Kind::Variable {
-                        // Any other variable moves to its first mention.
+                        // A variable's definition replaces its first declaration.
                         rewriters[home].copy(definition.span.clone(), &mut out);
                         written.insert(item.name);
                     } else {

@@ -13,7 +13,7 @@ pub use self::program::Program;
 pub use self::rewrite::{canonical, trim, with_version};
 use crate::arch::{Arch, Variant};
 
-/// Whether PTX for `ptx` runs on every GPU that an image for `output` claims.
+/// Whether PTX for the arch `ptx` can run on every GPU that an image for `output` must support.
 pub fn can_target(ptx: Arch, output: Arch) -> bool {
     ptx.to_virtual().runs_on(output.cc)
         && match ptx.variant {

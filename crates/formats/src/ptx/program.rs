@@ -72,8 +72,8 @@ impl<'a> Program<'a> {
         alignments
     }
 
-    /// Each module, with the static shared variables of each of `kernels` grown to a multiple of
-    /// its number of bytes. However they are then laid out, their end is aligned to that number.
+    /// The modules' text, with each static `.shared` variable of `kernels` padded to a multiple of
+    /// that kernel's alignment. In whatever order the variables are laid out, they then end aligned.
     pub fn pad_static_shared(&self, kernels: &BTreeMap<String, u32>) -> Vec<Vec<u8>> {
         let mut multiples = BTreeMap::new();
         self.for_each_kernel(|kernel, reached| {
@@ -84,7 +84,7 @@ impl<'a> Program<'a> {
             }
         });
         let mut texts: Vec<_> = self.0.iter().map(|outline| outline.text.to_vec()).collect();
-        // From the end, so that an edit moves none that is still to come.
+        // Edit from the end of the text, so that the offsets of the remaining edits stay valid.
         for (&(module, start, end), &multiple) in multiples.iter().rev() {
             let words: Vec<_> = tokens(self.0[module].text, start..end).collect();
             for statement in words.rsplit(|token| matches!(token.text, b";" | b"{" | b"}")) {
@@ -101,7 +101,8 @@ impl<'a> Program<'a> {
         modules.flat_map(|(module, outline)| outline.items.iter().map(move |item| (module, item)))
     }
 
-    /// `None` unless `item` is an imported shared array of no length.
+    /// The alignment of dynamic shared memory, if `item` declares it: an `.extern .shared` array
+    /// with no length.
     fn dynamic_shared_alignment(&self, module: usize, item: &Item<'_>) -> Option<u32> {
         if item.kind != Kind::Variable || !item.is_import() {
             return None;
@@ -112,8 +113,9 @@ impl<'a> Program<'a> {
             .then(|| after(b".align").and_then(|token| token.number()).unwrap_or(1).max(1))
     }
 
-    /// Errs towards more: private names of different modules are not told apart, and a call
-    /// through a pointer reaches every function.
+    /// Calls `visit` with each kernel and the symbols that it can reach. That is an over-estimate:
+    /// private names of different modules are not told apart, and an indirect call reaches every
+    /// function.
     fn for_each_kernel(&self, mut visit: impl FnMut(String, &[&Symbol<'_>])) {
         let mut symbols: HashMap<_, Vec<_>> = HashMap::new();
         for (module, item) in self.items() {
@@ -152,7 +154,7 @@ fn unquoted(Token { text, .. }: Token<'_>) -> &[u8] {
 /// or dimensions.
 fn padded_length(statement: &[Token<'_>], multiple: u32) -> Option<(Range<usize>, u32)> {
     let start = statement.iter().position(|token| token.text == b".shared")?;
-    // In an instruction such as `ld.shared`, nothing separates it from the word before.
+    // Skip an instruction such as `ld.shared`, where `.shared` directly follows the word before.
     if statement[..start].last().is_some_and(|word| word.end() == statement[start].start) {
         return None;
     }

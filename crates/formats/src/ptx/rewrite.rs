@@ -18,8 +18,8 @@ pub fn trim(bytes: &[u8]) -> &[u8] {
 /// The module with `.version` lowered to `newest`, and the version that it had. `None` where it is
 /// no newer already.
 ///
-/// NVIDIA's compilers give a volatile local variable `ld.volatile.local`, which is new in ISA 9.1.
-/// No other thread sees local memory, so it becomes the plain access that they wrote until then.
+/// NVIDIA's compilers access a volatile local variable with `ld.volatile.local`, which needs PTX ISA
+/// 9.1. No other thread sees local memory, so for an older ISA the `.volatile` is dropped.
 pub fn with_version(text: &[u8], newest: (u32, u32)) -> Option<(Vec<u8>, (u32, u32))> {
     let header: Vec<_> = tokens(text, 0..text.len()).take(3).collect();
     let own = outline::version(&mut header.iter().copied()).filter(|own| *own > newest)?;
@@ -39,8 +39,8 @@ pub fn with_version(text: &[u8], newest: (u32, u32)) -> Option<(Vec<u8>, (u32, u
 
 /// A function's tokens, with its labels numbered in order of appearance.
 ///
-/// Compilers put the function's position in the module into each label, so without this a new
-/// kernel would seem to change all that follow it.
+/// Compilers put the function's index in the module into each label. Without renumbering, adding a
+/// kernel would seem to change every kernel after it.
 pub fn canonical(code: &[u8]) -> Vec<u8> {
     let mut labels = BTreeMap::new();
     let mut out = Vec::new();

@@ -107,7 +107,8 @@ fn a_damaged_image_is_not_handed_out() {
 fn records_that_share_their_bytes_are_refused() {
     let (oxart, _) = pack("d", vec![image(|it| it.image.entries.push("x".into()))], &[]).unwrap();
     bundle::blobs(&oxart).unwrap();
-    // Has the last entry's symbol be the PTX. It follows the header, the names and two records.
+    // Point the last entry's symbol at the PTX payload. Its record follows the header, the names and
+    // two other records.
     let (mut shared, entry) = (oxart.clone(), 32 + "dsm_80".len() + 2 * 24);
     let start = oxart.windows(PTX.len()).position(|bytes| bytes == PTX).unwrap() as u32;
     shared[entry + 12..][..4].copy_from_slice(&start.to_le_bytes());

@@ -1,5 +1,5 @@
-//! `cukiln compare-expansions`, which runs the check for Bazel. An action cannot depend on what
-//! another has found, so this one gets every command that it may need.
+//! `cukiln compare-expansions`, which runs the check for Bazel. Bazel cannot add actions once it
+//! sees a result, so this one action is given every command that it may need.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,7 +30,7 @@ pub struct Arguments {
 struct Recipes {
     rustc: Recipe,
     extract: Recipe,
-    /// By crate name, which two versions of a crate share.
+    /// By crate name. There are several where the build has several versions of a crate.
     dependencies: BTreeMap<String, Vec<Recipe>>,
 }
 

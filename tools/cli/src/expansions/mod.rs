@@ -1,8 +1,9 @@
 //! Checks that a procedural macro cannot give a launcher another closure's code.
 //!
-//! A closure's id comes from its number among its function's closures, and likewise that of a type
-//! in a block. If a macro writes them in another order in each pass, the ids cross, and nothing in
-//! the host binary shows it. So the build expands the crate again, as the host pass does.
+//! A closure's `TypeId` comes from its index among its function's closures, and so does that of a
+//! type declared in a block. If a macro emits them in one order in the host pass and in another in
+//! the device pass, two kernel instances swap ids, and nothing in the binary shows it. So the build
+//! expands the crate again and compares the device code.
 
 pub mod command;
 mod recipe;
@@ -37,10 +38,11 @@ pub struct Runs {
 }
 
 impl Runs {
-    /// Fails if a macro may have crossed two instances.
+    /// Fails if a macro may have made two instances swap ids.
     ///
-    /// `rustc` compiles the crate, and `dependencies` gives the like for each crate of a name that
-    /// reaches a macro. `run_again` repeats the device pass and `extract`, to write the second files.
+    /// `rustc` is the command that compiles the crate. `dependencies` gives that command for each
+    /// dependency of a given name that uses a procedural macro. `run_again` repeats the device pass
+    /// and `extract`, and writes the files in `second`.
     pub fn check(
         &self,
         rustc: Command,
@@ -62,7 +64,8 @@ impl Runs {
         let read = |paths: &[PathBuf]| -> Result<Vec<_>> {
             paths.iter().map(|path| Ok(files::read(path)?)).collect()
         };
-        // One more pass may repeat a random order by chance.
+        // A random order may come out the same by chance, so a crate whose expansion varies is
+        // compared many times.
         let passes = if Variation::of(rustc)? == Variation::None { 1 } else { REPEATS };
         for _ in 0..passes {
             run_again()?;
@@ -73,7 +76,8 @@ impl Runs {
         Ok(())
     }
 
-    /// The kernel instances and globals that only their order tells from another.
+    /// The names that several kernel instances or globals share, so that only their order tells them
+    /// apart.
     fn namesakes(&self) -> Result<BTreeSet<String>> {
         let mut namesakes = BTreeSet::new();
         for path in &self.shard_kernels {
@@ -95,7 +99,7 @@ fn crates_in(name: &str) -> impl Iterator<Item = &str> {
     paths.filter_map(|path| Some(path.split_once("::")?.0))
 }
 
-/// What to tell the user where a macro may have crossed `namesakes`.
+/// The error for instances that a macro may have swapped.
 fn crossed<'a>(namesakes: impl Iterator<Item = &'a String>) -> String {
     format!(
         "a procedural macro does not expand the same way each time, so the host could launch \

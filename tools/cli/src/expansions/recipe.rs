@@ -1,5 +1,5 @@
-//! A stored command line. Given rustc's, it can print a crate's expanded source, which rustc does
-//! before it checks or compiles anything.
+//! A stored command line, and the test of whether rustc's macro expansion of a crate is the same
+//! each time.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
-/// Two closures in a random order come out the same this many times once in 2,048 builds.
+/// How often an expansion is repeated. Two closures in a random order come out the same every time
+/// in only one build of 2,048.
 pub(super) const REPEATS: usize = 12;
 
-/// A record holds no other variable, as one may be a secret.
+/// The prefixes of the environment variables that a recipe stores. Others might hold secrets.
 const KEPT_VARIABLES: [&str; 4] = ["CARGO_CRATE_NAME", "CARGO_MANIFEST_", "CARGO_PKG_", "OUT_DIR"];
 
-/// How to repeat a step, even from the build of a crate's dependent.
+/// A command, stored so that the build of a dependent crate can run it again.
 #[derive(Serialize, Deserialize)]
 pub struct Recipe {
     program: PathBuf,
@@ -28,14 +29,14 @@ pub struct Recipe {
 #[derive(PartialEq)]
 pub(super) enum Variation {
     None,
-    /// Such as a timestamp, which may hide another order.
+    /// The text itself differs, as with a timestamp. That may hide a change of order.
     Text,
     /// The same characters, in another order.
     Order,
 }
 
 impl Recipe {
-    /// That of the crate which `rustc` would compile from this process.
+    /// Stores `rustc`, with this process's folder and Cargo's variables.
     pub fn of(rustc: &Command) -> Result<Self> {
         let variables = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
@@ -61,7 +62,8 @@ impl Recipe {
 }
 
 impl Variation {
-    /// Has `rustc` expand its crate up to [`REPEATS`] times. One that fails prints the same each time.
+    /// Has `rustc` print its crate's expansion up to [`REPEATS`] times. Its exit status is ignored:
+    /// a failing run prints the same each time, and so counts as no variation.
     pub(super) fn of(mut rustc: Command) -> Result<Self> {
         // Nothing is built from this text, so the crate still needs only stable Rust.
         rustc.arg("-Zunpretty=expanded").env("RUSTC_BOOTSTRAP", "1");
@@ -77,7 +79,8 @@ impl Variation {
     }
 }
 
-/// Sorted, and without the spaces, as rustc may break the lines of another order elsewhere.
+/// The text's bytes, sorted. Whitespace is dropped, because rustc may wrap reordered code
+/// differently.
 fn characters(mut text: Vec<u8>) -> Vec<u8> {
     text.retain(|byte| !byte.is_ascii_whitespace());
     text.sort_unstable();

@@ -1,4 +1,5 @@
-//! Hashes a library once for all the stages that record it, as that takes longer than many of them.
+//! Hashes a large library once for all the stages that record its digest, as that takes longer than
+//! many of those stages do.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
