@@ -1,6 +1,6 @@
 //! What ptxas takes and what nvJitLink takes, and that neither loses an instruction or an alignment.
 
-use cukiln_finalizer::{Cache, Error, Finalized, Link, Tool, Toolkit, finalize, load};
+use cukiln_finalizer::{Cache, Error, Finalized, Link, Tool, Toolkit, assemble, finalize, load};
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::{json, sidecar};
@@ -183,6 +183,19 @@ fn a_warning_names_the_rust_kernel_on_each_route_and_on_a_hit() {
             );
         }
     }
+}
+
+#[test]
+fn assembling_one_module_names_its_kernels_and_tells_an_undefined_function() {
+    let kernels = rust_link("sm_90a", "", "").lowered.unwrap().kernels;
+    let assemble = |body| assemble(&toolkit(), arch("compute_90"), &ptx(body), &kernels);
+    let warned = assemble(".entry k() { .pragma \"unheard_of\"; ret; }").unwrap();
+    assert_eq!(warned.image.kind, ImageKind::Cubin);
+    assert_eq!(warned.warnings, ["demo::kernels::fast: Pragma 'unheard_of' unsupported"]);
+
+    let undefined = assemble(".extern .func f(); .visible .entry k() { call f; ret; }");
+    assert!(undefined.unwrap_err().is_undefined_reference());
+    assert!(!assemble(".entry k() { nonsense; }").unwrap_err().is_undefined_reference());
 }
 
 #[test]
