@@ -5,13 +5,11 @@ In place of the page's clone and install, it takes this checkout and the debug b
 that an earlier check has made. Programs run on the CPU executor.
 """
 
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 
 import store
-from harness import ROOT, claim, main, require
+from harness import ROOT, claim, main, require, with_pinned_rust
 from tutorial import Reader, missing_line
 
 
@@ -20,10 +18,8 @@ def check() -> None:
         require(missing_line("a … c\nd", "a  b  c\nmore\nd") is None, "a wildcard or an extra line was refused")
         require(missing_line("sum: 9", "sum: 90") and missing_line("a\nb", "b\na"), "a wrong output was accepted")
 
-    rust = store.run(ROOT / "tools/fetch", "conda", "host", stdout=subprocess.PIPE).strip()
     target = ROOT / "target"
-    path = os.pathsep.join([f"{rust}/bin", str(target / "debug"), os.environ["PATH"]])
-    env = os.environ | {"PATH": path, "CARGO_TARGET_DIR": str(target)}
+    env = with_pinned_rust(target / "debug") | {"CARGO_TARGET_DIR": str(target)}
     with claim("cargo-cukiln is built"):
         store.run("cargo", "build", "--quiet", "--locked", "--package=cargo-cukiln", cwd=ROOT, env=env)
         store.run("cargo", "fetch", "--quiet", "--locked", cwd=ROOT, env=env)
