@@ -21,10 +21,10 @@ schedulers:
     sql: *sql
     storage: *cas
     action-cache: *action-cache
-    # By default a job waits up to 2 s to be seen, and 5 s more each time that its worker is busy.
-    # Most of a build's actions take less than that, and each waits for the one before.
+    # By default a job waits up to 2 s to be seen, and one whose worker is busy is tried every 5 s, at
+    # much cost in Python. Here a worker takes its next job as it ends one, so retries can be rare.
     assigners:
-      - !priority-age-assigner {interval: 0.1, jitter-factor: 0, failure-backoff: 2}
+      - !priority-age-assigner {interval: 0.3, jitter-factor: 0, failure-backoff: 30}
     proactive-fetch-to-capacity: true
     property-set: !dynamic-property-set
       match-property-keys: [gpu-arch]
