@@ -21,6 +21,7 @@ from pathlib import Path
 
 import cluster
 import conda
+import cuda
 import harness
 import outputs
 import store
@@ -32,7 +33,12 @@ ARCHIVES = ["//examples:gpu_tests", "//examples/foreign:gpu_tests", "//examples/
 COMPARED = ["--", *TARGETS, *(f"-{archive}" for archive in ARCHIVES)]
 LINE_INFO = {"off": "--no//rules:line_info", "on": "--//rules:line_info"}
 DECOYS = ["ar", "as", "c++", "cc", "clang", "g++", "gcc", "ld", "ld.lld", "llc", "nvcc", "ptxas", "rustc"]
-EXECUTOR = ["--config=remote", f"--remote_executor={cluster.ADDRESS}", "--remote_download_all"]
+EXECUTOR = [
+    "--config=remote",
+    f"--remote_executor={cluster.ADDRESS}",
+    f"--jobs={cluster.JOBS}",
+    "--remote_download_all",
+]
 OFFLINE = "--offline"
 
 
@@ -132,6 +138,8 @@ def check_offline(expected: dict[str, dict[outputs.Output, str]]) -> None:
     with tempfile.TemporaryDirectory(prefix="cukiln-home-") as folder, cluster.running() as grid:
         home = Path(folder)
         furnish(home)
+        toolkit = cuda.libraries(store.read_lock()["cuda"]["default"])
+        grid.offer(conda.prefix("host"), toolkit, *store.cache("unpacked").glob("crates-*"))
         with clone(home, "second/clone") as second, clone(home, "third") as third:
             for setting, flag in LINE_INFO.items():
                 with claim(f"line info {setting}: every action runs on the executor, offline, beside decoys"):

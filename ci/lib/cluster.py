@@ -35,6 +35,10 @@ ADDRESS = f"grpc://127.0.0.1:{GRID_PORT}"
 WORKER_USERS = {"none": 60000, "sm_80": 60080, "sm_90": 60090}
 NOBODY = 65534
 
+# How many actions Bazel should send at once. The build worker has room for more, because BuildGrid
+# gives a full worker no long poll, and answering its requests without a pause takes much of a core.
+JOBS = 2 * (os.cpu_count() or 1)
+
 
 def fetch() -> None:
     """Gets all that `running` would need the network for."""
@@ -59,6 +63,19 @@ class Cluster:
 
     def jobs_run(self, gpu: str) -> int:
         return len((self.state / f"worker-{gpu}/jobs").read_text())
+
+    def offer(self, *folders: Path) -> None:
+        """Links the folders' files into the grid's storage, which takes 10 ms over each that is uploaded.
+
+        An action gets such a file only by declaring an input with its digest, as if Bazel had sent it.
+        """
+        for folder in folders:
+            for file in filter(Path.is_file, folder.rglob("*")):
+                digest = store.sha256(file)
+                link = self.state / "storage/cas/objects" / digest[:2] / digest[2:]
+                link.parent.mkdir(parents=True, exist_ok=True)
+                with contextlib.suppress(FileExistsError):
+                    link.symlink_to(file)
 
     def start(self, name: str, is_ready: Callable[[], bool], *command: str | Path, **options: Any) -> None:
         log = self.state / f"{name}.log"
@@ -143,7 +160,7 @@ class Cluster:
                 f"--bots-remote={grid}",
                 f"--cas-remote=unix:{casd}",
                 f"--buildbox-run={runner}",
-                f"--concurrent-jobs={2 * (os.cpu_count() or 1) if gpu == 'none' else 1}",
+                f"--concurrent-jobs={JOBS + 2 if gpu == 'none' else 1}",
                 "--platform",
                 f"gpu-arch={gpu}",
                 f"worker-{gpu}",
@@ -180,7 +197,7 @@ def run_beside() -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, help="a shell by default")
     command = parser.parse_args().command or ["bash"]
     with running():
-        store.progress(f"pass Bazel --config=remote --remote_executor={ADDRESS}")
+        store.progress(f"pass Bazel --config=remote --remote_executor={ADDRESS} --jobs={JOBS}")
         sys.exit(subprocess.run(command, check=False).returncode)
 
 

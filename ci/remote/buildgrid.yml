@@ -21,8 +21,8 @@ schedulers:
     sql: *sql
     storage: *cas
     action-cache: *action-cache
-    # By default a job waits up to 2 s to be seen, and one whose worker is busy is tried every 5 s, at
-    # much cost in Python. Here a worker takes its next job as it ends one, so retries can be rare.
+    # By default a job waits up to 2 s to be seen, which is longer than most of a build's actions take.
+    # A worker takes its next job as it ends one, so a job that found it busy need seldom be tried again.
     assigners:
       - !priority-age-assigner {interval: 0.3, jitter-factor: 0, failure-backoff: 30}
     proactive-fetch-to-capacity: true

@@ -1,6 +1,6 @@
 # Cases for the rules that each build system must carry out in its own language. Like policy.bzl,
 # this file is both Starlark and TOML. tests/rules runs the cases on Bazel's rules, cargo-cukiln's
-# unit tests on the Rust, and ci/checks/75-nix-archs.py those of archs on the Nix.
+# unit tests on the Rust, and ci/checks/78-nix-archs.py those of archs on the Nix.
 
 # buildifier: disable=module-docstring
 ARCH_NAMES = ["sm_75", "sm_90a", "sm_100f", "compute_120", "compute_90a"]
