@@ -38,7 +38,7 @@ pub struct Policy {
 }
 
 /// A setting that is on or off.
-#[derive(PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Switch {
     Fma,
