@@ -35,10 +35,6 @@ ADDRESS = f"grpc://127.0.0.1:{GRID_PORT}"
 WORKER_USERS = {"none": 60000, "sm_80": 60080, "sm_90": 60090}
 NOBODY = 65534
 
-# How many actions Bazel should send at once. The build worker has room for more, because BuildGrid
-# gives a full worker no long poll, and answering its requests without a pause takes much of a core.
-JOBS = 2 * (os.cpu_count() or 1)
-
 
 def fetch() -> None:
     """Gets all that `running` would need the network for."""
@@ -160,7 +156,7 @@ class Cluster:
                 f"--bots-remote={grid}",
                 f"--cas-remote=unix:{casd}",
                 f"--buildbox-run={runner}",
-                f"--concurrent-jobs={JOBS + 2 if gpu == 'none' else 1}",
+                f"--concurrent-jobs={2 * (os.cpu_count() or 1) if gpu == 'none' else 1}",
                 "--platform",
                 f"gpu-arch={gpu}",
                 f"worker-{gpu}",
@@ -197,7 +193,7 @@ def run_beside() -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, help="a shell by default")
     command = parser.parse_args().command or ["bash"]
     with running():
-        store.progress(f"pass Bazel --config=remote --remote_executor={ADDRESS} --jobs={JOBS}")
+        store.progress(f"pass Bazel --config=remote --remote_executor={ADDRESS}")
         sys.exit(subprocess.run(command, check=False).returncode)
 
 
