@@ -33,12 +33,7 @@ ARCHIVES = ["//examples:gpu_tests", "//examples/foreign:gpu_tests", "//examples/
 COMPARED = ["--", *TARGETS, *(f"-{archive}" for archive in ARCHIVES)]
 LINE_INFO = {"off": "--no//rules:line_info", "on": "--//rules:line_info"}
 DECOYS = ["ar", "as", "c++", "cc", "clang", "g++", "gcc", "ld", "ld.lld", "llc", "nvcc", "ptxas", "rustc"]
-EXECUTOR = [
-    "--config=remote",
-    f"--remote_executor={cluster.ADDRESS}",
-    f"--jobs={cluster.JOBS}",
-    "--remote_download_all",
-]
+EXECUTOR = ["--config=remote", f"--remote_executor={cluster.ADDRESS}", "--remote_download_all"]
 OFFLINE = "--offline"
 
 
