@@ -5,9 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cukiln_formats::stage::Kernel;
 use cukiln_plumbing::report::list;
 
-use crate::{Error, Llvm};
+use crate::error::Error;
+use crate::llvm::{Llvm, panic_message};
 
-/// A shard may hold thousands.
+/// How many kernels a report names, as a shard may hold thousands.
 const MAX_NAMES: usize = 20;
 
 /// What codegen is doing.
@@ -60,7 +61,7 @@ impl Task {
         let cause = match cukiln_worker::explain_signals(describe, caught) {
             Ok(Err(error @ Error::Llvm { .. })) => error.to_string(),
             Ok(result) => return result,
-            Err(payload) => crate::llvm::panic_message(&*payload),
+            Err(payload) => panic_message(&*payload),
         };
         Err(Error::Crash(describe(cause.trim_end())))
     }

@@ -17,6 +17,14 @@ pub struct Finding {
     pub help: String,
 }
 
+impl Finding {
+    /// A finding about the kernel as a whole, which has no call path.
+    pub(crate) fn new(kernel: &str, problem: impl Into<String>, help: &str) -> Self {
+        let (kernel, help) = (kernel.to_owned(), help.to_owned());
+        Self { kernel, problem: problem.into(), call_path: Vec::new(), help }
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "kernel `{}` {}", self.kernel, self.problem)?;
@@ -30,12 +38,6 @@ impl fmt::Display for Finding {
 /// Every finding of a build, of which there is at least one.
 #[derive(Debug)]
 pub struct Findings(pub Vec<Finding>);
-
-impl Findings {
-    pub(crate) fn into_result(self) -> Result<(), crate::Error> {
-        if self.0.is_empty() { Ok(()) } else { Err(crate::Error::Refused(self)) }
-    }
-}
 
 impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,88 +1,28 @@
 //! Lifts kernels out of rustc's host bitcode and lowers them to PTX.
 //!
-//! This crate is an implementation detail of cukiln's tools.
+//! This crate is an implementation detail of cukiln's tools. docs/architecture.md maps its folders.
 
-mod cfg;
+// A handle hashes by its address alone, whatever its module holds.
+#![allow(clippy::mutable_key_type)]
+
+mod analysis;
 pub mod check;
 mod constant;
 mod crash;
+mod error;
 pub mod extract;
 mod finding;
 mod fusion;
-mod graph;
 mod host;
+mod host_service;
 mod llvm;
 pub mod lower;
+mod parameters;
+mod shard;
 mod symbol;
 mod target;
 
-use std::path::PathBuf;
-
-use cukiln_formats::arch::Arch;
-use cukiln_io::files::FileError;
-pub use finding::{Finding, Findings};
-pub use host::compile_for_host;
-pub use llvm::Llvm;
-
-/// Why codegen failed.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// An input could not be read.
-    #[error(transparent)]
-    File(#[from] FileError),
-    /// The library is not an LLVM that cukiln can use.
-    #[error("cannot load {0} as the libLLVM of Rust 1.95 or later")]
-    LoadLlvm(PathBuf, #[source] libloading::Error),
-    /// The library is an LLVM that cukiln would misread.
-    #[error(
-        "cukiln cannot use LLVM {major} ({path}): {reason}; it supports LLVM 21, 22 and 23, so use \
-         a Rust that has one of those, or a newer cukiln"
-    )]
-    UnsupportedLlvm {
-        /// The library.
-        path: PathBuf,
-        /// Its major version.
-        major: u32,
-        /// The first thing in which it differs.
-        reason: String,
-    },
-    /// LLVM failed at a step.
-    #[error("LLVM could not {step}: {message}")]
-    Llvm {
-        /// What it was asked to do.
-        step: String,
-        /// What it said.
-        message: String,
-    },
-    /// Codegen itself is at fault. The message names the kernels, and says how to report it.
-    #[error("{0}")]
-    Crash(String),
-    /// The arch is one that this version of cukiln does not know.
-    #[error("cannot generate code for {0}; the known archs are {known}", known = target::known_archs())]
-    UnknownArch(Arch),
-    /// This rustc's LLVM is older than the arch.
-    #[error(
-        "{arch} needs LLVM {needed}, but this rustc has LLVM {found}; leave the arch out, or use rustup's Rust"
-    )]
-    OldLlvm {
-        /// The arch.
-        arch: Arch,
-        /// The first major version that has it.
-        needed: u32,
-        /// This one.
-        found: u32,
-    },
-    /// An input is not what the device pass or `extract` writes.
-    #[error("{0}")]
-    BadInput(String),
-    /// Kernels do things that the GPU cannot.
-    #[error("{0}")]
-    Refused(Findings),
-}
-
-impl Error {
-    /// For a file that LLVM cannot read, which is no fault of codegen's.
-    fn blame_input(self) -> Self {
-        Self::BadInput(self.to_string())
-    }
-}
+pub use self::error::Error;
+pub use self::finding::{Finding, Findings};
+pub use self::host::compile_for_host;
+pub use self::llvm::Llvm;

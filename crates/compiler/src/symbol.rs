@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use cukiln_formats::stage::ORDINAL;
+
 /// Follows a local symbol's name when its module is linked lazily.
 pub(crate) const LOCAL_SUFFIX: &str = ".cukiln";
 /// Before a kernel's entry name: the Rust function that runs one thread of it.
@@ -10,6 +12,8 @@ pub(crate) const BODY_PREFIX: &str = "cukiln.body.";
 pub(crate) const PANIC: &str = "cukiln.panic";
 /// The library's function that writes a panic report.
 pub(crate) const REPORT_PANIC: &str = "cukiln::library::panic::report";
+/// Stands for the running kernel's name until inlining has shown which kernel that is.
+pub(crate) const KERNEL_NAME: &str = "cukiln.kernel_name";
 /// Stands for a GPU memory type that is not the whole of a static of the right kind.
 pub(crate) const MISPLACED_MEMORY: &str = "cukiln.misplaced";
 /// The library's functions whose calls `lower` rewrites.
@@ -17,16 +21,15 @@ pub(crate) const INLINE_PTX: &str = "cukiln::library::foreign::inline_ptx";
 pub(crate) const EXTERN_CALL: &str = "cukiln::library::foreign::extern_call";
 pub(crate) const UNROLL: &str = "cukiln::library::hint::unroll";
 
-/// What the names of LLVM's block barriers start with.
-pub(crate) const BARRIER: &str = "llvm.nvvm.barrier.cta.sync";
-
-/// Tells apart symbols that have one path.
-const ORDINAL: &str = " #";
-
 pub(crate) mod address_space {
     pub(crate) const GLOBAL: u32 = 1;
     pub(crate) const SHARED: u32 = 3;
     pub(crate) const CONSTANT: u32 = 4;
+}
+
+/// The name of the Rust function that runs one thread of the kernel with this entry.
+pub(crate) fn body_of(entry: &str) -> String {
+    format!("{BODY_PREFIX}{entry}")
 }
 
 /// A symbol's Rust path with closure numbers but no crate hash, or a C symbol as it is.
@@ -120,15 +123,6 @@ impl UniqueNames {
     }
 }
 
-/// `text` as a quoted name or string in LLVM's text IR.
-pub(crate) fn quoted(text: &str) -> String {
-    let escaped = text.bytes().map(|byte| match byte {
-        b'"' | b'\\' | ..b' ' | 0x7f.. => format!("\\{byte:02X}"),
-        _ => char::from(byte).to_string(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -167,10 +161,5 @@ mod tests {
             assert_eq!(defining_crate(symbol).as_deref(), Some(expected), "{path}");
         }
         assert_eq!(defining_crate("_Rust_named_this"), None);
-    }
-
-    #[test]
-    fn users_text_stays_text_in_ir() {
-        assert_eq!(quoted("a\"b\\\né"), r#""a\22b\5C\0A\C3\A9""#);
     }
 }

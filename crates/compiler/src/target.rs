@@ -3,7 +3,7 @@
 use cukiln_formats::arch::{Arch, ComputeCapability, Variant};
 use cukiln_plumbing::report::list;
 
-use crate::Error;
+use crate::error::Error;
 
 /// The static shared memory that a block may have on any GPU.
 pub(crate) const STATIC_SHARED_BYTES: u64 = 48 << 10;
@@ -59,7 +59,7 @@ impl Limits {
             Variant::Family => 100,
         };
         let known = ARCHS.iter().find(|limits| limits.cc == arch.cc.number() && limits.cc >= first);
-        known.ok_or(Error::UnknownArch(arch))
+        known.ok_or_else(|| Error::UnknownArch { arch, known: known_archs() })
     }
 
     pub(crate) fn lowest_ptx(&self, variant: Variant) -> u32 {
@@ -71,13 +71,13 @@ impl Limits {
     }
 }
 
-/// A distribution may build rustc with an older LLVM, which would only warn of an arch that it lacks.
+/// A distribution may build rustc with an older LLVM, which only warns of an arch that it lacks.
 pub(crate) fn require_llvm(arch: Arch, found: u32) -> Result<(), Error> {
     let needed = if matches!(arch.cc.number(), 88 | 110) { 22 } else { 21 };
     if found < needed { Err(Error::OldLlvm { arch, needed, found }) } else { Ok(()) }
 }
 
-pub(crate) fn known_archs() -> String {
+fn known_archs() -> String {
     let archs = ARCHS.iter().map(|limits| Arch::real(ComputeCapability::from_number(limits.cc)));
     format!("{}, with `a` from sm_90 and `f` from sm_100", list(archs))
 }

@@ -100,7 +100,12 @@ impl Runner {
 
     fn build(&self, run: &Run) -> Result<Outcome> {
         let (shard, libdevice) = (self.extract(run)?, self.case.libdevice.clone());
-        let options = lower::Options { arch: run.arch, fma: !run.no_fma, libdevice, dump_ir: None };
+        let options = lower::Options {
+            arch: run.arch,
+            fma: !run.no_fma,
+            libdevice,
+            inspection: Default::default(),
+        };
         let ptx = lower::lower(&self.llvm, &shard, &options)?.ptx;
         Ok(Outcome {
             cubin: assemble(&self.toolkit, run.arch, &ptx)?,

@@ -76,7 +76,12 @@ fn each_intrinsic_assembles_at_its_floor_and_not_below() {
         lower::lower(
             &llvm,
             &probe(intrinsic),
-            &lower::Options { arch, fma: true, libdevice: libdevice.clone(), dump_ir: None },
+            &lower::Options {
+                arch,
+                fma: true,
+                libdevice: libdevice.clone(),
+                inspection: Default::default(),
+            },
         )
         .map(|output| output.ptx)
     };

@@ -2,48 +2,10 @@
 
 use cukiln_catalog as catalog;
 
-use crate::Error;
-use crate::llvm::{Kind, Linkage, Module, Opcode, Value};
+use crate::error::Error;
+use crate::host_service::host_service;
+use crate::llvm::{Function, Global, Linkage, Module};
 use crate::symbol::{self, EXTERN_CALL, INLINE_PTX, PANIC, UNROLL};
-
-/// What the operating system gives the host and nothing gives a GPU.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum HostService {
-    Heap,
-    Io,
-    ThreadLocal,
-}
-
-/// The service that the function at `path` is the way into.
-pub(crate) fn host_service(path: &str) -> Option<HostService> {
-    const HEAP: [&str; 6] = ["malloc", "calloc", "realloc", "free", "posix_memalign", "mmap"];
-    const IO: [&str; 11] = [
-        "std::io::stdio::",
-        "std::fs::",
-        "std::net::tcp::",
-        "std::net::udp::",
-        "std::env::",
-        "std::process::",
-        "std::thread::",
-        "std::time::",
-        "std::os::",
-        "std::sys::",
-        "std::backtrace::",
-    ];
-    let owner = symbol::owner(path);
-    let is_allocator =
-        path.strip_prefix("__rustc::__rust_").is_some_and(|name| name.contains("alloc"));
-    if is_allocator || HEAP.contains(&path) {
-        Some(HostService::Heap)
-    } else if owner.starts_with("std::sys::thread_local::") {
-        Some(HostService::ThreadLocal)
-    } else if owner.starts_with("std::thread::local::") {
-        // It leads to the variable itself, which has the name that the user knows.
-        None
-    } else {
-        IO.iter().any(|prefix| owner.starts_with(prefix)).then_some(HostService::Io)
-    }
-}
 
 /// Whether `lower` replaces the function at `path`, or its calls.
 fn is_lowered(path: &str) -> bool {
@@ -51,14 +13,12 @@ fn is_lowered(path: &str) -> bool {
 }
 
 /// Whether to look for a definition of this declaration.
-pub(super) fn may_be_defined(global: Value) -> bool {
-    let path = symbol::demangle(&global.name());
-    match global.kind() {
-        Kind::FUNCTION => {
-            !path.starts_with("llvm.") && !is_lowered(&path) && host_service(&path).is_none()
-        }
-        _ => !global.is_thread_local(),
-    }
+pub(super) fn may_be_defined(global: Global<'_>) -> bool {
+    let Some(function) = global.as_function() else {
+        return global.as_variable().is_some_and(|variable| !variable.is_thread_local());
+    };
+    let path = symbol::demangle(&function.name());
+    !function.is_llvm_intrinsic() && !is_lowered(&path) && host_service(&path).is_none()
 }
 
 enum Panic {
@@ -68,7 +28,7 @@ enum Panic {
 }
 
 /// Whether a function is one of the standard library's that end in a panic or an abort.
-fn as_panic(function: Value, path: &str, line_info: bool) -> Option<Panic> {
+fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic> {
     const LOCATED: [&str; 3] = [
         "core::panicking::panic_fmt",
         "core::panicking::panic_nounwind_fmt",
@@ -88,52 +48,57 @@ fn as_panic(function: Value, path: &str, line_info: bool) -> Option<Panic> {
     } else if LOCATED.contains(&path.split("::<").next().unwrap_or(path)) {
         Some(Panic::Located)
     } else {
-        // The rest of `core` passes its location on to those.
+        // The other panics of `core` keep their bodies, which pass a location to those in `LOCATED`.
         (!path.starts_with("core::")).then_some(Panic::Bare)
     }
 }
 
 /// Removes unwinding and the bodies behind each boundary, then all that only they referred to.
-pub(super) fn cut(module: &Module<'_>, line_info: bool) -> Result<(), Error> {
-    for alias in module.aliases() {
-        alias.redirect_uses(alias.operand(0));
-    }
+pub(super) fn cut(module: &mut Module<'_>, line_info: bool) -> Result<(), Error> {
+    module.resolve_aliases();
     module.run("function(lower-invoke,unreachableblockelim)", None)?;
-    for function in module.functions() {
-        function.drop_personality();
-        function.use_c_convention();
-        let (name, ty) = (function.name(), function.value_type());
-        let path = symbol::stable_path(&name);
-        if let Some(panic) = as_panic(function, &path, line_info) {
-            function.rename("");
-            let stub = module.declare(&name, ty);
-            define_trap(module, stub, &panic);
-            function.replace_with(stub);
-        } else if is_lowered(&path) && name != path {
-            // Each crate has its own copy of an inline function; this makes them one.
-            function.replace_with(module.declare(&path, ty));
-        } else if host_service(&path).is_some() && !function.is_declaration() {
-            function.rename("");
-            function.replace_with(module.declare(&name, ty));
-        }
-    }
-    module
-        .instructions()
-        .filter(|instruction| instruction.opcode() == Opcode::CALL)
-        .for_each(Value::use_c_convention);
+    module.replace_globals(|module| {
+        let functions = module.functions().into_iter();
+        let pairs = functions.filter_map(|function| {
+            function.drop_personality();
+            function.use_c_convention();
+            Some((function.global(), replacement(function, line_info)?.global()))
+        });
+        pairs.collect()
+    });
+    module.calls().into_iter().for_each(|call| call.use_c_convention());
     module.run("globaldce", None)
 }
 
-/// A trap, never a bare `unreachable`: the optimiser would delete the check that leads to that.
-fn define_trap(module: &Module<'_>, stub: Value, panic: &Panic) {
-    let end = stub.define_as_unreachable();
-    if let (Panic::Located, Some(location)) = (panic, stub.parameters().last()) {
-        end.insert_call_before(
-            module.declare(PANIC, module.procedure_type(&[module.pointer_type()])),
-            &[location],
-        );
+/// The stub or the declaration that stands for a function at a boundary.
+fn replacement(function: Function<'_>, line_info: bool) -> Option<Function<'_>> {
+    let (module, name, ty) = (function.module(), function.name(), function.function_type());
+    let path = symbol::stable_path(&name);
+    let take_name = || {
+        function.rename("");
+        module.declare(&name, ty)
+    };
+    if let Some(panic) = as_panic(function, &path, line_info) {
+        let stub = take_name();
+        define_trap(stub, &panic);
+        Some(stub)
+    } else if is_lowered(&path) && name != path {
+        // Each crate has its own copy of an inline function; this makes them one.
+        Some(module.declare(&path, ty))
+    } else {
+        (host_service(&path).is_some() && !function.is_declaration()).then(take_name)
     }
-    end.insert_call_before(module.declare("llvm.trap", module.procedure_type(&[])), &[]);
-    stub.set_linkage(Linkage::LINK_ONCE_ODR);
+}
+
+/// A trap, never a bare `unreachable`: the optimiser would delete the check that leads to that.
+fn define_trap(stub: Function<'_>, panic: &Panic) {
+    let (module, body) = (stub.module(), stub.define_as_unreachable());
+    let context = module.context();
+    if let (Panic::Located, Some(location)) = (panic, stub.parameters().last()) {
+        let report = module.declare(PANIC, context.procedure_type(&[context.pointer_type()]));
+        body.call(report, &[location.value()]);
+    }
+    body.call(module.declare("llvm.trap", context.procedure_type(&[])), &[]);
+    stub.set_linkage(Linkage::LinkOnceOdr);
     stub.add_attribute("alwaysinline");
 }

@@ -6,11 +6,12 @@ use cukiln_plumbing::parallel;
 
 use crate::constant::Flattened;
 use crate::crash::Task;
-use crate::llvm::{Context, Kind, Linkage, Module, Value};
+use crate::error::Error;
+use crate::llvm::{Callee, Context, Kind, Linkage, Llvm, Module, Variable};
 use crate::symbol::{self, BODY_PREFIX, PANIC, REPORT_PANIC, UniqueNames};
-use crate::{Error, Llvm};
 
-/// Each holds the symbols of the whole crate, and a build system counts the stage as one core.
+/// Each thread that cuts shards holds the symbols of the whole crate in memory, and a build system
+/// counts the stage as one core.
 const MAX_THREADS: usize = 4;
 
 const HOST_ATTRIBUTES: [&str; 8] = [
@@ -25,14 +26,12 @@ const HOST_ATTRIBUTES: [&str; 8] = [
 ];
 
 /// The part that is done once, for all shards.
-pub(super) fn simplify(module: &Module<'_>, line_info: bool) -> Result<(), Error> {
+pub(super) fn simplify(module: &mut Module<'_>, line_info: bool) -> Result<(), Error> {
     for function in module.functions() {
         HOST_ATTRIBUTES.into_iter().for_each(|attribute| function.remove_attribute(attribute));
     }
-    for instruction in module.instructions() {
-        if instruction.callee().is_some_and(|callee| callee.as_assembly().is_some()) {
-            instruction.remove_metadata("srcloc");
-        }
+    for call in module.calls().into_iter().filter(|call| matches!(call.callee(), Callee::Asm(_))) {
+        call.remove_metadata("srcloc");
     }
     for variable in module.variables() {
         // `lower` refuses a mutable static if a kernel really uses it. Its value does not matter.
@@ -50,32 +49,35 @@ pub(super) fn simplify(module: &Module<'_>, line_info: bool) -> Result<(), Error
 }
 
 /// Makes every `core::panic::Location` the same one, with no file and line 0.
-fn blank_locations(module: &Module<'_>) {
-    let locations: Vec<_> =
-        module.variables().into_iter().filter(|variable| is_location(module, *variable)).collect();
-    let file = module.add_constant("no_file", module.bytes(&[0]));
-    let blank =
-        module.add_constant("no_location", module.packed_struct(&[file, module.bytes(&[0; 16])]));
-    blank.set_alignment(8);
-    for constant in [file, blank] {
-        constant.set_linkage(Linkage::LINK_ONCE_ODR);
-    }
-    locations.into_iter().for_each(|location| location.replace_with(blank));
+fn blank_locations(module: &mut Module<'_>) {
+    module.replace_globals(|module| {
+        let mut locations = module.variables();
+        locations.retain(|variable| is_location(*variable));
+        let file = module.add_constant("no_file", module.bytes(&[0]));
+        let fields = [file.constant(), module.bytes(&[0; 16])];
+        let blank = module.add_constant("no_location", module.packed_struct(&fields));
+        blank.set_alignment(8);
+        for constant in [file, blank] {
+            constant.set_linkage(Linkage::LinkOnceOdr);
+        }
+        locations.into_iter().map(|location| (location.global(), blank.global())).collect()
+    });
 }
 
 /// A location is an unnamed constant: the address of a Rust file's name, a length that leaves out
 /// the NUL after that name, a line and a column. One that is missed only costs a rebuild.
-fn is_location(module: &Module<'_>, variable: Value) -> bool {
+fn is_location(variable: Variable<'_>) -> bool {
+    let module = variable.module();
     let is_shaped = variable
         .initializer()
-        .is_some_and(|value| value.kind() == Kind::STRUCT && module.size_of(value.ty()) == 24);
+        .is_some_and(|value| value.kind() == Kind::Struct && module.size_of(value.ty()) == 24);
     let is_unnamed = ["alloc_", "anon."].iter().any(|prefix| variable.name().starts_with(prefix));
     if !is_shaped || !is_unnamed || !variable.is_constant() {
         return false;
     }
-    let constant = Flattened::of(module, variable);
-    let file = constant.address_at(0).filter(|file| file.kind() == Kind::VARIABLE);
-    let text = file.and_then(Value::initializer).and_then(Value::as_bytes).unwrap_or_default();
+    let constant = Flattened::of(variable);
+    let file = constant.address_at(0).and_then(|file| file.as_variable());
+    let text = file.and_then(|file| file.initializer()?.as_bytes()).unwrap_or_default();
     text.ends_with(b".rs\0")
         && constant.bytes[8..16] == (text.len() - 1).to_le_bytes()
         && constant.bytes[16..].chunks(4).all(|number| number != [0; 4])
@@ -83,7 +85,7 @@ fn is_location(module: &Module<'_>, variable: Value) -> bool {
 
 /// The bitcode of each group of kernels in `whole`.
 ///
-/// Other threads help even on one core: their heaps are not full of the holes that linking has left.
+/// New threads are faster even on one core, as linking has fragmented this thread's malloc arena.
 pub(super) fn cut_all(
     llvm: &Llvm,
     whole: &[u8],
@@ -100,26 +102,25 @@ fn cut(llvm: &Llvm, whole: &[u8], kernels: &[Kernel]) -> Result<Vec<u8>, Error> 
     const ROOTS: &str = "cukiln.roots";
     let context = Context::new(llvm);
     context.discard_local_names();
-    let shard = Module::empty(&context);
-    let pull = |roots: &[String]| -> Result<(), Error> {
-        let source = Module::lazy(&context, "the extracted code", whole)?;
+    let mut shard = Module::empty(&context);
+    let pull = |shard: &mut Module<'_>, roots: &[String]| -> Result<(), Error> {
+        let mut source = Module::lazy(&context, "the extracted code", whole)?;
         source.make_lazy_to_link(symbol::LOCAL_SUFFIX);
         // The linker would take roots in the source's order, so one table lists them in ours.
-        let roots: Vec<_> = roots.iter().filter_map(|name| source.function(name)).collect();
-        source.add_constant(ROOTS, source.packed_struct(&roots)).set_linkage(Linkage::EXTERNAL);
+        let roots = roots.iter().filter_map(|name| Some(source.function(name)?.constant()));
+        let table = source.packed_struct(&roots.collect::<Vec<_>>());
+        source.add_constant(ROOTS, table).set_linkage(Linkage::External);
         shard.link(source)?;
-        shard
-            .variables()
-            .into_iter()
-            .filter(|variable| variable.name() == ROOTS)
-            .for_each(Value::erase);
+        shard.erase_globals(|shard| {
+            let variables = shard.variables().into_iter();
+            variables.filter(|it| it.name() == ROOTS).map(|it| it.global()).collect()
+        });
         Ok(())
     };
-    pull(
-        &kernels.iter().map(|kernel| format!("{BODY_PREFIX}{}", kernel.entry)).collect::<Vec<_>>(),
-    )?;
+    let bodies: Vec<_> = kernels.iter().map(|kernel| symbol::body_of(&kernel.entry)).collect();
+    pull(&mut shard, &bodies)?;
     if shard.function(PANIC).is_some() {
-        pull(&[REPORT_PANIC.to_owned()])?;
+        pull(&mut shard, &[REPORT_PANIC.to_owned()])?;
     }
     rename(&shard);
     Ok(shard.to_bitcode())
@@ -131,7 +132,7 @@ fn rename(shard: &Module<'_>) {
         .globals()
         .into_iter()
         .filter_map(|global| {
-            let is_variable = global.kind() == Kind::VARIABLE;
+            let is_variable = global.kind() == Kind::Variable;
             let name = global.name();
             // The host knows a device global by its symbol.
             let is_settable = is_variable

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::boundary;
 use super::sources::Sources;
-use crate::Error;
+use crate::error::Error;
 use crate::fusion::FusingCrates;
 use crate::llvm::{Linkage, Module};
 use crate::symbol::{self, PANIC, REPORT_PANIC};
 
 /// Links until all that is still undefined is a boundary or is defined nowhere.
 pub(super) fn complete(
-    module: &Module<'_>,
+    module: &mut Module<'_>,
     sources: &Sources<'_>,
     fusing: &FusingCrates,
     line_info: bool,
@@ -30,12 +30,12 @@ pub(super) fn complete(
         let places = wanted.iter().map(|name| sources.find(module.context(), name));
         let places: BTreeSet<_> = places.flat_map(Result::transpose).collect::<Result<_, _>>()?;
         if places.is_empty() {
-            // The stubs of panics are all that is left.
+            // Only the stubs of panics still lack a label.
             fusing.label(module, "std");
             return Ok(());
         }
         for place in places {
-            let source = sources.open(module.context(), place)?;
+            let mut source = sources.open(module.context(), place)?;
             if !line_info {
                 source.strip_debug_info();
             }
@@ -45,7 +45,7 @@ pub(super) fn complete(
         }
         missing.extend(undefined(module).filter(|name| wanted.contains(name)));
         if let Some(reporter) = reporter.and_then(|name| module.function(&name)) {
-            reporter.set_linkage(Linkage::EXTERNAL);
+            reporter.set_linkage(Linkage::External);
             reporter.rename(REPORT_PANIC);
         }
     }
@@ -63,6 +63,7 @@ fn declare_reporter(module: &Module<'_>, sources: &Sources<'_>) -> Result<String
     let name = sources.find_name(module.context(), "cukiln", is_reporter)?.ok_or_else(|| {
         Error::BadInput("line info needs the bitcode of the cukiln crate".to_owned())
     })?;
-    module.declare(&name, module.procedure_type(&[module.pointer_type(); 3]));
+    let context = module.context();
+    module.declare(&name, context.procedure_type(&[context.pointer_type(); 3]));
     Ok(name)
 }

@@ -9,32 +9,34 @@ use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::stage::Kernel;
 
 use crate::constant::{Flattened, has_data};
-use crate::llvm::{Linkage, Module, Type};
-use crate::symbol::{self, BODY_PREFIX, UniqueNames};
-use crate::{Error, Finding, Findings};
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::llvm::{FunctionType, Linkage, Module};
+use crate::symbol::{self, UniqueNames};
 
 /// What the macro calls the function that runs one thread.
 const ENTRY_FUNCTION: &str = "__cukiln_entry";
 
-pub(super) struct Found {
+pub(super) struct Found<'c> {
     pub(super) id: InstanceId,
     pub(super) kernel: Kernel,
     /// rustc's symbols for the entry and the type probe, each with its type.
-    body: (String, Type),
-    pub(super) probe: (String, Type),
+    body: (String, FunctionType<'c>),
+    pub(super) probe: (String, FunctionType<'c>),
 }
 
 /// The instances in a crate, sorted by entry.
-pub(super) fn find(
-    root: &Module<'_>,
+pub(super) fn find<'c>(
+    root: &Module<'c>,
     needs_cc: Option<ComputeCapability>,
-) -> Result<Vec<Found>, Error> {
+) -> Result<Vec<Found<'c>>, Error> {
     // Sorted by name and then by closure numbers, whose order survives an edit to host code.
     let mut sorted = BTreeMap::new();
     for variable in root.variables().into_iter().filter(|variable| has_data(*variable)) {
-        let constant = Flattened::of(root, variable);
+        let constant = Flattened::of(variable);
         let Some(descriptor) = KernelDescriptor::parse(&constant.bytes) else { continue };
-        let functions = [ENTRY_OFFSET, TYPE_PROBE_OFFSET].map(|offset| constant.address_at(offset));
+        let functions = [ENTRY_OFFSET, TYPE_PROBE_OFFSET]
+            .map(|offset| constant.address_at(offset)?.as_function());
         let [Some(body), Some(probe)] = functions else {
             return Err(Error::BadInput(format!(
                 "the descriptor of `{}` has no entry",
@@ -51,7 +53,8 @@ pub(super) fn find(
             ));
         }
         let (name, numbers) = symbol::split_numbers(&format!("{}{generics}", descriptor.path));
-        let functions = [body, probe].map(|function| (function.name(), function.value_type()));
+        let functions = [body, probe]
+            .map(|function| (function.name(), function.function_type().kept_by(root.context())));
         sorted.insert((name, numbers, descriptor.id), (descriptor, functions));
     }
 
@@ -69,37 +72,32 @@ pub(super) fn find(
         let kernel = Kernel { entry, name, arguments, needs_cc, launch_bounds, launch_dims: 3 };
         found.push(Found { id, kernel, body, probe });
     }
-    Findings(clashes).into_result()?;
+    Error::refuse_if_any(clashes)?;
     found.sort_by(|a, b| a.kernel.entry.cmp(&b.kernel.entry));
     Ok(found)
 }
 
 fn clash(path: &str) -> Finding {
-    Finding {
-        kernel: path.to_owned(),
-        problem: "has the same path as another kernel".to_owned(),
-        call_path: Vec::new(),
-        help: "modules inside two functions share a path if they share a name; rename one"
-            .to_owned(),
-    }
+    let help = "modules inside two functions share a path if they share a name; rename one";
+    Finding::new(path, "has the same path as another kernel", help)
 }
 
 /// Declares each instance's functions, so that linking the crate brings them in.
-pub(super) fn declare(module: &Module<'_>, found: &[Found]) {
+pub(super) fn declare(module: &Module<'_>, found: &[Found<'_>]) {
     for (name, ty) in found.iter().flat_map(|found| [&found.body, &found.probe]) {
         module.declare(name, *ty);
     }
 }
 
 /// Makes the bodies the roots of the module.
-pub(super) fn keep(module: &Module<'_>, found: &[Found]) {
+pub(super) fn keep(module: &Module<'_>, found: &[Found<'_>]) {
     for Found { body: (name, ty), .. } in found {
-        module.declare(name, *ty).set_linkage(Linkage::EXTERNAL);
+        module.declare(name, *ty).set_linkage(Linkage::External);
     }
 }
 
-pub(super) fn name_bodies(module: &Module<'_>, found: &[Found]) {
+pub(super) fn name_bodies(module: &Module<'_>, found: &[Found<'_>]) {
     for Found { body: (name, ty), kernel, .. } in found {
-        module.declare(name, *ty).rename(&format!("{BODY_PREFIX}{}", kernel.entry));
+        module.declare(name, *ty).rename(&symbol::body_of(&kernel.entry));
     }
 }

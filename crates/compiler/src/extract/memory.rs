@@ -7,19 +7,28 @@ use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::stage::Global;
 
 use crate::constant::{Flattened, has_data};
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{self, Linkage, Module, Variable};
 use crate::symbol::{self, MISPLACED_MEMORY, UniqueNames, address_space};
 
 /// Enough for a 16-byte load, and for what rustc assumes of the static that the storage replaces.
 const MIN_ALIGN: u32 = 16;
 
 /// Returns the globals that the host may set.
-pub(super) fn place(module: &Module<'_>) -> BTreeMap<InstanceId, Global> {
+pub(super) fn place(module: &mut Module<'_>) -> BTreeMap<InstanceId, Global> {
     let mut globals = BTreeMap::new();
-    let mut names = UniqueNames::default();
+    module.replace_globals(|module| add_storage(module, &mut globals));
+    globals
+}
+
+/// Pairs each such static with a new variable, and notes in `globals` those that the host may set.
+fn add_storage<'m>(
+    module: &'m Module<'m>,
+    globals: &mut BTreeMap<InstanceId, Global>,
+) -> Vec<(llvm::Global<'m>, llvm::Global<'m>)> {
+    let (mut pairs, mut names) = (Vec::new(), UniqueNames::default());
     let mut shared_by_id = HashMap::new();
     for variable in module.variables().into_iter().filter(|variable| has_data(*variable)) {
-        let bytes = Flattened::of(module, variable).bytes;
+        let bytes = Flattened::of(variable).bytes;
         let header_at = |offset: usize| Some((offset, MemoryDescriptor::parse(&bytes[offset..])?));
         let Some((offset, header)) = (0..bytes.len()).step_by(8).find_map(header_at) else {
             continue;
@@ -55,17 +64,17 @@ pub(super) fn place(module: &Module<'_>) -> BTreeMap<InstanceId, Global> {
             }
         };
         storage.set_alignment(header.align.max(MIN_ALIGN));
-        storage.set_linkage(Linkage::LINK_ONCE_ODR);
-        variable.replace_with(storage.to_generic());
+        storage.set_linkage(Linkage::LinkOnceOdr);
+        pairs.push((variable.global(), storage.global()));
     }
-    globals
+    pairs
 }
 
-fn shared(module: &Module<'_>, path: &str, header: MemoryDescriptor) -> Value {
+fn shared<'m>(module: &'m Module<'m>, path: &str, header: MemoryDescriptor) -> Variable<'m> {
     let name = format!("{path}{}", symbol::LOCAL_SUFFIX);
     module.add_variable(
         &name,
-        module.bytes_type(header.size.into()).undefined(),
+        module.undef(module.context().bytes_type(header.size.into())),
         address_space::SHARED,
     )
 }

@@ -2,54 +2,25 @@
 //! only a change to device code changes.
 
 mod argument_types;
-pub(crate) mod boundary;
+mod boundary;
 mod canonical;
 mod gather;
 mod kernels;
 mod memory;
+mod request;
 mod shards;
 mod sources;
 
-use std::path::PathBuf;
-
-use cukiln_formats::arch::ComputeCapability;
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
 use cukiln_io::files;
 
+pub use self::request::Request;
 use self::sources::Sources;
 use crate::crash::Task;
+use crate::error::Error;
 use crate::fusion::FusingCrates;
-use crate::graph::Graph;
-use crate::llvm::{Context, Module};
-use crate::{Error, Llvm};
-
-/// The outputs of the device pass, and the options that shape a shard.
-pub struct Request {
-    /// The bitcode of the crate whose kernels are wanted.
-    pub crate_bitcode: PathBuf,
-    /// The bitcode of every crate that it depends on.
-    pub dependencies: Vec<PathBuf>,
-    /// The standard library's rlibs.
-    pub std: Vec<PathBuf>,
-    /// Whether to keep source locations.
-    pub line_info: bool,
-    /// The floor of each kernel that declares none.
-    pub needs_cc: Option<ComputeCapability>,
-    /// The crates, besides this one and cukiln, whose products and sums may fuse. `*` is all.
-    pub fuse: Vec<String>,
-    /// How many shards to split the kernels into; at least one.
-    pub shards: usize,
-    /// The SHA-256 of libLLVM, if the caller has it already.
-    pub llvm_digest: Option<String>,
-}
-
-/// Some of a crate's kernels, with all that they reach.
-pub struct Shard {
-    /// The code, still for the host's target.
-    pub bitcode: Vec<u8>,
-    /// What the front end says is in it.
-    pub kernels: ShardKernels,
-}
+use crate::llvm::{Context, Llvm, Module};
+pub use crate::shard::Shard;
 
 /// What [`extract`] found.
 pub struct Extracted {
@@ -81,24 +52,23 @@ fn extract_found(
     request: &Request,
     sources: &Sources<'_>,
     root: Module<'_>,
-    mut found: Vec<kernels::Found>,
+    mut found: Vec<kernels::Found<'_>>,
     llvm_digest: impl FnOnce() -> Result<String, Error>,
 ) -> Result<Extracted, Error> {
     let crate_name = root.crate_name();
     let fusing = FusingCrates::new(&crate_name, &request.fuse);
-    let module = Module::empty(root.context());
+    let mut module = Module::empty(root.context());
     kernels::declare(&module, &found);
     module.link(root)?;
     fusing.label(&module, &crate_name);
     kernels::keep(&module, &found);
     argument_types::check(&module, &found)?;
-    gather::complete(&module, sources, &fusing, request.line_info)?;
+    gather::complete(&mut module, sources, &fusing, request.line_info)?;
 
     kernels::name_bodies(&module, &found);
-    let globals = memory::place(&module);
-    canonical::simplify(&module, request.line_info)?;
-    let graph = Graph::of(&module);
-    let groups = shards::assign(&module, &graph, &mut found, request.shards);
+    let globals = memory::place(&mut module);
+    canonical::simplify(&mut module, request.line_info)?;
+    let groups = shards::assign(&module, &mut found, request.shards);
 
     let llvm_digest = llvm_digest()?;
     let parts = canonical::cut_all(llvm, &module.to_bitcode(), &groups)?;

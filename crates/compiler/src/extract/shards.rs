@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use cukiln_catalog::LIBRARY_PATH;
+use cukiln_catalog::CATALOG;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::stage::Kernel;
 
 use super::kernels::Found;
-use crate::graph::Graph;
+use crate::analysis::references::References;
 use crate::llvm::Module;
-use crate::symbol::{BODY_PREFIX, address_space};
+use crate::symbol::{self, address_space};
 
 /// The kernels of each shard, sorted by entry.
 ///
@@ -17,23 +17,21 @@ use crate::symbol::{BODY_PREFIX, address_space};
 /// share a writable global stay together, as each image has its own copy of it.
 pub(super) fn assign(
     module: &Module<'_>,
-    graph: &Graph,
-    found: &mut [Found],
+    found: &mut [Found<'_>],
     count: usize,
 ) -> Vec<Vec<Kernel>> {
-    let requirements = [1, 2].map(|dims| {
-        (dims, module.function(&format!("{LIBRARY_PATH}thread::require_{dims}d_launch")))
-    });
+    let references = References::of(module);
+    let limiting = CATALOG.iter().filter(|intrinsic| intrinsic.launch_dims < 3);
+    let limits: Vec<_> =
+        limiting.filter_map(|it| Some((module.function(&it.path)?, it.launch_dims))).collect();
     // A union-find forest in which a group's root is its first kernel.
     let mut parents: Vec<usize> = (0..found.len()).collect();
     let mut first_users = HashMap::new();
     for (index, Found { kernel, .. }) in found.iter_mut().enumerate() {
-        let body = module.function(&format!("{BODY_PREFIX}{}", kernel.entry));
-        let reach = graph.reach(body.expect("each body was kept"));
-        let required = requirements
-            .iter()
-            .find(|(_, function)| function.is_some_and(|function| reach.contains(function)));
-        kernel.launch_dims = required.map_or(3, |(dims, _)| *dims);
+        let body = module.function(&symbol::body_of(&kernel.entry)).expect("each body was kept");
+        let reach = references.reach(body.global());
+        let reached = limits.iter().filter(|(function, _)| reach.contains(function.global()));
+        kernel.launch_dims = reached.map(|(_, dims)| *dims).min().unwrap_or(3);
         for global in
             reach.order.into_iter().filter(|global| global.address_space() == address_space::GLOBAL)
         {

@@ -1,20 +1,21 @@
 //! The bitcode of the crate, its dependencies and the standard library, each read when first asked.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::path::Path;
 
 use cukiln_io::files;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use super::Request;
-use crate::Error;
+use super::request::Request;
+use crate::error::Error;
 use crate::llvm::{Context, Module};
 use crate::symbol::LOCAL_SUFFIX;
 
-/// Its maths would stand in for libdevice's. Any other crate of the standard library may hold the
-/// one shared instance of a generic function.
+/// The one crate of the standard library that is never searched, as its maths functions would be
+/// linked in place of libdevice's. Any other may hold the shared instance of a generic function.
 const UNWANTED_STD_CRATE: &str = "compiler_builtins";
 
 /// One module: the number of a crate, and of a unit in that.
@@ -101,7 +102,7 @@ impl<'a> Sources<'a> {
     /// A module from which a link takes only what is referred to.
     pub(super) fn open<'c>(&'c self, context: &'c Context, at: Place) -> Result<Module<'c>, Error> {
         let Place(number, unit) = at;
-        let module = self.0[number].open(context, unit)?;
+        let mut module = self.0[number].open(context, unit)?;
         module.make_lazy_to_link(&format!("{LOCAL_SUFFIX}{number}.{unit}"));
         Ok(module)
     }
@@ -134,11 +135,11 @@ impl<'a> Sources<'a> {
         hint: &str,
         ask: impl Fn(usize, &BTreeMap<String, usize>) -> Option<T>,
     ) -> Result<Option<T>, Error> {
-        let mut crates: Vec<_> = self.0.iter().enumerate().collect();
-        // A symbol ends with the crate that instantiated it.
-        crates.sort_by_key(|(_, it)| std::cmp::Reverse(hint.rfind(&it.name)));
-        for (number, candidate) in crates {
-            if let Some(answer) = ask(number, candidate.index(context)?) {
+        // A v0 symbol ends with the crate that instantiated it, so the last one named comes first.
+        let places = self.0.iter().map(|it| hint.rfind(&it.name));
+        let mut candidates: BinaryHeap<_> = places.zip((0..).map(Reverse)).collect();
+        while let Some((_, Reverse(number))) = candidates.pop() {
+            if let Some(answer) = ask(number, self.0[number].index(context)?) {
                 return Ok(Some(answer));
             }
         }

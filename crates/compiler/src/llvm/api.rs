@@ -1,20 +1,121 @@
 //! The part of LLVM's C API that cukiln uses, loaded from the library that rustc ships.
+//!
+//! Everything here has the name that it has in `llvm-c`. `ci/checks/36-llvm-headers.py` turns this
+//! file into C assertions, and compiles them against LLVM's own headers.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+#![allow(non_snake_case, non_upper_case_globals)]
+
+use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 use std::path::Path;
 use std::sync::OnceLock;
 
 use libloading::Library;
 
-/// Any of LLVM's opaque handles.
-pub(super) type Ref = *mut c_void;
-type Text = *const c_char;
-type Bool = c_int;
+macro_rules! opaque_pointers {
+    ($($name:ident,)*) => {
+        mod pointees {
+            $(#[repr(C)] pub(in crate::llvm) struct $name([u8; 0]);)*
+        }
+        $(pub(super) type $name = *mut pointees::$name;)*
+    };
+}
 
-macro_rules! api {
+opaque_pointers! {
+    LLVMAttributeRef,
+    LLVMBasicBlockRef,
+    LLVMBuilderRef,
+    LLVMComdatRef,
+    LLVMContextRef,
+    LLVMDiagnosticInfoRef,
+    LLVMErrorRef,
+    LLVMMemoryBufferRef,
+    LLVMMetadataRef,
+    LLVMModuleRef,
+    LLVMPassBuilderOptionsRef,
+    LLVMTargetDataRef,
+    LLVMTargetMachineRef,
+    LLVMTargetRef,
+    LLVMTypeRef,
+    LLVMUseRef,
+    LLVMValueRef,
+}
+
+type LLVMBool = c_int;
+type LLVMFatalErrorHandler = extern "C-unwind" fn(*const c_char);
+type LLVMDiagnosticHandler = extern "C" fn(LLVMDiagnosticInfoRef, *mut c_void);
+
+/// Plain integers, as a later LLVM may return a value that a Rust enum would lack.
+macro_rules! enums {
+    ($($name:ident { $($member:ident = $value:expr,)* })*) => {$(
+        #[allow(dead_code)]
+        pub(super) type $name = c_uint;
+        $(pub(super) const $member: c_uint = $value;)*
+    )*};
+}
+
+enums! {
+    // These two are numbered differently from version to version; see `numbering`.
+    LLVMValueKind {}
+    LLVMOpcode {}
+
+    LLVMAtomicOrdering {
+        LLVMAtomicOrderingMonotonic = 2,
+        LLVMAtomicOrderingAcquire = 4,
+        LLVMAtomicOrderingRelease = 5,
+        LLVMAtomicOrderingAcquireRelease = 6,
+        LLVMAtomicOrderingSequentiallyConsistent = 7,
+    }
+    LLVMAttributeIndex { LLVMAttributeFunctionIndex = 0xffffffff, }
+    LLVMCallConv { LLVMCCallConv = 0, }
+    LLVMCodeGenFileType { LLVMAssemblyFile = 0, LLVMObjectFile = 1, }
+    LLVMCodeGenOptLevel { LLVMCodeGenLevelNone = 0, LLVMCodeGenLevelAggressive = 3, }
+    LLVMCodeModel { LLVMCodeModelDefault = 0, }
+    LLVMDiagnosticSeverity { LLVMDSError = 0, }
+    LLVMFastMathFlags { LLVMFastMathAllowContract = 32, }
+    LLVMIntPredicate {
+        LLVMIntEQ = 32,
+        LLVMIntNE = 33,
+        LLVMIntUGT = 34,
+        LLVMIntUGE = 35,
+        LLVMIntULT = 36,
+        LLVMIntULE = 37,
+        LLVMIntSGT = 38,
+        LLVMIntSGE = 39,
+        LLVMIntSLT = 40,
+        LLVMIntSLE = 41,
+    }
+    LLVMLinkage {
+        LLVMExternalLinkage = 0,
+        LLVMLinkOnceODRLinkage = 3,
+        LLVMAppendingLinkage = 7,
+        LLVMInternalLinkage = 8,
+        LLVMPrivateLinkage = 9,
+    }
+    LLVMMetadataKind {
+        LLVMMDTupleMetadataKind = 4,
+        LLVMDIBasicTypeMetadataKind = 11,
+        LLVMDIDerivedTypeMetadataKind = 12,
+        LLVMDICompositeTypeMetadataKind = 13,
+        LLVMDISubroutineTypeMetadataKind = 14,
+    }
+    LLVMRelocMode { LLVMRelocDefault = 0, LLVMRelocPIC = 2, }
+    LLVMTypeKind {
+        LLVMVoidTypeKind = 0,
+        LLVMHalfTypeKind = 1,
+        LLVMFloatTypeKind = 2,
+        LLVMDoubleTypeKind = 3,
+        LLVMIntegerTypeKind = 8,
+        LLVMPointerTypeKind = 12,
+        LLVMVectorTypeKind = 13,
+        LLVMBFloatTypeKind = 18,
+    }
+    LLVMVerifierFailureAction { LLVMReturnStatusAction = 2, }
+    LLVMVisibility { LLVMDefaultVisibility = 0, }
+}
+
+macro_rules! functions {
     ($(fn $name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
         /// `C-unwind`, as a fatal error leaves LLVM by unwinding; see `Context::guarded`.
-        #[allow(non_snake_case)]
         pub(super) struct Api {
             $(pub(super) $name: unsafe extern "C-unwind" fn($($parameter),*) $(-> $result)?,)*
             _library: Library,
@@ -35,22 +136,19 @@ macro_rules! api {
 
 pub(super) static API: OnceLock<Api> = OnceLock::new();
 
-/// Calls a function of the API.
-///
-/// This is sound under two rules that the `llvm` module's users keep: a handle is not used after
-/// its module is dropped or linked away, or after it is erased, by hand or by a pass; and a method
-/// is called only on the kind of value that its name implies.
+/// Calls a function of the API. Only the `llvm` module may, and only with pointers from handles.
 macro_rules! llvm {
     ($name:ident($($argument:expr),* $(,)?)) => {{
         let api = $crate::llvm::api::API.get().expect("an `Llvm` was loaded");
         #[allow(unused_unsafe)]
-        // SAFETY: see the macro.
+        // SAFETY: a handle's lifetime shows that its object is alive, and its type that the object
+        // has the class to which the function casts it. `handles` gives the rules in full.
         unsafe { (api.$name)($($argument),*) }
     }};
 }
 pub(super) use llvm;
 
-api! {
+functions! {
     fn LLVMInitializeNVPTXTargetInfo();
     fn LLVMInitializeNVPTXTarget();
     fn LLVMInitializeNVPTXTargetMC();
@@ -59,212 +157,215 @@ api! {
     fn LLVMInitializeX86Target();
     fn LLVMInitializeX86TargetMC();
     fn LLVMInitializeX86AsmPrinter();
-    fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
-    fn LLVMInstallFatalErrorHandler(extern "C-unwind" fn(Text));
+    fn LLVMParseCommandLineOptions(c_int, *const *const c_char, *const c_char);
+    fn LLVMInstallFatalErrorHandler(LLVMFatalErrorHandler);
     fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
     fn LLVMDisposeMessage(*mut c_char);
-    fn LLVMGetErrorMessage(Ref) -> *mut c_char;
+    fn LLVMGetErrorMessage(LLVMErrorRef) -> *mut c_char;
     fn LLVMDisposeErrorMessage(*mut c_char);
 
-    fn LLVMContextCreate() -> Ref;
-    fn LLVMContextDispose(Ref);
-    fn LLVMContextSetDiscardValueNames(Ref, Bool);
-    fn LLVMContextSetDiagnosticHandler(Ref, extern "C" fn(Ref, Ref), Ref);
-    fn LLVMGetDiagInfoSeverity(Ref) -> c_int;
-    fn LLVMGetDiagInfoDescription(Ref) -> *mut c_char;
-    fn LLVMGetMDKindIDInContext(Ref, Text, c_uint) -> c_uint;
-    fn LLVMGetSyncScopeID(Ref, Text, usize) -> c_uint;
+    fn LLVMContextCreate() -> LLVMContextRef;
+    fn LLVMContextDispose(LLVMContextRef);
+    fn LLVMContextSetDiscardValueNames(LLVMContextRef, LLVMBool);
+    fn LLVMContextSetDiagnosticHandler(LLVMContextRef, LLVMDiagnosticHandler, *mut c_void);
+    fn LLVMGetDiagInfoSeverity(LLVMDiagnosticInfoRef) -> LLVMDiagnosticSeverity;
+    fn LLVMGetDiagInfoDescription(LLVMDiagnosticInfoRef) -> *mut c_char;
+    fn LLVMGetMDKindIDInContext(LLVMContextRef, *const c_char, c_uint) -> c_uint;
+    fn LLVMGetSyncScopeID(LLVMContextRef, *const c_char, usize) -> c_uint;
 
-    fn LLVMCreateMemoryBufferWithMemoryRange(Text, usize, Text, Bool) -> Ref;
-    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Ref;
-    fn LLVMGetBufferStart(Ref) -> Text;
-    fn LLVMGetBufferSize(Ref) -> usize;
-    fn LLVMDisposeMemoryBuffer(Ref);
+    fn LLVMCreateMemoryBufferWithMemoryRange(*const c_char, usize, *const c_char, LLVMBool) -> LLVMMemoryBufferRef;
+    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(*const c_char, usize, *const c_char) -> LLVMMemoryBufferRef;
+    fn LLVMGetBufferStart(LLVMMemoryBufferRef) -> *const c_char;
+    fn LLVMGetBufferSize(LLVMMemoryBufferRef) -> usize;
+    fn LLVMDisposeMemoryBuffer(LLVMMemoryBufferRef);
 
-    fn LLVMModuleCreateWithNameInContext(Text, Ref) -> Ref;
-    fn LLVMGetBitcodeModuleInContext2(Ref, Ref, *mut Ref) -> Bool;
-    fn LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut *mut c_char) -> Bool;
-    fn LLVMWriteBitcodeToMemoryBuffer(Ref) -> Ref;
-    fn LLVMPrintModuleToString(Ref) -> *mut c_char;
-    fn LLVMDisposeModule(Ref);
-    fn LLVMLinkModules2(Ref, Ref) -> Bool;
-    fn LLVMVerifyModule(Ref, c_int, *mut *mut c_char) -> Bool;
-    fn LLVMSetTarget(Ref, Text);
-    fn LLVMSetModuleDataLayout(Ref, Ref);
-    fn LLVMGetModuleDataLayout(Ref) -> Ref;
-    fn LLVMSetModuleInlineAsm2(Ref, Text, usize);
-    fn LLVMGetSourceFileName(Ref, *mut usize) -> Text;
-    fn LLVMStripModuleDebugInfo(Ref) -> Bool;
-    fn LLVMGetFirstFunction(Ref) -> Ref;
-    fn LLVMGetNextFunction(Ref) -> Ref;
-    fn LLVMGetFirstGlobal(Ref) -> Ref;
-    fn LLVMGetNextGlobal(Ref) -> Ref;
-    fn LLVMGetFirstGlobalAlias(Ref) -> Ref;
-    fn LLVMGetNextGlobalAlias(Ref) -> Ref;
-    fn LLVMGetNamedFunctionWithLength(Ref, Text, usize) -> Ref;
-    fn LLVMAddFunction(Ref, Text, Ref) -> Ref;
-    fn LLVMAddGlobalInAddressSpace(Ref, Ref, Text, c_uint) -> Ref;
-    fn LLVMABISizeOfType(Ref, Ref) -> u64;
+    fn LLVMModuleCreateWithNameInContext(*const c_char, LLVMContextRef) -> LLVMModuleRef;
+    fn LLVMGetBitcodeModuleInContext2(LLVMContextRef, LLVMMemoryBufferRef, *mut LLVMModuleRef) -> LLVMBool;
+    fn LLVMParseIRInContext(LLVMContextRef, LLVMMemoryBufferRef, *mut LLVMModuleRef, *mut *mut c_char) -> LLVMBool;
+    fn LLVMWriteBitcodeToMemoryBuffer(LLVMModuleRef) -> LLVMMemoryBufferRef;
+    fn LLVMPrintModuleToString(LLVMModuleRef) -> *mut c_char;
+    fn LLVMDisposeModule(LLVMModuleRef);
+    fn LLVMLinkModules2(LLVMModuleRef, LLVMModuleRef) -> LLVMBool;
+    fn LLVMVerifyModule(LLVMModuleRef, LLVMVerifierFailureAction, *mut *mut c_char) -> LLVMBool;
+    fn LLVMGetTarget(LLVMModuleRef) -> *const c_char;
+    fn LLVMSetTarget(LLVMModuleRef, *const c_char);
+    fn LLVMSetModuleDataLayout(LLVMModuleRef, LLVMTargetDataRef);
+    fn LLVMGetModuleDataLayout(LLVMModuleRef) -> LLVMTargetDataRef;
+    fn LLVMSetModuleInlineAsm2(LLVMModuleRef, *const c_char, usize);
+    fn LLVMGetSourceFileName(LLVMModuleRef, *mut usize) -> *const c_char;
+    fn LLVMStripModuleDebugInfo(LLVMModuleRef) -> LLVMBool;
+    fn LLVMGetFirstFunction(LLVMModuleRef) -> LLVMValueRef;
+    fn LLVMGetNextFunction(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMGetFirstGlobal(LLVMModuleRef) -> LLVMValueRef;
+    fn LLVMGetNextGlobal(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMGetFirstGlobalAlias(LLVMModuleRef) -> LLVMValueRef;
+    fn LLVMGetNextGlobalAlias(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMGetNamedFunctionWithLength(LLVMModuleRef, *const c_char, usize) -> LLVMValueRef;
+    fn LLVMAddFunction(LLVMModuleRef, *const c_char, LLVMTypeRef) -> LLVMValueRef;
+    fn LLVMAddGlobalInAddressSpace(LLVMModuleRef, LLVMTypeRef, *const c_char, c_uint) -> LLVMValueRef;
+    fn LLVMABISizeOfType(LLVMTargetDataRef, LLVMTypeRef) -> c_ulonglong;
 
-    fn LLVMGetTargetFromTriple(Text, *mut Ref, *mut *mut c_char) -> Bool;
-    fn LLVMCreateTargetMachine(Ref, Text, Text, Text, c_int, c_int, c_int) -> Ref;
-    fn LLVMDisposeTargetMachine(Ref);
-    fn LLVMCreateTargetDataLayout(Ref) -> Ref;
-    fn LLVMDisposeTargetData(Ref);
-    fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, c_int, *mut *mut c_char, *mut Ref) -> Bool;
-    fn LLVMCreatePassBuilderOptions() -> Ref;
-    fn LLVMPassBuilderOptionsSetLoopVectorization(Ref, Bool);
-    fn LLVMPassBuilderOptionsSetLoopInterleaving(Ref, Bool);
-    fn LLVMPassBuilderOptionsSetSLPVectorization(Ref, Bool);
-    fn LLVMDisposePassBuilderOptions(Ref);
-    fn LLVMRunPassesOnFunction(Ref, Text, Ref, Ref) -> Ref;
-    fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
+    fn LLVMGetTargetFromTriple(*const c_char, *mut LLVMTargetRef, *mut *mut c_char) -> LLVMBool;
+    fn LLVMCreateTargetMachine(LLVMTargetRef, *const c_char, *const c_char, *const c_char, LLVMCodeGenOptLevel, LLVMRelocMode, LLVMCodeModel) -> LLVMTargetMachineRef;
+    fn LLVMDisposeTargetMachine(LLVMTargetMachineRef);
+    fn LLVMCreateTargetDataLayout(LLVMTargetMachineRef) -> LLVMTargetDataRef;
+    fn LLVMDisposeTargetData(LLVMTargetDataRef);
+    fn LLVMTargetMachineEmitToMemoryBuffer(LLVMTargetMachineRef, LLVMModuleRef, LLVMCodeGenFileType, *mut *mut c_char, *mut LLVMMemoryBufferRef) -> LLVMBool;
+    fn LLVMCreatePassBuilderOptions() -> LLVMPassBuilderOptionsRef;
+    fn LLVMPassBuilderOptionsSetLoopVectorization(LLVMPassBuilderOptionsRef, LLVMBool);
+    fn LLVMPassBuilderOptionsSetLoopInterleaving(LLVMPassBuilderOptionsRef, LLVMBool);
+    fn LLVMPassBuilderOptionsSetSLPVectorization(LLVMPassBuilderOptionsRef, LLVMBool);
+    fn LLVMDisposePassBuilderOptions(LLVMPassBuilderOptionsRef);
+    fn LLVMRunPassesOnFunction(LLVMValueRef, *const c_char, LLVMTargetMachineRef, LLVMPassBuilderOptionsRef) -> LLVMErrorRef;
+    fn LLVMRunPasses(LLVMModuleRef, *const c_char, LLVMTargetMachineRef, LLVMPassBuilderOptionsRef) -> LLVMErrorRef;
 
-    fn LLVMVoidTypeInContext(Ref) -> Ref;
-    fn LLVMIntTypeInContext(Ref, c_uint) -> Ref;
-    fn LLVMInt8TypeInContext(Ref) -> Ref;
-    fn LLVMPointerTypeInContext(Ref, c_uint) -> Ref;
-    fn LLVMVectorType(Ref, c_uint) -> Ref;
-    fn LLVMArrayType2(Ref, u64) -> Ref;
-    fn LLVMFunctionType(Ref, *const Ref, c_uint, Bool) -> Ref;
-    fn LLVMGetTypeKind(Ref) -> c_int;
-    fn LLVMGetIntTypeWidth(Ref) -> c_uint;
-    fn LLVMGetTypeContext(Ref) -> Ref;
-    fn LLVMGetPointerAddressSpace(Ref) -> c_uint;
-    fn LLVMPrintTypeToString(Ref) -> *mut c_char;
+    fn LLVMVoidTypeInContext(LLVMContextRef) -> LLVMTypeRef;
+    fn LLVMIntTypeInContext(LLVMContextRef, c_uint) -> LLVMTypeRef;
+    fn LLVMPointerTypeInContext(LLVMContextRef, c_uint) -> LLVMTypeRef;
+    fn LLVMVectorType(LLVMTypeRef, c_uint) -> LLVMTypeRef;
+    fn LLVMArrayType2(LLVMTypeRef, u64) -> LLVMTypeRef;
+    fn LLVMFunctionType(LLVMTypeRef, *mut LLVMTypeRef, c_uint, LLVMBool) -> LLVMTypeRef;
+    fn LLVMGetReturnType(LLVMTypeRef) -> LLVMTypeRef;
+    fn LLVMGetTypeKind(LLVMTypeRef) -> LLVMTypeKind;
+    fn LLVMTypeIsSized(LLVMTypeRef) -> LLVMBool;
+    fn LLVMGetIntTypeWidth(LLVMTypeRef) -> c_uint;
+    fn LLVMGetPointerAddressSpace(LLVMTypeRef) -> c_uint;
+    fn LLVMPrintTypeToString(LLVMTypeRef) -> *mut c_char;
 
-    fn LLVMTypeOf(Ref) -> Ref;
-    fn LLVMGetValueKind(Ref) -> c_int;
-    fn LLVMGetValueName2(Ref, *mut usize) -> Text;
-    fn LLVMSetValueName2(Ref, Text, usize);
-    fn LLVMGetNumOperands(Ref) -> c_int;
-    fn LLVMGetOperand(Ref, c_uint) -> Ref;
-    fn LLVMSetOperand(Ref, c_uint, Ref);
-    fn LLVMGetFirstUse(Ref) -> Ref;
-    fn LLVMGetNextUse(Ref) -> Ref;
-    fn LLVMGetUser(Ref) -> Ref;
-    fn LLVMReplaceAllUsesWith(Ref, Ref);
+    fn LLVMTypeOf(LLVMValueRef) -> LLVMTypeRef;
+    fn LLVMGetValueKind(LLVMValueRef) -> LLVMValueKind;
+    fn LLVMGetValueName2(LLVMValueRef, *mut usize) -> *const c_char;
+    fn LLVMSetValueName2(LLVMValueRef, *const c_char, usize);
+    fn LLVMGetNumOperands(LLVMValueRef) -> c_int;
+    fn LLVMGetOperand(LLVMValueRef, c_uint) -> LLVMValueRef;
+    fn LLVMSetOperand(LLVMValueRef, c_uint, LLVMValueRef);
+    fn LLVMGetFirstUse(LLVMValueRef) -> LLVMUseRef;
+    fn LLVMGetNextUse(LLVMUseRef) -> LLVMUseRef;
+    fn LLVMGetUser(LLVMUseRef) -> LLVMValueRef;
+    fn LLVMReplaceAllUsesWith(LLVMValueRef, LLVMValueRef);
 
-    fn LLVMGetUndef(Ref) -> Ref;
-    fn LLVMConstNull(Ref) -> Ref;
-    fn LLVMConstNamedStruct(Ref, *const Ref, c_uint) -> Ref;
-    fn LLVMConstArray2(Ref, *const Ref, u64) -> Ref;
-    fn LLVMConstVector(*const Ref, c_uint) -> Ref;
-    fn LLVMConstInt(Ref, u64, Bool) -> Ref;
-    fn LLVMInt32TypeInContext(Ref) -> Ref;
-    fn LLVMInt64TypeInContext(Ref) -> Ref;
-    fn LLVMConstIntGetZExtValue(Ref) -> u64;
-    fn LLVMConstStringInContext2(Ref, Text, usize, Bool) -> Ref;
-    fn LLVMConstStructInContext(Ref, *const Ref, c_uint, Bool) -> Ref;
-    fn LLVMConstAddrSpaceCast(Ref, Ref) -> Ref;
-    fn LLVMIsConstantString(Ref) -> Bool;
-    fn LLVMGetAsString(Ref, *mut usize) -> Text;
+    fn LLVMGetUndef(LLVMTypeRef) -> LLVMValueRef;
+    fn LLVMConstNull(LLVMTypeRef) -> LLVMValueRef;
+    fn LLVMConstNamedStruct(LLVMTypeRef, *mut LLVMValueRef, c_uint) -> LLVMValueRef;
+    fn LLVMConstArray2(LLVMTypeRef, *mut LLVMValueRef, u64) -> LLVMValueRef;
+    fn LLVMConstVector(*mut LLVMValueRef, c_uint) -> LLVMValueRef;
+    fn LLVMConstInt(LLVMTypeRef, c_ulonglong, LLVMBool) -> LLVMValueRef;
+    fn LLVMConstIntGetZExtValue(LLVMValueRef) -> c_ulonglong;
+    fn LLVMConstStringInContext2(LLVMContextRef, *const c_char, usize, LLVMBool) -> LLVMValueRef;
+    fn LLVMConstStructInContext(LLVMContextRef, *mut LLVMValueRef, c_uint, LLVMBool) -> LLVMValueRef;
+    fn LLVMConstPointerCast(LLVMValueRef, LLVMTypeRef) -> LLVMValueRef;
+    fn LLVMIsConstant(LLVMValueRef) -> LLVMBool;
+    fn LLVMIsConstantString(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetAsString(LLVMValueRef, *mut usize) -> *const c_char;
 
-    fn LLVMGlobalGetValueType(Ref) -> Ref;
-    fn LLVMIsDeclaration(Ref) -> Bool;
-    fn LLVMGetLinkage(Ref) -> c_int;
-    fn LLVMSetLinkage(Ref, c_int);
-    fn LLVMSetVisibility(Ref, c_int);
-    fn LLVMSetSection(Ref, Text);
-    fn LLVMSetComdat(Ref, Ref);
-    fn LLVMSetAlignment(Ref, c_uint);
-    fn LLVMGetAlignment(Ref) -> c_uint;
-    fn LLVMGetInitializer(Ref) -> Ref;
-    fn LLVMSetInitializer(Ref, Ref);
-    fn LLVMIsGlobalConstant(Ref) -> Bool;
-    fn LLVMSetGlobalConstant(Ref, Bool);
-    fn LLVMIsThreadLocal(Ref) -> Bool;
-    fn LLVMSetExternallyInitialized(Ref, Bool);
-    fn LLVMIsExternallyInitialized(Ref) -> Bool;
-    fn LLVMDeleteGlobal(Ref);
-    fn LLVMDeleteFunction(Ref);
+    fn LLVMGlobalGetValueType(LLVMValueRef) -> LLVMTypeRef;
+    fn LLVMIsDeclaration(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetLinkage(LLVMValueRef) -> LLVMLinkage;
+    fn LLVMSetLinkage(LLVMValueRef, LLVMLinkage);
+    fn LLVMSetVisibility(LLVMValueRef, LLVMVisibility);
+    fn LLVMSetSection(LLVMValueRef, *const c_char);
+    fn LLVMSetComdat(LLVMValueRef, LLVMComdatRef);
+    fn LLVMSetAlignment(LLVMValueRef, c_uint);
+    fn LLVMGetAlignment(LLVMValueRef) -> c_uint;
+    fn LLVMGetInitializer(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMSetInitializer(LLVMValueRef, LLVMValueRef);
+    fn LLVMIsGlobalConstant(LLVMValueRef) -> LLVMBool;
+    fn LLVMSetGlobalConstant(LLVMValueRef, LLVMBool);
+    fn LLVMIsThreadLocal(LLVMValueRef) -> LLVMBool;
+    fn LLVMSetExternallyInitialized(LLVMValueRef, LLVMBool);
+    fn LLVMIsExternallyInitialized(LLVMValueRef) -> LLVMBool;
+    fn LLVMDeleteGlobal(LLVMValueRef);
+    fn LLVMDeleteFunction(LLVMValueRef);
 
-    fn LLVMCountParams(Ref) -> c_uint;
-    fn LLVMGetParam(Ref, c_uint) -> Ref;
-    fn LLVMSetPersonalityFn(Ref, Ref);
-    fn LLVMSetFunctionCallConv(Ref, c_uint);
-    fn LLVMSetInstructionCallConv(Ref, c_uint);
-    fn LLVMGetEnumAttributeKindForName(Text, usize) -> c_uint;
-    fn LLVMCreateEnumAttribute(Ref, c_uint, u64) -> Ref;
-    fn LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
-    fn LLVMGetStringAttributeAtIndex(Ref, c_uint, Text, c_uint) -> Ref;
-    fn LLVMGetStringAttributeValue(Ref, *mut c_uint) -> Text;
-    fn LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
-    fn LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
-    fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
-    fn LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
-    fn LLVMGetCallSiteEnumAttribute(Ref, c_uint, c_uint) -> Ref;
-    fn LLVMGetTypeAttributeValue(Ref) -> Ref;
-    fn LLVMSetTailCall(Ref, Bool);
-    fn LLVMGetEnumAttributeValue(Ref) -> u64;
-    fn LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
-    fn LLVMRemoveStringAttributeAtIndex(Ref, c_uint, Text, c_uint);
+    fn LLVMCountParams(LLVMValueRef) -> c_uint;
+    fn LLVMGetParam(LLVMValueRef, c_uint) -> LLVMValueRef;
+    fn LLVMGetParamParent(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMSetPersonalityFn(LLVMValueRef, LLVMValueRef);
+    fn LLVMSetFunctionCallConv(LLVMValueRef, c_uint);
+    fn LLVMSetInstructionCallConv(LLVMValueRef, c_uint);
+    fn LLVMGetEnumAttributeKindForName(*const c_char, usize) -> c_uint;
+    fn LLVMCreateEnumAttribute(LLVMContextRef, c_uint, u64) -> LLVMAttributeRef;
+    fn LLVMCreateStringAttribute(LLVMContextRef, *const c_char, c_uint, *const c_char, c_uint) -> LLVMAttributeRef;
+    fn LLVMGetStringAttributeAtIndex(LLVMValueRef, LLVMAttributeIndex, *const c_char, c_uint) -> LLVMAttributeRef;
+    fn LLVMGetStringAttributeValue(LLVMAttributeRef, *mut c_uint) -> *const c_char;
+    fn LLVMAddAttributeAtIndex(LLVMValueRef, LLVMAttributeIndex, LLVMAttributeRef);
+    fn LLVMAddCallSiteAttribute(LLVMValueRef, LLVMAttributeIndex, LLVMAttributeRef);
+    fn LLVMRemoveCallSiteEnumAttribute(LLVMValueRef, LLVMAttributeIndex, c_uint);
+    fn LLVMGetEnumAttributeAtIndex(LLVMValueRef, LLVMAttributeIndex, c_uint) -> LLVMAttributeRef;
+    fn LLVMGetCallSiteEnumAttribute(LLVMValueRef, LLVMAttributeIndex, c_uint) -> LLVMAttributeRef;
+    fn LLVMGetTypeAttributeValue(LLVMAttributeRef) -> LLVMTypeRef;
+    fn LLVMSetTailCall(LLVMValueRef, LLVMBool);
+    fn LLVMGetEnumAttributeValue(LLVMAttributeRef) -> u64;
+    fn LLVMRemoveEnumAttributeAtIndex(LLVMValueRef, LLVMAttributeIndex, c_uint);
+    fn LLVMRemoveStringAttributeAtIndex(LLVMValueRef, LLVMAttributeIndex, *const c_char, c_uint);
 
-    fn LLVMGetFirstBasicBlock(Ref) -> Ref;
-    fn LLVMGetNextBasicBlock(Ref) -> Ref;
-    fn LLVMGetBasicBlockParent(Ref) -> Ref;
-    fn LLVMGetBasicBlockTerminator(Ref) -> Ref;
-    fn LLVMAppendBasicBlockInContext(Ref, Ref, Text) -> Ref;
-    fn LLVMGetFirstInstruction(Ref) -> Ref;
-    fn LLVMGetNextInstruction(Ref) -> Ref;
-    fn LLVMGetInstructionParent(Ref) -> Ref;
-    fn LLVMGetInstructionOpcode(Ref) -> c_int;
-    fn LLVMInstructionEraseFromParent(Ref);
-    fn LLVMInstructionRemoveFromParent(Ref);
-    fn LLVMInstructionClone(Ref) -> Ref;
-    fn LLVMGetICmpPredicate(Ref) -> c_int;
-    fn LLVMGetIncomingBlock(Ref, c_uint) -> Ref;
-    fn LLVMAddIncoming(Ref, *const Ref, *const Ref, c_uint);
-    fn LLVMGetCondition(Ref) -> Ref;
-    fn LLVMSetCondition(Ref, Ref);
-    fn LLVMGetNumSuccessors(Ref) -> c_uint;
-    fn LLVMGetSuccessor(Ref, c_uint) -> Ref;
-    fn LLVMGetCalledValue(Ref) -> Ref;
-    fn LLVMGetCalledFunctionType(Ref) -> Ref;
-    fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
-    fn LLVMGetFastMathFlags(Ref) -> c_uint;
-    fn LLVMSetFastMathFlags(Ref, c_uint);
-    fn LLVMGetVolatile(Ref) -> Bool;
-    fn LLVMIsAtomic(Ref) -> Bool;
-    fn LLVMGetOrdering(Ref) -> c_int;
-    fn LLVMSetOrdering(Ref, c_int);
-    fn LLVMGetAtomicSyncScopeID(Ref) -> c_uint;
-    fn LLVMSetAtomicSyncScopeID(Ref, c_uint);
+    fn LLVMGetFirstBasicBlock(LLVMValueRef) -> LLVMBasicBlockRef;
+    fn LLVMGetNextBasicBlock(LLVMBasicBlockRef) -> LLVMBasicBlockRef;
+    fn LLVMGetBasicBlockParent(LLVMBasicBlockRef) -> LLVMValueRef;
+    fn LLVMGetBasicBlockTerminator(LLVMBasicBlockRef) -> LLVMValueRef;
+    fn LLVMAppendBasicBlockInContext(LLVMContextRef, LLVMValueRef, *const c_char) -> LLVMBasicBlockRef;
+    fn LLVMGetFirstInstruction(LLVMBasicBlockRef) -> LLVMValueRef;
+    fn LLVMGetNextInstruction(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMGetInstructionParent(LLVMValueRef) -> LLVMBasicBlockRef;
+    fn LLVMGetInstructionOpcode(LLVMValueRef) -> LLVMOpcode;
+    fn LLVMInstructionRemoveFromParent(LLVMValueRef);
+    fn LLVMDeleteInstruction(LLVMValueRef);
+    fn LLVMInstructionClone(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMGetICmpPredicate(LLVMValueRef) -> LLVMIntPredicate;
+    fn LLVMGetIncomingBlock(LLVMValueRef, c_uint) -> LLVMBasicBlockRef;
+    fn LLVMAddIncoming(LLVMValueRef, *mut LLVMValueRef, *mut LLVMBasicBlockRef, c_uint);
+    fn LLVMGetCondition(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMSetCondition(LLVMValueRef, LLVMValueRef);
+    fn LLVMGetNumSuccessors(LLVMValueRef) -> c_uint;
+    fn LLVMGetSuccessor(LLVMValueRef, c_uint) -> LLVMBasicBlockRef;
+    fn LLVMGetCalledValue(LLVMValueRef) -> LLVMValueRef;
+    fn LLVMGetCalledFunctionType(LLVMValueRef) -> LLVMTypeRef;
+    fn LLVMGetNumArgOperands(LLVMValueRef) -> c_uint;
+    fn LLVMGetInlineAsmAsmString(LLVMValueRef, *mut usize) -> *const c_char;
+    fn LLVMCanValueUseFastMathFlags(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetFastMathFlags(LLVMValueRef) -> LLVMFastMathFlags;
+    fn LLVMSetFastMathFlags(LLVMValueRef, LLVMFastMathFlags);
+    fn LLVMGetVolatile(LLVMValueRef) -> LLVMBool;
+    fn LLVMIsAtomic(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetOrdering(LLVMValueRef) -> LLVMAtomicOrdering;
+    fn LLVMSetOrdering(LLVMValueRef, LLVMAtomicOrdering);
+    fn LLVMGetAtomicSyncScopeID(LLVMValueRef) -> c_uint;
+    fn LLVMSetAtomicSyncScopeID(LLVMValueRef, c_uint);
 
-    fn LLVMCreateBuilderInContext(Ref) -> Ref;
-    fn LLVMDisposeBuilder(Ref);
-    fn LLVMPositionBuilderBefore(Ref, Ref);
-    fn LLVMPositionBuilderAtEnd(Ref, Ref);
-    fn LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
-    fn LLVMBuildFenceSyncScope(Ref, c_int, c_uint, Text) -> Ref;
-    fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
-    fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
-    fn LLVMBuildAlloca(Ref, Ref, Text) -> Ref;
-    fn LLVMBuildMemCpy(Ref, Ref, c_uint, Ref, c_uint, Ref) -> Ref;
-    fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
-    fn LLVMBuildSelect(Ref, Ref, Ref, Ref, Text) -> Ref;
-    fn LLVMBuildPhi(Ref, Ref, Text) -> Ref;
-    fn LLVMBuildICmp(Ref, c_int, Ref, Ref, Text) -> Ref;
-    fn LLVMBuildTrunc(Ref, Ref, Ref, Text) -> Ref;
-    fn LLVMBuildNot(Ref, Ref, Text) -> Ref;
-    fn LLVMInsertIntoBuilder(Ref, Ref);
-    fn LLVMBuildUnreachable(Ref) -> Ref;
+    fn LLVMCreateBuilderInContext(LLVMContextRef) -> LLVMBuilderRef;
+    fn LLVMDisposeBuilder(LLVMBuilderRef);
+    fn LLVMPositionBuilderBefore(LLVMBuilderRef, LLVMValueRef);
+    fn LLVMPositionBuilderAtEnd(LLVMBuilderRef, LLVMBasicBlockRef);
+    fn LLVMBuildCall2(LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, *mut LLVMValueRef, c_uint, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildFenceSyncScope(LLVMBuilderRef, LLVMAtomicOrdering, c_uint, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildLoad2(LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildInBoundsGEP2(LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, *mut LLVMValueRef, c_uint, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildAlloca(LLVMBuilderRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildMemCpy(LLVMBuilderRef, LLVMValueRef, c_uint, LLVMValueRef, c_uint, LLVMValueRef) -> LLVMValueRef;
+    fn LLVMBuildStore(LLVMBuilderRef, LLVMValueRef, LLVMValueRef) -> LLVMValueRef;
+    fn LLVMBuildSelect(LLVMBuilderRef, LLVMValueRef, LLVMValueRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildPhi(LLVMBuilderRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildICmp(LLVMBuilderRef, LLVMIntPredicate, LLVMValueRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildTrunc(LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildNot(LLVMBuilderRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
+    fn LLVMInsertIntoBuilder(LLVMBuilderRef, LLVMValueRef);
+    fn LLVMBuildUnreachable(LLVMBuilderRef) -> LLVMValueRef;
 
-    fn LLVMSetMetadata(Ref, c_uint, Ref);
-    fn LLVMMDStringInContext2(Ref, Text, usize) -> Ref;
-    fn LLVMMDNodeInContext2(Ref, *const Ref, usize) -> Ref;
-    fn LLVMTemporaryMDNode(Ref, *const Ref, usize) -> Ref;
-    fn LLVMMetadataReplaceAllUsesWith(Ref, Ref);
-    fn LLVMMetadataAsValue(Ref, Ref) -> Ref;
-    fn LLVMValueAsMetadata(Ref) -> Ref;
-    fn LLVMGetMetadataKind(Ref) -> c_uint;
-    fn LLVMGetMDNodeNumOperands(Ref) -> c_uint;
-    fn LLVMGetMDNodeOperands(Ref, *mut Ref);
-    fn LLVMGetDebugLocFilename(Ref, *mut c_uint) -> Text;
-    fn LLVMGetDebugLocDirectory(Ref, *mut c_uint) -> Text;
-    fn LLVMGetDebugLocLine(Ref) -> c_uint;
-    fn LLVMGetSubprogram(Ref) -> Ref;
-    fn LLVMGetDINodeTag(Ref) -> u16;
-    fn LLVMDITypeGetName(Ref, *mut usize) -> Text;
-    fn LLVMDITypeGetSizeInBits(Ref) -> u64;
+    fn LLVMSetMetadata(LLVMValueRef, c_uint, LLVMValueRef);
+    fn LLVMMDStringInContext2(LLVMContextRef, *const c_char, usize) -> LLVMMetadataRef;
+    fn LLVMMDNodeInContext2(LLVMContextRef, *mut LLVMMetadataRef, usize) -> LLVMMetadataRef;
+    fn LLVMTemporaryMDNode(LLVMContextRef, *mut LLVMMetadataRef, usize) -> LLVMMetadataRef;
+    fn LLVMMetadataReplaceAllUsesWith(LLVMMetadataRef, LLVMMetadataRef);
+    fn LLVMMetadataAsValue(LLVMContextRef, LLVMMetadataRef) -> LLVMValueRef;
+    fn LLVMValueAsMetadata(LLVMValueRef) -> LLVMMetadataRef;
+    fn LLVMGetMetadataKind(LLVMMetadataRef) -> LLVMMetadataKind;
+    fn LLVMGetMDNodeNumOperands(LLVMValueRef) -> c_uint;
+    fn LLVMGetMDNodeOperands(LLVMValueRef, *mut LLVMValueRef);
+    fn LLVMGetDebugLocFilename(LLVMValueRef, *mut c_uint) -> *const c_char;
+    fn LLVMGetDebugLocDirectory(LLVMValueRef, *mut c_uint) -> *const c_char;
+    fn LLVMGetDebugLocLine(LLVMValueRef) -> c_uint;
+    fn LLVMGetSubprogram(LLVMValueRef) -> LLVMMetadataRef;
+    fn LLVMGetDINodeTag(LLVMMetadataRef) -> u16;
+    fn LLVMDITypeGetName(LLVMMetadataRef, *mut usize) -> *const c_char;
+    fn LLVMDITypeGetSizeInBits(LLVMMetadataRef) -> u64;
 }

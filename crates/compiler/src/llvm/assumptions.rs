@@ -1,12 +1,11 @@
 //! Tries out, on small modules, all else that cukiln assumes of LLVM: the numbers of its other
 //! enums, the order of operands, and the options and attributes that it would silently ignore.
 
-use super::api::llvm;
-use super::value::attribute_kind;
-use super::{
-    Context, DebugType, Linkage, Llvm, Machine, Module, Opcode, Ordering, Predicate, SourcePlace,
-    TypeKind, Value,
-};
+use super::api::{LLVMDefaultVisibility, llvm};
+use super::debug_info::{DebugType, DebugTypeKind, SourcePlace};
+use super::enums::{Linkage, Opcode, Ordering, Predicate};
+use super::function::attribute_kind;
+use super::handles::{Context, Function, Instruction, Llvm, Machine, Module};
 
 /// An error says what differs.
 type Checked = Result<(), String>;
@@ -24,12 +23,13 @@ fn require(holds: bool, what: &str) -> Checked {
     holds.then_some(()).ok_or_else(|| format!("it differs in {what}"))
 }
 
-/// A module, and its function `@f`.
-fn sample<'a>(context: &'a Context, text: &str) -> Result<(Module<'a>, Value), String> {
-    let module = Module::parse(context, "a sample of IR", text.as_bytes());
-    let module = module.map_err(|error| error.to_string())?;
-    let function = module.function("f").expect("each sample defines it");
-    Ok((module, function))
+fn sample<'c>(context: &'c Context, text: &str) -> Result<Module<'c>, String> {
+    Module::parse(context, "a sample of IR", text.as_bytes()).map_err(|error| error.to_string())
+}
+
+/// The function `@f`, which each sample defines.
+fn function_of<'m>(module: &'m Module<'m>) -> Function<'m> {
+    module.function("f").expect("each sample defines it")
 }
 
 fn enums(context: &Context) -> Checked {
@@ -43,44 +43,37 @@ fn enums(context: &Context) -> Checked {
          @c = appending global [1 x i8] zeroinitializer
          @d = internal global i8 0
          @e = private global i8 0
-         define hidden fastcc i32 @f(ptr %p) noinline {{
+         define hidden fastcc i32 @f(ptr %p, i8, <2 x i8>, half, bfloat, float, double) noinline {{
          {}{}ret i32 0
          }}",
         compares.concat(),
         atomics.concat()
     );
-    let (module, function) = sample(context, &text)?;
-    let predicates = function.instructions().filter_map(Value::predicate);
-    require(predicates.eq((32..42).map(Predicate)), "the numbers of `icmp`'s predicates")?;
-    let atomics = function.instructions().filter(|it| it.is(Opcode::READ_MODIFY_WRITE));
-    let orderings = [
-        Ordering::RELAXED,
-        Ordering::ACQUIRE,
-        Ordering::RELEASE,
-        Ordering::ACQUIRE_RELEASE,
-        Ordering::SEQUENTIAL,
-    ];
-    require(atomics.map(Value::ordering).eq(orderings), "the numbers of atomic orderings")?;
-    let linkages = [
-        Linkage::EXTERNAL,
-        Linkage::LINK_ONCE_ODR,
-        Linkage::APPENDING,
-        Linkage::INTERNAL,
-        Linkage::PRIVATE,
-    ];
-    let found = module.variables().into_iter().map(Value::linkage);
-    require(found.eq(linkages), "the numbers of linkages")?;
-    let types = [module.variables()[0].value_type(), module.pointer_type(), module.bytes_type(1)];
-    require(types.map(|ty| ty.bits()) == [Some(8), None, None], "the numbers of type kinds")?;
+    let module = sample(context, &text)?;
+    let function = function_of(&module);
+    let predicates = function.instructions().filter_map(Instruction::predicate);
+    require(predicates.eq(Predicate::ALL.iter().copied()), "the numbers of `icmp`'s predicates")?;
+    let orderings = function.instructions().filter_map(|it| it.as_access()?.ordering());
+    require(orderings.eq(Ordering::ALL.iter().copied()), "the numbers of atomic orderings")?;
+    let linkages = module.variables().into_iter().filter_map(|variable| variable.linkage());
+    require(linkages.eq(Linkage::ALL.iter().copied()), "the numbers of linkages")?;
+    let types: Vec<_> = function.parameters().map(|parameter| parameter.ty()).collect();
+    let floats = types.iter().map(|ty| ty.float_bits().unwrap_or(0));
+    let tells_types_apart = types[0].address_space() == Some(0)
+        && types.iter().filter_map(|ty| ty.bits()).eq([8])
+        && types[2].is_vector()
+        && floats.eq([0, 0, 0, 16, 16, 32, 64])
+        && context.procedure_type(&[]).result().is_void();
+    require(tells_types_apart, "the numbers of type kinds")?;
 
     let attributes =
-        "align alwaysinline byval convergent noalias noinline noreturn nounwind uwtable";
+        "align alwaysinline byval convergent noalias noinline noreturn nounwind signext uwtable";
     for name in attributes.split(' ') {
-        require(attribute_kind(name) != 0, &format!("having no attribute `{name}`"))?;
+        require(attribute_kind(name).is_some(), &format!("having no attribute `{name}`"))?;
     }
     require(function.has_attribute("noinline"), "the index of a function's attributes")?;
     function.use_c_convention();
-    llvm!(LLVMSetVisibility(function.0, 0));
+    llvm!(LLVMSetVisibility(function.raw, LLVMDefaultVisibility));
     require(
         module.to_text().replace("dso_local ", "").contains("define i32 @f("),
         "the numbers of the C calling convention or of default visibility",
@@ -89,7 +82,7 @@ fn enums(context: &Context) -> Checked {
     let complaint = Module::lazy(context, "a sample", b"not bitcode").err();
     let is_reported = complaint.is_some_and(|error| !error.to_string().ends_with(": "));
     require(is_reported, "the numbers of diagnostic severities")?;
-    let (broken, _) = sample(context, "define void @f() {\n%i = add i8 %i, 1\nret void\n}")?;
+    let broken = sample(context, "define void @f() {\n%i = add i8 %i, 1\nret void\n}")?;
     require(broken.verify().is_err(), "how its verifier reports")
 }
 
@@ -110,20 +103,29 @@ fn operands(context: &Context) -> Checked {
           phi i32 [%a, %start], [%b, %yes]
           ret void
         }";
-    let (_module, function) = sample(context, text)?;
+    let module = sample(context, text)?;
+    let function = function_of(&module);
     let (instructions, blocks): (Vec<_>, Vec<_>) =
         (function.instructions().collect(), function.blocks().collect());
     for (instruction, expected) in instructions.iter().zip("ap pa cab ab pa pab pabcf".split(' ')) {
-        let names: String = instruction.operands().map(Value::name).collect();
+        let names: String = instruction.operands().map(|operand| operand.name()).collect();
         require(names == expected, "the order of instructions' operands")?;
     }
-    let (call, branch, phi) = (instructions[6], instructions[7], instructions[9]);
-    require(call.argument_alignment(0) == 8, "the index of an argument's attributes")?;
+    let (call, branch, phi) =
+        (instructions[6].as_call(), blocks[0].branch(), instructions[9].as_phi());
     require(
-        branch.condition().name() == "c" && blocks[0].successors().eq([blocks[1], blocks[2]]),
+        call.is_some_and(|it| it.argument_alignment(0) == 8),
+        "the index of an argument's attributes",
+    )?;
+    require(
+        branch.is_some_and(|it| it.condition().name() == "c")
+            && blocks[0].successors().eq([blocks[1], blocks[2]]),
         "the order of a branch's operands",
     )?;
-    require(phi.incoming(blocks[1]).is_some_and(|it| it.name() == "b"), "the operands of a `phi`")
+    require(
+        phi.and_then(|it| it.incoming(blocks[1])).is_some_and(|it| it.name() == "b"),
+        "the operands of a `phi`",
+    )
 }
 
 fn debug_info(context: &Context) -> Checked {
@@ -139,15 +141,18 @@ fn debug_info(context: &Context) -> Checked {
         !5 = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "S", size: 8, elements: !{!6})
         !6 = !DIDerivedType(tag: DW_TAG_member, name: "x", scope: !5, size: 8, baseType: !7)
         !7 = !DIBasicType(name: "u8", size: 8, encoding: DW_ATE_unsigned)"#;
-    let (_module, function) = sample(context, text)?;
-    let only = |types: Vec<DebugType>| (types.len() == 1).then(|| types[0]);
+    let module = sample(context, text)?;
+    let function = function_of(&module);
+    fn only(types: Vec<DebugType<'_>>) -> Option<DebugType<'_>> {
+        (types.len() == 1).then(|| types[0])
+    }
     let first = DebugType::parameters_of(function).and_then(only);
     let chain = std::iter::successors(first, |ty| only(ty.parts())).take(5);
     let expected = [
-        ("&S", TypeKind::Pointer),
-        ("S", TypeKind::Other),
-        ("x", TypeKind::Member),
-        ("u8", TypeKind::Other),
+        ("&S", DebugTypeKind::Pointer),
+        ("S", DebugTypeKind::Other),
+        ("x", DebugTypeKind::Member),
+        ("u8", DebugTypeKind::Other),
     ];
     let expected = expected.map(|(name, kind)| (name.to_owned(), kind));
     require(chain.map(|ty| (ty.name(), ty.kind())).eq(expected), "the layout of debug types")?;
@@ -175,17 +180,20 @@ fn unrolling(context: &Context, machine: &Machine) -> Checked {
                ret void
              }}"
         );
-        let (module, function) = sample(context, &text)?;
+        let mut module = sample(context, &text)?;
         module.retarget(machine);
         let pass = if copies == 1 { "loop-unroll<O3>" } else { "loop(loop-unroll-full)" };
-        module.run_on(Some(function), pass, Some(machine)).map_err(|error| error.to_string())?;
-        let found = function.instructions().filter(|it| it.is(Opcode::STORE)).count();
+        module
+            .run_on(pass, Some(machine), |module| module.functions())
+            .map_err(|error| error.to_string())?;
+        let found = function_of(&module).instructions().filter(|it| it.is(Opcode::Store)).count();
         require(found == stores * copies, &format!("what {option} does"))?;
     }
     Ok(())
 }
 
 fn back_end(llvm: &Llvm, context: &Context, machine: &Machine) -> Checked {
+    let barrier = "llvm.nvvm.barrier.cta.sync.aligned.all";
     let (in_place, annotation) = llvm.grid_constant("f", 0, 0);
     let text = format!(
         r#"@tile = internal addrspace(3) global float undef
@@ -198,18 +206,17 @@ fn back_end(llvm: &Llvm, context: &Context, machine: &Machine) -> Checked {
           fence syncscope("block") seq_cst
           store volatile ptr %table, ptr addrspace(1) %p
           store volatile ptr addrspace(3) @tile, ptr addrspace(1) %p
-          call void @{barrier}.aligned.all(i32 0)
+          call void @{barrier}(i32 0)
           ret void
         }}
-        {annotation}"#,
-        barrier = crate::symbol::BARRIER
+        {annotation}"#
     );
-    let (module, function) = sample(context, &text)?;
+    let mut module = sample(context, &text)?;
     module.retarget(machine);
-    function.instructions().skip(1).take(2).for_each(Value::allow_contraction);
+    function_of(&module).instructions().skip(1).take(2).for_each(Instruction::allow_contraction);
     let ir = module.to_text();
     require(ir.contains("fadd contract float"), "the numbers of fast-math flags")?;
-    require(ir.contains(crate::symbol::BARRIER), "the name of the barrier intrinsic")?;
+    require(ir.contains(barrier), "the name of the barrier intrinsic")?;
     require(ir.contains("p3:32:32"), "what `-nvptx-short-ptr` does")?;
     let ptx = module.emit_ptx(machine).map_err(|error| error.to_string())?;
     require(ptx.contains("mul.rn.f32") && ptx.contains("fma.rn.f32"), "which products it fuses")?;

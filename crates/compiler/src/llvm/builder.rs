@@ -1,122 +1,200 @@
 //! Makes and moves instructions.
 
-use super::api::{Ref, llvm};
-use super::{Block, Ordering, Predicate, Type, Value};
+use std::ffi::c_char;
 
-impl Value {
-    fn build(self, position: impl FnOnce(Ref), build: impl FnOnce(Ref) -> Ref) -> Self {
-        let builder = llvm!(LLVMCreateBuilderInContext(self.context()));
-        position(builder);
-        let built = Self(build(builder));
-        llvm!(LLVMDisposeBuilder(builder));
-        built
+use super::api::{LLVMBuilderRef, LLVMValueRef, llvm};
+use super::enums::{Opcode, Ordering, Predicate};
+use super::handles::{Access, Block, Call, Function, Instruction, Module, Phi, Type, Value};
+use super::memory::Scope;
+
+const UNNAMED: *const c_char = c"".as_ptr();
+
+/// Inserts instructions before one that exists, and gives them its source line.
+///
+/// LLVM folds an operation on constants, so the methods for those return a plain value.
+#[derive(Clone, Copy)]
+pub(crate) struct Builder<'m>(Instruction<'m>);
+
+fn with_builder<'m>(
+    module: &'m Module<'m>,
+    build: impl FnOnce(LLVMBuilderRef) -> LLVMValueRef,
+) -> Value<'m> {
+    let builder = llvm!(LLVMCreateBuilderInContext(module.context.raw));
+    let built = build(builder);
+    llvm!(LLVMDisposeBuilder(builder));
+    Value::new(built, module)
+}
+
+impl<'m> Function<'m> {
+    /// Gives this declaration a body that is one `unreachable`, and returns a builder before that.
+    pub(crate) fn define_as_unreachable(self) -> Builder<'m> {
+        assert!(self.is_declaration(), "`{}` has a body already", self.name());
+        let block =
+            llvm!(LLVMAppendBasicBlockInContext(self.module.context.raw, self.raw, UNNAMED));
+        Builder(Instruction(with_builder(self.module, |builder| {
+            llvm!(LLVMPositionBuilderAtEnd(builder, block));
+            llvm!(LLVMBuildUnreachable(builder))
+        })))
+    }
+}
+
+impl<'m> Builder<'m> {
+    pub(crate) fn before(place: Instruction<'m>) -> Self {
+        Self(place)
     }
 
-    /// Gives this declared function a body that is one `unreachable`, and returns that.
-    pub(crate) fn define_as_unreachable(self) -> Self {
-        let block = llvm!(LLVMAppendBasicBlockInContext(self.context(), self.0, c"".as_ptr()));
-        self.build(
-            |builder| llvm!(LLVMPositionBuilderAtEnd(builder, block)),
-            |builder| llvm!(LLVMBuildUnreachable(builder)),
-        )
+    pub(crate) fn after(place: Instruction<'m>) -> Self {
+        Self(place.next().expect("nothing can follow a terminator"))
     }
 
-    fn build_before(self, build: impl FnOnce(Ref) -> Ref) -> Self {
-        self.build(|builder| llvm!(LLVMPositionBuilderBefore(builder, self.0)), build)
-    }
-
-    pub(crate) fn insert_call_before(self, function: Self, arguments: &[Self]) -> Self {
-        let (ty, start, count) =
-            (function.value_type().0, arguments.as_ptr().cast(), arguments.len() as u32);
-        self.build_before(|builder| {
-            llvm!(LLVMBuildCall2(builder, ty, function.0, start, count, c"".as_ptr()))
+    fn build(self, build: impl FnOnce(LLVMBuilderRef) -> LLVMValueRef) -> Value<'m> {
+        // LLVM follows the pointer to the block, which an erased instruction lacks.
+        self.0.block();
+        with_builder(self.0.module, |builder| {
+            llvm!(LLVMPositionBuilderBefore(builder, self.0.raw));
+            build(builder)
         })
     }
 
-    pub(crate) fn insert_fence_before(self, ordering: Ordering, scope: u32) {
-        self.build_before(|builder| {
-            llvm!(LLVMBuildFenceSyncScope(builder, ordering.0, scope, c"".as_ptr()))
-        });
+    fn raw(self, value: Value<'m>) -> LLVMValueRef {
+        value.raw_in(self.0.module)
     }
 
-    pub(crate) fn insert_load_before(self, ty: Type, address: Self, align: u32) -> Self {
-        let name = c"".as_ptr();
-        let load =
-            self.build_before(|builder| llvm!(LLVMBuildLoad2(builder, ty.0, address.0, name)));
-        load.set_alignment(align);
-        load
+    fn pointer(self, value: Value<'m>) -> LLVMValueRef {
+        assert!(value.ty().address_space().is_some(), "a `{}` is no pointer", value.ty());
+        self.raw(value)
     }
 
-    pub(crate) fn insert_alloca_before(self, ty: Type) -> Self {
-        self.build_before(|builder| llvm!(LLVMBuildAlloca(builder, ty.0, c"".as_ptr())))
+    fn integer(self, value: Value<'m>) -> LLVMValueRef {
+        assert!(value.ty().bits().is_some(), "a `{}` is no integer", value.ty());
+        self.raw(value)
     }
 
-    pub(crate) fn insert_memcpy_before(self, [to, from]: [Self; 2], len: u64, align: u32) {
-        let len = Type(llvm!(LLVMInt64TypeInContext(self.context()))).integer(len);
-        self.build_before(|builder| {
-            llvm!(LLVMBuildMemCpy(builder, to.0, align, from.0, align, len.0))
-        });
+    pub(crate) fn call(self, function: Function<'m>, arguments: &[Value<'m>]) -> Call<'m> {
+        let (ty, types): (_, Vec<_>) =
+            (function.function_type(), arguments.iter().map(|it| it.ty()).collect());
+        let given = ty.result().returned_by(&types);
+        assert!(given == ty, "`{}` is a `{}`, not a `{}`", function.name(), *ty, *given);
+        let mut raw: Vec<_> = arguments.iter().map(|argument| self.raw(*argument)).collect();
+        let (callee, first, count) =
+            (self.raw(function.value()), raw.as_mut_ptr(), raw.len() as u32);
+        Call(Instruction(self.build(|builder| {
+            llvm!(LLVMBuildCall2(builder, ty.raw, callee, first, count, UNNAMED))
+        })))
     }
 
-    /// Inserts a copy of the `index`th group of `words` 32-bit words, aligned to its size.
-    pub(crate) fn insert_copy_before(self, [to, from]: [Self; 2], words: u32, index: u64) {
-        let int32 = Type(llvm!(LLVMInt32TypeInContext(self.context())));
-        let (ty, index) = (llvm!(LLVMVectorType(int32.0, words)), int32.integer(index));
-        let at = |base: Self| {
-            self.build_before(|builder| {
-                llvm!(LLVMBuildInBoundsGEP2(builder, ty, base.0, &index.0, 1, c"".as_ptr()))
-            })
-        };
-        let (to, from) = (at(to), at(from));
-        let load = self.insert_load_before(Type(ty), from, 4 * words);
-        let store = self.build_before(|builder| llvm!(LLVMBuildStore(builder, load.0, to.0)));
-        store.set_alignment(4 * words);
+    pub(crate) fn fence(self, ordering: Ordering, Scope(id): Scope) {
+        self.build(|builder| llvm!(LLVMBuildFenceSyncScope(builder, ordering as u32, id, UNNAMED)));
     }
 
-    pub(crate) fn insert_select_before(self, condition: Self, [yes, no]: [Self; 2]) -> Self {
-        self.build_before(|builder| {
-            llvm!(LLVMBuildSelect(builder, condition.0, yes.0, no.0, c"".as_ptr()))
+    /// A stack slot with the type's own alignment, or with `align` if that is more.
+    pub(crate) fn alloca(self, ty: Type<'m>, align: u32) -> Instruction<'m> {
+        let ty = ty.sized_in(self.0.module.context);
+        let slot = self.build(|builder| llvm!(LLVMBuildAlloca(builder, ty, UNNAMED)));
+        aligned(slot, llvm!(LLVMGetAlignment(slot.raw)).max(align))
+    }
+
+    pub(crate) fn load(self, ty: Type<'m>, address: Value<'m>, align: u32) -> Access<'m> {
+        let (ty, address) = (ty.sized_in(self.0.module.context), self.pointer(address));
+        Access(aligned(
+            self.build(|builder| llvm!(LLVMBuildLoad2(builder, ty, address, UNNAMED))),
+            align,
+        ))
+    }
+
+    pub(crate) fn store(self, value: Value<'m>, address: Value<'m>, align: u32) {
+        value.ty().sized_in(self.0.module.context);
+        let address = self.pointer(address);
+        aligned(
+            self.build(|builder| llvm!(LLVMBuildStore(builder, self.raw(value), address))),
+            align,
+        );
+    }
+
+    pub(crate) fn memcpy(self, to: Value<'m>, from: Value<'m>, len: u64, align: u32) {
+        let module = self.0.module;
+        let len = module.integer(module.context.integer_type(64), len).raw;
+        let (to, from) = (self.pointer(to), self.pointer(from));
+        self.build(|builder| llvm!(LLVMBuildMemCpy(builder, to, align, from, align, len)));
+    }
+
+    /// An `inbounds` GEP: the address of element `index` in an array of `ty` at `base`.
+    pub(crate) fn element_address(
+        self,
+        ty: Type<'m>,
+        base: Value<'m>,
+        index: Value<'m>,
+    ) -> Value<'m> {
+        let ty = ty.sized_in(self.0.module.context);
+        let (base, mut index) = (self.pointer(base), self.integer(index));
+        self.build(|builder| {
+            llvm!(LLVMBuildInBoundsGEP2(builder, ty, base, &mut index, 1, UNNAMED))
         })
     }
 
-    pub(crate) fn insert_not_before(self, value: Self) -> Self {
-        self.build_before(|builder| llvm!(LLVMBuildNot(builder, value.0, c"".as_ptr())))
+    pub(crate) fn select(self, condition: Value<'m>, [yes, no]: [Value<'m>; 2]) -> Value<'m> {
+        assert!(condition.ty().bits() == Some(1) && yes.ty() == no.ty(), "a select is mistyped");
+        let [condition, yes, no] = [condition, yes, no].map(|value| self.raw(value));
+        self.build(|builder| llvm!(LLVMBuildSelect(builder, condition, yes, no, UNNAMED)))
     }
 
-    pub(crate) fn move_before(self, place: Self) {
-        llvm!(LLVMInstructionRemoveFromParent(self.0));
-        place.insert_before(self);
+    pub(crate) fn not(self, value: Value<'m>) -> Value<'m> {
+        let value = self.integer(value);
+        self.build(|builder| llvm!(LLVMBuildNot(builder, value, UNNAMED)))
     }
 
-    /// Inserts a comparison of the low 32 bits of two integers.
-    pub(crate) fn insert_narrow_compare_before(self, how: Predicate, sides: [Self; 2]) -> Self {
-        let (int32, name) = (llvm!(LLVMInt32TypeInContext(self.context())), c"".as_ptr());
-        self.build_before(|builder| {
-            let [a, b] = sides.map(|side| llvm!(LLVMBuildTrunc(builder, side.0, int32, name)));
-            llvm!(LLVMBuildICmp(builder, how.0, a, b, name))
-        })
+    pub(crate) fn trunc(self, value: Value<'m>, bits: u32) -> Value<'m> {
+        assert!(value.ty().bits() >= Some(bits), "a `{}` cannot be cut to {bits} bits", value.ty());
+        let (value, ty) = (self.raw(value), self.0.module.context.integer_type(bits).raw);
+        self.build(|builder| llvm!(LLVMBuildTrunc(builder, value, ty, UNNAMED)))
     }
 
-    pub(crate) fn insert_phi_before(self, incoming: [(Block, Self); 2]) -> Self {
-        let ty = incoming[0].1.ty();
-        let phi = self.build_before(|builder| llvm!(LLVMBuildPhi(builder, ty.0, c"".as_ptr())));
+    pub(crate) fn icmp(self, predicate: Predicate, [a, b]: [Value<'m>; 2]) -> Value<'m> {
+        assert!(a.ty() == b.ty(), "a `{}` cannot be compared with a `{}`", a.ty(), b.ty());
+        let [a, b] = [a, b].map(|side| self.integer(side));
+        self.build(|builder| llvm!(LLVMBuildICmp(builder, predicate as u32, a, b, UNNAMED)))
+    }
+
+    pub(crate) fn phi(self, incoming: [(Block<'m>, Value<'m>); 2]) -> Phi<'m> {
+        let ty = incoming[0].1.ty().raw_in(self.0.module.context);
+        let phi = self.build(|builder| llvm!(LLVMBuildPhi(builder, ty, UNNAMED)));
         for (block, value) in incoming {
-            llvm!(LLVMAddIncoming(phi.0, &value.0, &block.0, 1));
+            let (mut block, mut value) = (block.raw_in(self.0.module), self.raw(value));
+            llvm!(LLVMAddIncoming(phi.raw, &mut value, &mut block, 1));
         }
-        phi
+        Phi(Instruction(phi))
     }
 
-    /// Inserts an instruction like `original`, with other operands.
-    pub(crate) fn insert_clone_before(self, original: Self, operands: &[Self]) -> Self {
-        let clone = Self(llvm!(LLVMInstructionClone(original.0)));
+    /// An instruction like `original`, with other operands.
+    pub(crate) fn copy(self, original: Instruction<'m>, operands: &[Value<'m>]) -> Instruction<'m> {
+        assert!(
+            !original.is_terminator() && original.opcode() != Opcode::Phi,
+            "it cannot be copied"
+        );
+        let clone =
+            Instruction(self.0.sibling(llvm!(LLVMInstructionClone(self.raw(original.value())))));
+        self.insert(clone);
         (0..).zip(operands).for_each(|(index, operand)| clone.set_operand(index, *operand));
-        self.insert_before(clone)
+        clone
     }
 
-    fn insert_before(self, instruction: Self) -> Self {
-        self.build_before(|builder| {
-            llvm!(LLVMInsertIntoBuilder(builder, instruction.0));
-            instruction.0
-        })
+    pub(crate) fn move_here(self, instruction: Instruction<'m>) {
+        assert!(!instruction.is_terminator() && instruction != self.0, "it cannot be moved");
+        llvm!(LLVMInstructionRemoveFromParent(self.raw(instruction.value())));
+        self.insert(instruction);
     }
+
+    fn insert(self, instruction: Instruction<'m>) {
+        self.build(|builder| {
+            llvm!(LLVMInsertIntoBuilder(builder, instruction.raw));
+            instruction.raw
+        });
+    }
+}
+
+/// Sets the alignment of an `alloca`, a `load` or a `store` that was just built.
+fn aligned(built: Value<'_>, align: u32) -> Instruction<'_> {
+    assert!(align.is_power_of_two(), "{align} is no alignment");
+    llvm!(LLVMSetAlignment(built.raw, align));
+    Instruction(built)
 }

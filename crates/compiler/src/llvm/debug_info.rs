@@ -2,86 +2,92 @@
 
 use std::ptr::null_mut;
 
-use super::api::{Ref, llvm};
-use super::{Value, copy_text};
-
-// `LLVMMetadataKind`.
-const TUPLE: u32 = 4;
-const BASIC: u32 = 11;
-const DERIVED: u32 = 12;
-const COMPOSITE: u32 = 13;
-const SUBROUTINE: u32 = 14;
+use super::api::{self, LLVMMetadataKind, LLVMMetadataRef, llvm};
+use super::c_data::{copy_text, present};
+use super::handles::{Function, Module};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum TypeKind {
+pub(crate) enum DebugTypeKind {
     Pointer,
     /// A field, or an enum's variant.
     Member,
     Other,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct DebugType {
-    node: Ref,
-    context: Ref,
+/// Any metadata.
+#[derive(Clone, Copy)]
+struct Node<'m> {
+    raw: LLVMMetadataRef,
+    module: &'m Module<'m>,
 }
 
-impl DebugType {
-    /// The types of a function's parameters; `None` if it was compiled without full debug info.
-    pub(crate) fn parameters_of(function: Value) -> Option<Vec<Self>> {
-        let node = Value::new(llvm!(LLVMGetSubprogram(function.0)))?.0;
-        let operands = Self { node, context: function.context() }.operands();
-        Some(
-            operands
-                .into_iter()
-                .flatten()
-                .find(|operand| operand.node_kind() == SUBROUTINE)?
-                .parts(),
-        )
+impl<'m> Node<'m> {
+    fn subprogram_of(function: Function<'m>) -> Option<Self> {
+        Some(Self {
+            raw: present(llvm!(LLVMGetSubprogram(function.raw)))?,
+            module: function.module,
+        })
     }
 
-    fn node_kind(self) -> u32 {
-        llvm!(LLVMGetMetadataKind(self.node))
+    fn kind(self) -> LLVMMetadataKind {
+        llvm!(LLVMGetMetadataKind(self.raw))
     }
 
+    /// For an `MDNode`: a subprogram, a tuple or a type.
     fn operands(self) -> Vec<Option<Self>> {
-        let value = llvm!(LLVMMetadataAsValue(self.context, self.node));
+        let value = llvm!(LLVMMetadataAsValue(self.module.context.raw, self.raw));
         let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(value)) as usize];
         llvm!(LLVMGetMDNodeOperands(value, operands.as_mut_ptr()));
-        let wrap = |operand: Value| Self { node: llvm!(LLVMValueAsMetadata(operand.0)), ..self };
-        operands.into_iter().map(|operand| Value::new(operand).map(wrap)).collect()
+        let wrap = |operand| Self { raw: llvm!(LLVMValueAsMetadata(operand)), ..self };
+        operands.into_iter().map(|operand| present(operand).map(wrap)).collect()
+    }
+}
+
+/// A `DIType`.
+#[derive(Clone, Copy)]
+pub(crate) struct DebugType<'m>(Node<'m>);
+
+impl<'m> DebugType<'m> {
+    /// The types of a function's parameters; `None` if it was compiled without full debug info.
+    pub(crate) fn parameters_of(function: Function<'m>) -> Option<Vec<Self>> {
+        let mut operands = Node::subprogram_of(function)?.operands().into_iter().flatten();
+        Some(Self(operands.find(|it| it.kind() == api::LLVMDISubroutineTypeMetadataKind)?).parts())
     }
 
     /// The types that this one is made of: members, elements, or what it points to.
     ///
-    /// Their positions differ between versions of LLVM. All come after the file, scope and name.
+    /// Their positions among the operands differ between versions of LLVM, but all come after the
+    /// file, the scope and the name.
     pub(crate) fn parts(self) -> Vec<Self> {
-        let operands = self.operands().into_iter().skip(3).flatten();
-        let flattened = operands.flat_map(|operand| match operand.node_kind() {
-            TUPLE => operand.operands(),
+        const TYPES: [LLVMMetadataKind; 3] = [
+            api::LLVMDIBasicTypeMetadataKind,
+            api::LLVMDIDerivedTypeMetadataKind,
+            api::LLVMDICompositeTypeMetadataKind,
+        ];
+        let operands = self.0.operands().into_iter().skip(3).flatten();
+        let flattened = operands.flat_map(|operand| match operand.kind() {
+            api::LLVMMDTupleMetadataKind => operand.operands(),
             _ => vec![Some(operand)],
         });
-        flattened
-            .flatten()
-            .filter(|part| matches!(part.node_kind(), BASIC | DERIVED | COMPOSITE))
-            .collect()
+        flattened.flatten().filter(|part| TYPES.contains(&part.kind())).map(Self).collect()
     }
 
-    pub(crate) fn kind(self) -> TypeKind {
-        // DWARF's tags.
-        match llvm!(LLVMGetDINodeTag(self.node)) {
-            0x0d => TypeKind::Member,
-            0x0f => TypeKind::Pointer,
-            _ => TypeKind::Other,
+    pub(crate) fn kind(self) -> DebugTypeKind {
+        const DW_TAG_MEMBER: u16 = 0x0d;
+        const DW_TAG_POINTER_TYPE: u16 = 0x0f;
+        match llvm!(LLVMGetDINodeTag(self.0.raw)) {
+            DW_TAG_MEMBER => DebugTypeKind::Member,
+            DW_TAG_POINTER_TYPE => DebugTypeKind::Pointer,
+            _ => DebugTypeKind::Other,
         }
     }
 
     pub(crate) fn name(self) -> String {
-        copy_text(|len| llvm!(LLVMDITypeGetName(self.node, len)))
+        copy_text(|len| llvm!(LLVMDITypeGetName(self.0.raw, len)))
     }
 
     pub(crate) fn has_size(self) -> bool {
-        llvm!(LLVMDITypeGetSizeInBits(self.node)) > 0
+        llvm!(LLVMDITypeGetSizeInBits(self.0.raw)) > 0
     }
 }
 
@@ -94,13 +100,12 @@ pub(crate) struct SourcePlace {
 
 impl SourcePlace {
     /// `None` for a function with no debug info.
-    pub(crate) fn of(function: Value) -> Option<Self> {
-        Value::new(llvm!(LLVMGetSubprogram(function.0)))?;
-        // These write a 32-bit length, which on this host is the low half of a `usize`.
+    pub(crate) fn of(function: Function<'_>) -> Option<Self> {
+        Node::subprogram_of(function)?;
         Some(Self {
-            directory: copy_text(|len| llvm!(LLVMGetDebugLocDirectory(function.0, len.cast()))),
-            file: copy_text(|len| llvm!(LLVMGetDebugLocFilename(function.0, len.cast()))),
-            line: llvm!(LLVMGetDebugLocLine(function.0)),
+            directory: copy_text(|len| llvm!(LLVMGetDebugLocDirectory(function.raw, len))),
+            file: copy_text(|len| llvm!(LLVMGetDebugLocFilename(function.raw, len))),
+            line: llvm!(LLVMGetDebugLocLine(function.raw)),
         })
     }
 }

@@ -1,124 +1,119 @@
 //! Learns how the loaded LLVM numbers its value kinds and opcodes, which differs between versions.
-//!
-//! [`Kind`] and [`Opcode`] keep LLVM 22's numbers. What the samples here lack becomes [`OTHER`].
 
 use std::sync::OnceLock;
 
-use super::api::llvm;
-use super::{Context, Kind, Module, Opcode, Value};
-
-const OTHER: i32 = -1;
+use super::api::{LLVMOpcode, LLVMValueKind, llvm};
+use super::enums::{Kind, Opcode};
+use super::handles::{Context, Module};
 
 /// One constant of each kind.
 const CONSTANTS: [(Kind, &str); 13] = [
-    (Kind::FUNCTION, "ptr @samples"),
-    (Kind::ALIAS, "ptr @alias"),
-    (Kind::VARIABLE, "ptr @variable"),
-    (Kind::EXPRESSION, "ptr getelementptr (i8, ptr @variable, i64 1)"),
-    (Kind::ARRAY, "[1 x ptr] [ptr @variable]"),
-    (Kind::STRUCT, "{ptr} {ptr @variable}"),
-    (Kind::VECTOR, "<2 x ptr> <ptr @variable, ptr null>"),
-    (Kind::UNDEFINED, "i32 undef"),
-    (Kind::DATA_ARRAY, r#"[2 x i8] c"ab""#),
-    (Kind::INTEGER, "i32 1"),
-    (Kind(19), "float 1.0"),
-    (Kind::NULL, "ptr null"),
-    (Kind::POISON, "i32 poison"),
+    (Kind::Function, "ptr @samples"),
+    (Kind::Alias, "ptr @alias"),
+    (Kind::Variable, "ptr @variable"),
+    (Kind::ConstantExpr, "ptr getelementptr (i8, ptr @variable, i64 1)"),
+    (Kind::Array, "[1 x ptr] [ptr @variable]"),
+    (Kind::Struct, "{ptr} {ptr @variable}"),
+    (Kind::Vector, "<2 x ptr> <ptr @variable, ptr null>"),
+    (Kind::Undef, "i32 undef"),
+    (Kind::DataArray, r#"[2 x i8] c"ab""#),
+    (Kind::Int, "i32 1"),
+    (Kind::Float, "float 1.0"),
+    (Kind::Null, "ptr null"),
+    (Kind::Poison, "i32 poison"),
 ];
 
 /// One instruction for each opcode that device code can hold, in one function.
-const INSTRUCTIONS: [(i32, &str); 54] = [
-    (45, r#"call void asm "", ""()"#),
-    (8, "add i32 %i, %i"),
-    (9, "fadd float %x, %x"),
-    (10, "sub i32 %i, %i"),
-    (11, "fsub float %x, %x"),
-    (12, "mul i32 %i, %i"),
-    (13, "fmul float %x, %x"),
-    (14, "udiv i32 %i, %i"),
-    (15, "sdiv i32 %i, %i"),
-    (16, "fdiv float %x, %x"),
-    (17, "urem i32 %i, %i"),
-    (18, "srem i32 %i, %i"),
-    (19, "frem float %x, %x"),
-    (20, "shl i32 %i, %i"),
-    (21, "lshr i32 %i, %i"),
-    (22, "ashr i32 %i, %i"),
-    (23, "and i32 %i, %i"),
-    (24, "or i32 %i, %i"),
-    (25, "xor i32 %i, %i"),
-    (26, "alloca i32"),
-    (27, "load i32, ptr %p"),
-    (28, "store i32 %i, ptr %p"),
-    (29, "getelementptr i8, ptr %p, i32 %i"),
-    (30, "trunc i32 %i to i8"),
-    (31, "zext i32 %i to i64"),
-    (32, "sext i32 %i to i64"),
-    (33, "fptoui float %x to i32"),
-    (34, "fptosi float %x to i32"),
-    (35, "uitofp i32 %i to float"),
-    (36, "sitofp i32 %i to float"),
-    (37, "fptrunc float %x to half"),
-    (38, "fpext float %x to double"),
-    (39, "ptrtoint ptr %p to i64"),
-    (40, "inttoptr i32 %i to ptr"),
-    (41, "bitcast i32 %i to float"),
-    (42, "icmp eq i32 %i, %i"),
-    (43, "fcmp oeq float %x, %x"),
-    (46, "select i1 %c, i32 %i, i32 %i"),
-    (50, "extractelement <2 x i32> undef, i32 %i"),
-    (51, "insertelement <2 x i32> undef, i32 %i, i32 %i"),
-    (52, "shufflevector <2 x i32> undef, <2 x i32> undef, <2 x i32> undef"),
-    (53, "extractvalue {i32} undef, 0"),
-    (54, "insertvalue {i32} undef, i32 %i, 0"),
-    (55, "fence seq_cst"),
-    (56, "cmpxchg ptr %p, i32 %i, i32 %i monotonic monotonic"),
-    (57, "atomicrmw add ptr %p, i32 %i monotonic"),
-    (60, "addrspacecast ptr %p to ptr addrspace(1)"),
-    (66, "fneg float %x"),
-    (68, "freeze i32 %i"),
+const INSTRUCTIONS: [(Opcode, &str); 54] = [
+    (Opcode::Call, r#"call void asm "", ""()"#),
+    (Opcode::Add, "add i32 %i, %i"),
+    (Opcode::FAdd, "fadd float %x, %x"),
+    (Opcode::Sub, "sub i32 %i, %i"),
+    (Opcode::FSub, "fsub float %x, %x"),
+    (Opcode::Mul, "mul i32 %i, %i"),
+    (Opcode::FMul, "fmul float %x, %x"),
+    (Opcode::UDiv, "udiv i32 %i, %i"),
+    (Opcode::SDiv, "sdiv i32 %i, %i"),
+    (Opcode::FDiv, "fdiv float %x, %x"),
+    (Opcode::URem, "urem i32 %i, %i"),
+    (Opcode::SRem, "srem i32 %i, %i"),
+    (Opcode::FRem, "frem float %x, %x"),
+    (Opcode::Shl, "shl i32 %i, %i"),
+    (Opcode::LShr, "lshr i32 %i, %i"),
+    (Opcode::AShr, "ashr i32 %i, %i"),
+    (Opcode::And, "and i32 %i, %i"),
+    (Opcode::Or, "or i32 %i, %i"),
+    (Opcode::Xor, "xor i32 %i, %i"),
+    (Opcode::Alloca, "alloca i32"),
+    (Opcode::Load, "load i32, ptr %p"),
+    (Opcode::Store, "store i32 %i, ptr %p"),
+    (Opcode::GetElementPtr, "getelementptr i8, ptr %p, i32 %i"),
+    (Opcode::Trunc, "trunc i32 %i to i8"),
+    (Opcode::ZExt, "zext i32 %i to i64"),
+    (Opcode::SExt, "sext i32 %i to i64"),
+    (Opcode::FpToUi, "fptoui float %x to i32"),
+    (Opcode::FpToSi, "fptosi float %x to i32"),
+    (Opcode::UiToFp, "uitofp i32 %i to float"),
+    (Opcode::SiToFp, "sitofp i32 %i to float"),
+    (Opcode::FpTrunc, "fptrunc float %x to half"),
+    (Opcode::FpExt, "fpext float %x to double"),
+    (Opcode::PtrToInt, "ptrtoint ptr %p to i64"),
+    (Opcode::IntToPtr, "inttoptr i32 %i to ptr"),
+    (Opcode::BitCast, "bitcast i32 %i to float"),
+    (Opcode::ICmp, "icmp eq i32 %i, %i"),
+    (Opcode::FCmp, "fcmp oeq float %x, %x"),
+    (Opcode::Select, "select i1 %c, i32 %i, i32 %i"),
+    (Opcode::ExtractElement, "extractelement <2 x i32> undef, i32 %i"),
+    (Opcode::InsertElement, "insertelement <2 x i32> undef, i32 %i, i32 %i"),
+    (Opcode::ShuffleVector, "shufflevector <2 x i32> undef, <2 x i32> undef, <2 x i32> undef"),
+    (Opcode::ExtractValue, "extractvalue {i32} undef, 0"),
+    (Opcode::InsertValue, "insertvalue {i32} undef, i32 %i, 0"),
+    (Opcode::Fence, "fence seq_cst"),
+    (Opcode::CmpXchg, "cmpxchg ptr %p, i32 %i, i32 %i monotonic monotonic"),
+    (Opcode::AtomicRmw, "atomicrmw add ptr %p, i32 %i monotonic"),
+    (Opcode::AddrSpaceCast, "addrspacecast ptr %p to ptr addrspace(1)"),
+    (Opcode::FNeg, "fneg float %x"),
+    (Opcode::Freeze, "freeze i32 %i"),
     // LLVM 23 has an opcode for each of these two.
-    (2, "br label %test\ntest:"),
-    (2, "br i1 %c, label %choose, label %never\nchoose:"),
-    (3, "switch i32 %i, label %end []\nnever:"),
-    (7, "unreachable\nend:"),
-    (44, "phi i32 [%i, %choose]"),
+    (Opcode::Br, "br label %test\ntest:"),
+    (Opcode::Br, "br i1 %c, label %choose, label %never\nchoose:"),
+    (Opcode::Switch, "switch i32 %i, label %end []\nnever:"),
+    (Opcode::Unreachable, "unreachable\nend:"),
+    (Opcode::Phi, "phi i32 [%i, %choose]"),
 ];
 
-/// Our number for each of the library's.
-struct Table([i32; 256]);
+/// What each of the library's numbers means, if a sample had it.
+struct Table<T>([Option<T>; 256]);
 
-impl Table {
+impl<T: Copy + PartialEq> Table<T> {
     /// Fails if the library gives one number to two things that we tell apart.
-    fn learn(pairs: impl Iterator<Item = (i32, i32)>) -> Option<Self> {
-        let mut table = [OTHER; 256];
-        for (theirs, ours) in pairs {
-            let slot = table.get_mut(usize::try_from(theirs).ok()?)?;
-            if ![OTHER, ours].contains(&std::mem::replace(slot, ours)) {
+    fn learn(pairs: impl Iterator<Item = (u32, T)>) -> Option<Self> {
+        let mut table = [None; 256];
+        for (number, meaning) in pairs {
+            if table.get_mut(number as usize)?.replace(meaning).is_some_and(|old| old != meaning) {
                 return None;
             }
         }
         Some(Self(table))
     }
 
-    fn translate(table: &OnceLock<Self>, theirs: i32) -> i32 {
-        let Self(table) = table.get().expect("an `Llvm` was loaded");
-        table.get(theirs as usize).copied().unwrap_or(OTHER)
+    fn translate(table: &OnceLock<Self>, number: u32) -> Option<T> {
+        *table.get().expect("an `Llvm` was loaded").0.get(number as usize)?
     }
 }
 
-static KINDS: OnceLock<Table> = OnceLock::new();
-static OPCODES: OnceLock<Table> = OnceLock::new();
+static KINDS: OnceLock<Table<Kind>> = OnceLock::new();
+static OPCODES: OnceLock<Table<Opcode>> = OnceLock::new();
 
-pub(super) fn kind(theirs: i32) -> Kind {
-    Kind(Table::translate(&KINDS, theirs))
+pub(super) fn kind(number: LLVMValueKind) -> Kind {
+    Table::translate(&KINDS, number).unwrap_or(Kind::Other)
 }
 
-pub(super) fn opcode(theirs: i32) -> Opcode {
-    Opcode(Table::translate(&OPCODES, theirs))
+pub(super) fn opcode(number: LLVMOpcode) -> Opcode {
+    Table::translate(&OPCODES, number).unwrap_or(Opcode::Other)
 }
 
-/// Reads the samples, or says what is amiss.
+/// Reads the samples, or says what is amiss. It may call no method that asks for a kind or an opcode.
 pub(super) fn learn(context: &Context) -> Result<(), String> {
     let constants = CONSTANTS.map(|(_, text)| text).join(", ");
     let instructions = INSTRUCTIONS.map(|(_, text)| text).join("\n");
@@ -138,17 +133,17 @@ pub(super) fn learn(context: &Context) -> Result<(), String> {
     let (first, call) = (instructions[0], instructions[instructions.len() - 2]);
 
     let others = [
-        (function.parameters().next().expect("it has four"), Kind::ARGUMENT),
-        (Value(llvm!(LLVMGetCalledValue(first.0))), Kind::ASSEMBLY),
+        (function.parameters().next().expect("it has four").value(), Kind::Argument),
+        (first.operand(0), Kind::InlineAsm),
     ];
     let kinds = (call.operands().zip(CONSTANTS.map(|(kind, _)| kind)).chain(others))
-        .chain(instructions.iter().map(|instruction| (*instruction, Kind::INSTRUCTION)))
-        .map(|(value, kind)| (llvm!(LLVMGetValueKind(value.0)), kind.0));
+        .chain(instructions.iter().map(|instruction| (instruction.value(), Kind::Instruction)))
+        .map(|(value, kind)| (llvm!(LLVMGetValueKind(value.raw)), kind));
     let kinds = Table::learn(kinds).ok_or("its value kinds cannot be told apart")?;
 
     let ours = INSTRUCTIONS.map(|(opcode, _)| opcode).into_iter();
-    let theirs = instructions.iter().map(|it| llvm!(LLVMGetInstructionOpcode(it.0)));
-    let opcodes = Table::learn(theirs.zip(ours.chain([Opcode::CALL.0, Opcode::RETURN.0])))
+    let theirs = instructions.iter().map(|it| llvm!(LLVMGetInstructionOpcode(it.raw)));
+    let opcodes = Table::learn(theirs.zip(ours.chain([Opcode::Call, Opcode::Ret])))
         .ok_or("its opcodes cannot be told apart")?;
     KINDS.get_or_init(|| kinds);
     OPCODES.get_or_init(|| opcodes);
@@ -157,13 +152,14 @@ pub(super) fn learn(context: &Context) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::Opcode::{Add, Br};
+    use super::Table;
 
     #[test]
-    fn two_of_their_numbers_may_mean_one_thing_but_not_the_reverse() {
-        let Table(table) = Table::learn([(70, 2), (71, 2), (8, 8)].into_iter()).unwrap();
-        assert_eq!([table[70], table[71], table[8], table[2]], [2, 2, 8, OTHER]);
-        assert!(Table::learn([(24, 24), (24, 25)].into_iter()).is_none());
-        assert!(Table::learn([(-1, 24)].into_iter()).is_none());
+    fn two_numbers_may_mean_one_thing_but_not_the_reverse() {
+        let Table(table) = Table::learn([(70, Br), (71, Br), (8, Add)].into_iter()).unwrap();
+        assert_eq!([70, 71, 8, 2].map(|at| table[at]), [Some(Br), Some(Br), Some(Add), None]);
+        assert!(Table::learn([(24, Add), (24, Br)].into_iter()).is_none());
+        assert!(Table::learn([(u32::MAX, Add)].into_iter()).is_none());
     }
 }

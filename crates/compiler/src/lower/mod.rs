@@ -1,43 +1,43 @@
 //! Turns a shard into PTX for one arch.
+//!
+//! `passes` lists every pass in order. Each phase has a folder, with a file for each of its passes.
+//! The other files here are what the passes share.
 
-mod atomics;
-mod by_value;
-mod checks;
-mod compares;
-mod cyclic_statics;
-mod entry;
+mod check;
+mod code;
+mod emit;
 mod foreign;
-mod intrinsics;
-mod loading;
-mod loads;
-mod local_atomics;
-mod maths;
-mod ordered_loads;
-mod origins;
-mod panic;
-pub(crate) mod pipeline;
-mod ranges;
-mod read_ahead;
+mod guard;
+mod job;
+mod legalise;
+mod optimise;
+mod passes;
 mod refusal;
-mod resources;
-mod stack;
-mod unroll;
-mod wide_casts;
-mod workarounds;
+mod rewriter;
+mod runner;
+mod runtime;
+mod text;
+mod tune;
+mod work_around;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use cukiln_formats::arch::Arch;
 use cukiln_formats::digest;
-use cukiln_formats::stage::{Kernel, Lowered, VERSION};
+use cukiln_formats::stage::{Lowered, VERSION};
 use cukiln_io::files;
 
-use self::pipeline::Job;
+pub(crate) use self::code::Code;
+pub(crate) use self::job::Job;
+pub use self::passes::{PASSES, Pass, tuning_passes};
+pub use self::runner::Inspection;
+pub(crate) use self::runner::Runner;
 use crate::crash::Task;
-use crate::extract::Shard;
-use crate::llvm::Context;
-use crate::{Error, Finding, Findings, Llvm};
+use crate::error::Error;
+use crate::llvm::{Context, Llvm};
+use crate::shard::Shard;
 
 /// How to lower a shard.
 pub struct Options {
@@ -47,8 +47,8 @@ pub struct Options {
     pub fma: bool,
     /// NVIDIA's maths library.
     pub libdevice: PathBuf,
-    /// Where to write the IR before optimisation, after it, and as it goes to the back end.
-    pub dump_ir: Option<PathBuf>,
+    /// What to dump and what to leave out, for those who work on codegen.
+    pub inspection: Inspection,
 }
 
 /// What [`lower`] made.
@@ -57,18 +57,8 @@ pub struct Output {
     pub ptx: String,
     /// What the later stages need to know of it.
     pub lowered: Lowered,
-}
-
-impl Shard {
-    /// Reads the two files that hold a shard.
-    pub fn read(bitcode: &Path, kernels: &Path) -> Result<Self, Error> {
-        Ok(Self { bitcode: files::read(bitcode)?, kernels: files::read_json(kernels)? })
-    }
-}
-
-/// The kernels that an arch gets, and those that declare a higher floor.
-pub(crate) fn partition(shard: &Shard, arch: Arch) -> (Vec<Kernel>, Vec<Kernel>) {
-    shard.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc))
+    /// How long each pass and each other step took, in order.
+    pub times: Vec<(String, Duration)>,
 }
 
 /// Lowers a shard, or reports all that its kernels do and the arch cannot.
@@ -78,50 +68,29 @@ pub fn lower(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Er
 }
 
 fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, Error> {
-    let arch = options.arch;
-    let (kernels, omitted) = partition(shard, arch);
-    let libdevice = files::read(&options.libdevice)?;
-    let job = Job {
-        dump_ir: options.dump_ir.as_deref(),
-        fma: options.fma,
-        libdevice: Some(&libdevice),
-        ..Job::new(llvm, shard, arch, &kernels)
-    };
-    let context = Context::new(llvm);
-    let optimised = job.optimise(&context)?;
-    let false_claims = false_claims(job, &shard.kernels.kernels)?;
-    Findings([optimised.findings.clone(), false_claims].concat()).into_result()?;
-    let stacks = stack::guard(&optimised, &kernels)?;
-    let loading = loading::describe(&optimised.module, stacks);
-    let ptx = optimised.emit()?;
+    let &Options { arch, fma, ref libdevice, ref inspection } = options;
+    let (kernels, omitted) = shard.partition(arch);
+    let bitcode = files::read(libdevice)?;
+    let job = Job { fma, libdevice: Some(&bitcode), ..Job::new(llvm, shard, arch, &kernels) };
+    let (context, mut runner) = (Context::new(llvm), Runner::new(inspection));
+    let mut code = runner.check(job, &context, &shard.kernels.kernels)?;
+    Error::refuse_if_any(std::mem::take(&mut code.findings))?;
+    let ptx = runner.finish(&mut code)?;
 
     let tools = BTreeMap::from([
         ("libLLVM".to_owned(), shard.kernels.llvm_digest.clone()),
-        ("libdevice".to_owned(), files::sha256_file(&options.libdevice)?),
+        ("libdevice".to_owned(), files::sha256_file(libdevice)?),
     ]);
     let lowered = Lowered {
         version: VERSION,
         arch: arch.to_virtual(),
-        fma: options.fma,
+        fma,
         line_info: shard.kernels.line_info,
         omitted,
-        loading,
+        loading: code.loading,
         shard_digest: digest::blake3_hex(&shard.bitcode),
         tools,
-        kernels,
+        kernels: kernels.clone(),
     };
-    Ok(Output { ptx, lowered })
-}
-
-/// Holds each of `kernels` to the floor that it declares, though no build may ask for that arch.
-pub(crate) fn false_claims(job: Job<'_>, kernels: &[Kernel]) -> Result<Vec<Finding>, Error> {
-    let claims: BTreeSet<_> = kernels.iter().filter_map(|kernel| kernel.needs_cc).collect();
-    let mut findings = Vec::new();
-    // At the job's own arch, lowering itself is the check.
-    for claim in claims.into_iter().filter(|claim| *claim != job.arch.cc) {
-        let claimants: Vec<_> =
-            kernels.iter().filter(|kernel| kernel.needs_cc == Some(claim)).cloned().collect();
-        findings.extend(Job { kernels: &claimants, ..job }.check_claim(claim)?);
-    }
-    Ok(findings)
+    Ok(Output { ptx, lowered, times: runner.times })
 }

@@ -2,10 +2,13 @@
 
 use std::error::Error;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
+use cukiln_compiler::Llvm;
 use cukiln_compiler::extract::{self, Shard};
-use cukiln_compiler::{Llvm, lower};
+use cukiln_compiler::lower::{self, Inspection, PASSES};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_io::files;
 
@@ -87,6 +90,34 @@ pub struct Lower {
     /// A folder to write the LLVM IR to: `before.ll`, `after.ll` and `final.ll`.
     #[arg(long)]
     dump_ir: Option<PathBuf>,
+    /// Also write the code there after this pass, or after `all`, and verify it.
+    #[arg(long, value_name = "PASS", value_delimiter = ',', requires = "dump_ir", value_parser = any_pass())]
+    dump_after: Vec<String>,
+    /// Leave out this tuning pass.
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = tuning_pass())]
+    disable: Vec<String>,
+    /// Print how long each pass took.
+    #[arg(long)]
+    time: bool,
+}
+
+const ALL: &str = "all";
+
+fn any_pass() -> impl TypedValueParser<Value = String> {
+    PossibleValuesParser::new([ALL].into_iter().chain(PASSES.iter().map(|pass| pass.name)))
+}
+
+fn tuning_pass() -> impl TypedValueParser<Value = String> {
+    PossibleValuesParser::new(lower::tuning_passes())
+}
+
+fn print_times(times: &[(String, Duration)]) {
+    let total: Duration = times.iter().map(|(_, time)| *time).sum();
+    for (name, time) in times.iter().chain([&("total".to_owned(), total)]) {
+        let (milliseconds, percent) =
+            (time.as_secs_f64() * 1e3, time.div_duration_f64(total) * 1e2);
+        eprintln!("{milliseconds:9.2} ms {percent:5.1}%  {name}");
+    }
 }
 
 impl Extract {
@@ -120,10 +151,17 @@ impl Extract {
 
 impl Lower {
     fn run(self) -> Result<(), Box<dyn Error>> {
-        let Self { arch, libdevice, dump_ir, .. } = self;
+        let Self { arch, libdevice, dump_ir, mut dump_after, disable: disabled, .. } = self;
+        if dump_after.iter().any(|name| name == ALL) {
+            dump_after = PASSES.iter().map(|pass| pass.name.to_owned()).collect();
+        }
+        let inspection = Inspection { dump_ir, dump_after, disabled };
         let shard = Shard::read(&self.shard, &self.shard_kernels)?;
-        let options = lower::Options { arch, fma: !self.no_fma, libdevice, dump_ir };
+        let options = lower::Options { arch, fma: !self.no_fma, libdevice, inspection };
         let output = lower::lower(&Llvm::load(&self.llvm)?, &shard, &options)?;
+        if self.time {
+            print_times(&output.times);
+        }
         files::write_atomic(&self.ptx, output.ptx.as_bytes())?;
         Ok(files::write_json(&self.lowered, &output.lowered)?)
     }

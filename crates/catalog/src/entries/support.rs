@@ -1,0 +1,27 @@
+//! The library's plumbing, and functions of `std` that would ask the x86 processor.
+
+use crate::builder::{entry, foreign, plumbing};
+use crate::effects::Effects;
+use crate::intrinsic::{ARCH_CONSTANT, Intrinsic};
+
+pub(super) fn entries() -> Vec<Intrinsic> {
+    vec![
+        plumbing("arch::number", "i32", &[])
+            .ir(format!("%r = load i32, ptr @{ARCH_CONSTANT}\nret i32 %r")),
+        // `extract` has already replaced the static with its storage in GPU memory.
+        plumbing("memory::address", "ptr", &["ptr"]).ir("ret ptr %a"),
+        plumbing("shared::dynamic_address", "ptr", &[])
+            .ir("ret ptr addrspacecast (ptr addrspace(3) @cukiln_dynamic_shared to ptr)"),
+        // The launcher makes these checks, once, for the kernels that reach them.
+        plumbing("thread::require_1d_launch", "void", &[]).launch_dims(1).ir("ret void"),
+        plumbing("thread::require_2d_launch", "void", &[]).launch_dims(2).ir("ret void"),
+        entry("printf::vprintf", "vprintf", "void", &["ptr", "ptr"], Effects::WRITES)
+            .reached_through("gpu_printf!")
+            .ir("call i32 @vprintf(ptr %a, ptr %b)\nret void"),
+        // No x86 feature is there, so crates that ask take their portable path.
+        foreign("std_detect::detect::cache::test", "i1", &["i32"], Effects::PURE)
+            .ir("ret i1 false"),
+        // On the host this is x86's `pause`.
+        foreign("core::hint::spin_loop", "void", &[], Effects::PURE).ir("ret void"),
+    ]
+}

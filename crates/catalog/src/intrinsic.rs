@@ -1,0 +1,81 @@
+//! One entry of the catalog.
+
+use std::ops::Range;
+
+use crate::effects::Effects;
+use crate::floor::Floor;
+
+/// Where the `cukiln` crate defines its intrinsics.
+pub const LIBRARY_PATH: &str = "cukiln::library::";
+
+/// What the lowerings refer to, besides LLVM's own intrinsics.
+pub const DECLARATIONS: &str = "
+@cukiln_dynamic_shared = external addrspace(3) global [0 x i8], align 128
+declare i32 @vprintf(ptr, ptr)
+";
+
+/// The constant that holds the digits of the arch being built for. Codegen defines it.
+pub const ARCH_CONSTANT: &str = "cukiln.arch";
+
+/// A function that codegen lowers itself.
+#[derive(Debug)]
+pub struct Intrinsic {
+    /// The function's path in Rust.
+    pub path: String,
+    /// What users call to reach it; `None` for plumbing that has no floor of its own.
+    pub public_name: Option<String>,
+    /// The PTX instruction that it becomes; empty for plumbing.
+    pub instruction: String,
+    /// The archs and PTX versions that have that instruction.
+    pub floor: Floor,
+    /// What that instruction does besides computing its result.
+    pub effects: Effects,
+    /// What the hardware guarantees of an integer result.
+    pub range: Option<Range<u64>>,
+    /// The most dimensions that the launch of a kernel which reaches it may have.
+    pub launch_dims: u32,
+    /// The LLVM type that rustc gives its result.
+    pub returns: &'static str,
+    /// The LLVM types that rustc gives its parameters. The body knows them as `%a`, `%b` and so on.
+    pub parameters: &'static [&'static str],
+    pub(crate) body: String,
+}
+
+impl Intrinsic {
+    /// The name for messages.
+    pub fn name(&self) -> &str {
+        self.public_name.as_deref().unwrap_or(&self.path)
+    }
+
+    /// Such as `ptr %a, i32 %b`.
+    pub(crate) fn parameter_list(&self) -> String {
+        let named = self.parameters.iter().zip('a'..).map(|(ty, name)| format!("{ty} %{name}"));
+        named.collect::<Vec<_>>().join(", ")
+    }
+
+    /// The lowering, as text IR that defines its path. It may refer to [`DECLARATIONS`].
+    pub fn definition(&self) -> String {
+        let (Self { path, returns, body, .. }, parameters) = (self, self.parameter_list());
+        format!("define {returns} @\"{path}\"({parameters}) alwaysinline {{\n{body}\n}}\n")
+    }
+
+    /// What the lowering calls: the name of each function, and the template of each inline PTX.
+    pub(crate) fn callees(&self) -> Vec<&str> {
+        let callees = self.body.split("call ").skip(1).filter_map(|call| {
+            let (mark, rest) = call[call.find(['@', '"'])?..].split_at(1);
+            rest.split(if mark == "@" { '(' } else { '"' }).next()
+        });
+        callees.collect()
+    }
+
+    /// The callees that stand for the intrinsic once it is inlined, and that its effects describe:
+    /// the only one, or else those that hold the name of its instruction.
+    pub fn operations(&self) -> Vec<&str> {
+        let mut callees = self.callees();
+        let is_only = callees.len() == 1;
+        callees.retain(|it| {
+            !self.instruction.is_empty() && (is_only || it.contains(&self.instruction))
+        });
+        callees
+    }
+}

@@ -1,0 +1,92 @@
+//! Finds block barriers under a branch that may differ between the threads of a block.
+//!
+//! It errs towards reporting: a value that only happens to be equal in all threads counts as
+//! differing. Paths that end in a trap are left out, as a trap stops every thread.
+
+use std::collections::HashSet;
+
+use cukiln_catalog::Uniformity;
+
+use super::cfg::{Cfg, flood};
+use super::dominators::Dominators;
+use super::intrinsics::{catalog_entry, is_barrier};
+use super::references::References;
+use crate::llvm::{Function, Global, Instruction, Opcode};
+
+pub(crate) fn has_divergent_barrier<'m>(entry: Function<'m>, references: &References<'m>) -> bool {
+    let functions_from = |root: Function<'m>| {
+        references
+            .reach(root.global())
+            .order
+            .into_iter()
+            .filter_map(|it: Global<'m>| it.as_function())
+    };
+    let with_barrier: HashSet<_> =
+        functions_from(entry).filter(|function| function.instructions().any(is_barrier)).collect();
+    let synchronising: HashSet<_> = functions_from(entry)
+        .filter(|function| functions_from(*function).any(|it| with_barrier.contains(&it)))
+        .collect();
+    let synchronises = |instruction: Instruction<'m>| {
+        let callee = instruction.as_call().and_then(|call| call.called_function());
+        is_barrier(instruction) || callee.is_some_and(|callee| synchronising.contains(&callee))
+    };
+    synchronising
+        .iter()
+        .any(|function| runs_divergently(*function, *function == entry, synchronises))
+}
+
+/// Whether an instruction's result may differ between threads even when its operands do not.
+fn is_source(instruction: Instruction<'_>) -> bool {
+    if let Some(intrinsic) = catalog_entry(instruction) {
+        return intrinsic.effects.uniformity == Uniformity::Divergent;
+    }
+    let Some(call) = instruction.as_call() else {
+        return matches!(
+            instruction.opcode(),
+            Opcode::Alloca | Opcode::CmpXchg | Opcode::AtomicRmw
+        );
+    };
+    // Nothing is known of other functions, or of the user's inline PTX.
+    call.called_function()
+        .is_none_or(|it| !it.is_llvm_intrinsic() || it.has_attribute("convergent"))
+}
+
+/// Whether an instruction that `is_wanted` accepts depends on a divergent branch.
+fn runs_divergently<'m>(
+    function: Function<'m>,
+    is_entry: bool,
+    is_wanted: impl Fn(Instruction<'m>) -> bool,
+) -> bool {
+    let mut cfg = Cfg::of(function);
+    let post_dominators = Dominators::post(&cfg);
+    cfg.successors.iter_mut().for_each(|targets| targets.retain(|it| post_dominators.reaches(*it)));
+
+    let mut pending: Vec<_> = function.instructions().filter(|it| is_source(*it)).collect();
+    if !is_entry {
+        pending.extend(function.parameters().flat_map(|parameter| parameter.users()));
+    }
+    let mut divergent = HashSet::new();
+    while let Some(instruction) = pending.pop() {
+        if !divergent.insert(instruction) {
+            continue;
+        }
+        pending.extend(instruction.users());
+        let block = cfg.number_of(instruction);
+        let targets = &cfg.successors[block];
+        if !instruction.is_terminator() || targets.iter().all(|target| *target == targets[0]) {
+            continue;
+        }
+        // The threads are apart from the branch until its immediate post-dominator.
+        let join = post_dominators.immediate(block);
+        let is_apart = flood(&cfg.successors, targets.iter().copied(), join);
+        let apart = || cfg.blocks.iter().zip(&is_apart).filter(|(_, is)| **is).map(|(it, _)| *it);
+        if apart().flat_map(|block| block.instructions()).any(&is_wanted) {
+            return true;
+        }
+        // The value of a phi there depends on which way the thread came.
+        let merges = apart().chain(join.and_then(|join| cfg.blocks.get(join).copied()));
+        pending
+            .extend(merges.flat_map(|block| block.instructions()).filter(|it| it.is(Opcode::Phi)));
+    }
+    false
+}

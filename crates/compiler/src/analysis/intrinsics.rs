@@ -1,0 +1,26 @@
+//! What a call does, by the catalog and by LLVM's own intrinsics.
+
+use cukiln_catalog::{Convergence, Intrinsic, find_operation};
+
+use crate::llvm::{Callee, Instruction};
+
+/// The catalog's entry for an instruction that an intrinsic's lowering left when it was inlined.
+pub(crate) fn catalog_entry(instruction: Instruction<'_>) -> Option<&'static Intrinsic> {
+    match instruction.as_call()?.callee() {
+        Callee::Function(function) => find_operation(&function.name()),
+        Callee::Asm(template) => find_operation(&template),
+        Callee::Pointer => None,
+    }
+}
+
+/// Whether every thread of the block waits here for all the others.
+pub(crate) fn is_barrier(instruction: Instruction<'_>) -> bool {
+    catalog_entry(instruction).is_some_and(|it| it.effects.convergence == Convergence::Barrier)
+}
+
+/// The LLVM intrinsic that an instruction calls, without `llvm.` and its last type: `smin` for
+/// `llvm.smin.i32`.
+pub(crate) fn llvm_name(instruction: Instruction<'_>) -> Option<String> {
+    let name = instruction.as_call()?.called_function()?.name();
+    Some(name.strip_prefix("llvm.")?.rsplit_once('.')?.0.to_owned())
+}

@@ -1,0 +1,15 @@
+//! What passes ask about code. Each question has one answer here, and nothing here changes the IR.
+//!
+//! A result borrows its module, so it cannot outlive a run of LLVM's passes.
+
+pub(crate) mod call_graph;
+pub(crate) mod cfg;
+pub(crate) mod checks;
+pub(crate) mod divergence;
+pub(crate) mod dominators;
+pub(crate) mod intrinsics;
+pub(crate) mod loops;
+pub(crate) mod origins;
+pub(crate) mod ranges;
+pub(crate) mod references;
+pub(crate) mod slices;

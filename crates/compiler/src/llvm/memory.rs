@@ -1,0 +1,69 @@
+//! Loads, stores and atomic operations.
+
+use super::api::llvm;
+use super::enums::{Opcode, Ordering};
+use super::handles::{Access, Context, Instruction, Value};
+
+/// An LLVM `syncscope`: the threads with which an atomic operation synchronises.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Scope(pub(super) u32);
+
+impl Context {
+    /// The empty name is the whole system.
+    pub(crate) fn scope(&self, name: &str) -> Scope {
+        Scope(llvm!(LLVMGetSyncScopeID(self.raw, name.as_ptr().cast(), name.len())))
+    }
+}
+
+impl<'m> Instruction<'m> {
+    pub(crate) fn as_access(self) -> Option<Access<'m>> {
+        use Opcode::{AtomicRmw, CmpXchg, Load, Store};
+        matches!(self.opcode(), Load | Store | AtomicRmw | CmpXchg).then_some(Access(self))
+    }
+
+    pub(crate) fn as_load(self) -> Option<Access<'m>> {
+        self.as_op(Opcode::Load).map(Access)
+    }
+
+    /// `None` unless it is an atomic access or a fence.
+    pub(crate) fn atomic_scope(self) -> Option<Scope> {
+        let is_atomic = llvm!(LLVMIsAtomic(self.raw)) != 0;
+        is_atomic.then(|| Scope(llvm!(LLVMGetAtomicSyncScopeID(self.raw))))
+    }
+
+    pub(crate) fn set_atomic_scope(self, Scope(id): Scope) {
+        assert!(self.atomic_scope().is_some(), "only what is atomic has a scope");
+        llvm!(LLVMSetAtomicSyncScopeID(self.raw, id));
+    }
+}
+
+impl<'m> Access<'m> {
+    /// Which operand is the address.
+    pub(crate) fn address_index(self) -> u32 {
+        (self.opcode() == Opcode::Store).into()
+    }
+
+    pub(crate) fn address(self) -> Value<'m> {
+        self.operand(self.address_index())
+    }
+
+    pub(crate) fn alignment(self) -> u32 {
+        llvm!(LLVMGetAlignment(self.raw))
+    }
+
+    /// Whether it is neither atomic nor volatile.
+    pub(crate) fn is_simple(self) -> bool {
+        self.atomic_scope().is_none() && llvm!(LLVMGetVolatile(self.raw)) == 0
+    }
+
+    /// `None` if it is not atomic, or is a `cmpxchg`, which has two.
+    pub(crate) fn ordering(self) -> Option<Ordering> {
+        let has_one = self.opcode() != Opcode::CmpXchg;
+        has_one.then(|| Ordering::from_raw(llvm!(LLVMGetOrdering(self.raw))))?
+    }
+
+    pub(crate) fn set_ordering(self, ordering: Ordering) {
+        assert!(self.ordering().is_some(), "the access has no ordering to change");
+        llvm!(LLVMSetOrdering(self.raw, ordering as u32));
+    }
+}

@@ -1,0 +1,95 @@
+//! What each pass is given: the module, and all that one pass leaves for a later one.
+
+use cukiln_formats::entry_name::entry_name;
+use cukiln_formats::stage::{Kernel, Loading};
+
+use super::job::Job;
+use super::refusal::Suspect;
+use super::rewriter::{Rewriter, Snippets};
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::llvm::{Function, Global, Linkage, Machine, Module};
+use crate::symbol::address_space;
+
+pub(crate) struct Code<'a> {
+    pub(super) job: Job<'a>,
+    pub(crate) module: Module<'a>,
+    pub(super) machine: Machine,
+    ptx_version: u32,
+    /// For each kernel, the markers that it reached before optimisation. Empty if there are none.
+    pub(super) suspects: Vec<Vec<Suspect>>,
+    /// Why kernels cannot be built. If there are any, no pass after the `check` phase runs.
+    pub(crate) findings: Vec<Finding>,
+    pub(super) loading: Loading,
+    pub(super) snippets: Snippets,
+    /// The variables that `cyclic_statics` declared ahead of their definitions.
+    pub(super) declared_ahead: Vec<String>,
+    /// Empty until the back end has run.
+    pub(super) ptx: String,
+}
+
+impl<'a> Code<'a> {
+    pub(super) fn new(job: Job<'a>, module: Module<'a>, machine: Machine) -> Self {
+        Self {
+            job,
+            module,
+            machine,
+            ptx_version: 0,
+            suspects: Vec::new(),
+            findings: Vec::new(),
+            loading: Loading::default(),
+            snippets: Snippets::default(),
+            declared_ahead: Vec::new(),
+            ptx: String::new(),
+        }
+    }
+
+    /// Each kernel with its entry, once the pass `entries` has defined those.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&'a Kernel, Function<'_>)> {
+        let entry =
+            |kernel: &Kernel| self.module.function(&kernel.entry).expect("it is never removed");
+        self.job.kernels.iter().map(move |kernel| (kernel, entry(kernel)))
+    }
+
+    /// Raises the module's PTX version, given times ten, if it is lower.
+    pub(super) fn require_ptx(&mut self, version: u32) -> Result<(), Error> {
+        if version > self.ptx_version {
+            (self.ptx_version, self.machine) = (version, self.job.machine(version)?);
+        }
+        Ok(())
+    }
+
+    /// Runs LLVM's passes, in `opt`'s syntax, with what they know of NVPTX.
+    pub(super) fn run_llvm(&mut self, pipeline: &str) -> Result<(), Error> {
+        self.module.run(pipeline, Some(&self.machine))
+    }
+
+    pub(super) fn rewriter(&mut self) -> Rewriter<'_> {
+        Rewriter::new(&self.module, &mut self.snippets)
+    }
+
+    /// Leaves only the entries visible, so that LLVM may remove or change all else.
+    pub(super) fn internalise(&self) {
+        for global in self.module.globals().into_iter().filter(|global| !global.is_declaration()) {
+            global.set_linkage(Linkage::Internal);
+        }
+        self.entries().for_each(|(_, entry)| entry.set_linkage(Linkage::External));
+    }
+
+    /// Exports the variables that the host looks up by name.
+    pub(super) fn export_variables(&self) {
+        for variable in self.module.variables() {
+            let is_on_device = [address_space::GLOBAL, address_space::CONSTANT]
+                .contains(&variable.address_space());
+            if is_on_device && variable.is_externally_initialized() {
+                variable.set_linkage(Linkage::External);
+            }
+        }
+    }
+}
+
+/// The symbol that a function or variable will have in the PTX.
+pub(super) fn ptx_name(global: Global<'_>) -> String {
+    let name = global.name();
+    if global.is_exported() { name } else { entry_name(&format!("{name}::local")) }
+}

@@ -1,0 +1,9 @@
+//! Runs LLVM's NVPTX back end.
+
+use crate::error::Error;
+use crate::lower::code::Code;
+
+pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
+    code.ptx = code.module.emit_ptx(&code.machine)?;
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! Writes the module as PTX.
+
+pub(super) mod back_end;
+pub(super) mod cyclic_statics;
+pub(super) mod names;

@@ -1,0 +1,9 @@
+//! Runs LLVM's optimiser, and settles what only inlining shows.
+
+pub(super) mod convergence;
+pub(super) mod kernel_names;
+pub(super) mod maths;
+pub(super) mod merge_checks;
+pub(super) mod o3;
+pub(super) mod simplify;
+pub(super) mod widen_copies;

@@ -1,0 +1,145 @@
+//! The one table of passes. docs/contributing.md says how to add one.
+
+use super::code::Code;
+use super::{check, emit, guard, legalise, optimise, text, tune, work_around};
+use crate::error::Error;
+
+/// One step from a shard to PTX.
+pub struct Pass {
+    /// The name of its file.
+    pub name: &'static str,
+    /// Whether it only makes code faster, so that it can be turned off.
+    pub(super) is_tuning: bool,
+    /// The name of its folder.
+    pub(super) phase: &'static str,
+    /// The passes that must come before it.
+    needs: &'static [&'static str],
+    /// The file that `--dump-ir` always writes after it.
+    pub(super) dump: Option<&'static str>,
+    pub(super) run: fn(&mut Code<'_>) -> Result<(), Error>,
+}
+
+impl Pass {
+    const fn tuning(self) -> Self {
+        Self { is_tuning: true, ..self }
+    }
+
+    const fn dumps(self, file: &'static str) -> Self {
+        Self { dump: Some(file), ..self }
+    }
+}
+
+/// A row is `name [the passes that it needs before it]`, and runs `phase::name::run`.
+macro_rules! passes {
+    ($($phase:ident { $($name:ident [$($need:ident),*] $(.$mark:ident($($text:literal)?))*;)* })*) => {
+        &[$($(
+            Pass {
+                name: stringify!($name),
+                is_tuning: false,
+                phase: stringify!($phase),
+                needs: &[$(stringify!($need)),*],
+                dump: None,
+                run: $phase::$name::run,
+            }$(.$mark($($text)?))*,
+        )*)*]
+    };
+}
+
+/// Every pass, in the order in which they run.
+pub static PASSES: &[Pass] = passes! {
+    legalise {
+        fusion_twins [];
+        retarget [fusion_twins];
+        byval [retarget];
+        entries [byval];
+        panic_reporter [retarget];
+        prune [entries, panic_reporter];
+        refusal_markers [prune];
+        unroll_hints [];
+        static_addresses [prune];
+        foreign_calls [refusal_markers];
+        intrinsics [refusal_markers];
+        atomic_orderings [];
+        contraction [fusion_twins];
+    }
+    optimise {
+        convergence [foreign_calls, intrinsics].dumps("before.ll");
+        simplify [convergence, unroll_hints];
+        maths [simplify];
+        o3 [maths, atomic_orderings, contraction];
+        merge_checks [o3].tuning();
+        widen_copies [o3].tuning();
+        kernel_names [o3].dumps("after.ll");
+    }
+    check {
+        refusals [refusal_markers, o3];
+        resources [o3];
+    }
+    guard {
+        stack [o3];
+        loading [stack];
+    }
+    tune {
+        read_only_loads [widen_copies].tuning();
+        read_ahead [read_only_loads].tuning();
+        compares [merge_checks].tuning();
+    }
+    work_around {
+        local_atomics [o3];
+        inline_helpers [stack, read_ahead, compares, local_atomics];
+        scalarise [inline_helpers];
+        undefined_values [scalarise];
+        recursion [inline_helpers];
+        signed_parameters [scalarise];
+        narrow_integers [scalarise];
+        narrow_selects [scalarise];
+        absolute_values [narrow_integers];
+        large_factors [scalarise];
+        negated_extremes [scalarise];
+        unsigned_floats [scalarise];
+        boolean_floats [scalarise];
+        float_bits [scalarise];
+        sign_bits [scalarise];
+        inline_snippets [sign_bits];
+        ordered_loads [read_only_loads, inline_snippets];
+    }
+    emit {
+        names [inline_snippets];
+        cyclic_statics [names].dumps("final.ll");
+        back_end [cyclic_statics, static_addresses];
+    }
+    text {
+        traps [back_end].tuning();
+        declarations [back_end];
+    }
+};
+
+/// A row that stands ahead of one that it needs, or needs one that does not exist, fails the build.
+const _: () = {
+    const fn is_same(a: &str, b: &str) -> bool {
+        a.as_bytes().eq_ignore_ascii_case(b.as_bytes())
+    }
+    let mut row = 0;
+    while row < PASSES.len() {
+        let mut needs = PASSES[row].needs;
+        while let [need, rest @ ..] = needs {
+            let mut earlier = 0;
+            while earlier < row && !is_same(PASSES[earlier].name, need) {
+                earlier += 1;
+            }
+            assert!(earlier < row, "a pass needs one that does not come before it");
+            needs = rest;
+        }
+        row += 1;
+    }
+};
+
+/// The names of the passes that can be turned off.
+pub fn tuning_passes() -> impl Iterator<Item = &'static str> {
+    PASSES.iter().filter(|pass| pass.is_tuning).map(|pass| pass.name)
+}
+
+/// How many passes there are up to the end of a phase.
+pub(super) fn end_of(phase: &str) -> usize {
+    PASSES.iter().rposition(|pass| pass.phase == phase).expect("the table has that phase") + 1
+}

@@ -1,0 +1,7 @@
+//! Every rewrite of text, each with the reason why LLVM's C API cannot do it.
+//!
+//! `line_tables` rewrites the IR as the shard is read. The others are passes over the PTX.
+
+pub(super) mod declarations;
+pub(super) mod line_tables;
+pub(super) mod traps;

@@ -1,0 +1,7 @@
+//! Makes kernels faster, in ways that LLVM's optimiser would undo.
+//!
+//! Each of these passes can be turned off. `inline_helpers` inlines the functions that they add.
+
+pub(super) mod compares;
+pub(super) mod read_ahead;
+pub(super) mod read_only_loads;

@@ -1,0 +1,9 @@
+//! Inlines the workarounds' snippets, with no simplification that could undo them.
+
+use crate::error::Error;
+use crate::lower::code::Code;
+
+pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
+    let has_any = code.snippets.link(&mut code.module)?;
+    if has_any { code.run_llvm("always-inline,globaldce") } else { Ok(()) }
+}

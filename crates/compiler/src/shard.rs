@@ -1,0 +1,29 @@
+//! What `extract` hands to `lower`.
+
+use std::path::Path;
+
+use cukiln_formats::arch::Arch;
+use cukiln_formats::stage::{Kernel, ShardKernels};
+use cukiln_io::files;
+
+use crate::error::Error;
+
+/// Some of a crate's kernels, with all that they reach.
+pub struct Shard {
+    /// The code, still for the host's target.
+    pub bitcode: Vec<u8>,
+    /// What the front end says is in it.
+    pub kernels: ShardKernels,
+}
+
+impl Shard {
+    /// Reads the two files that hold a shard.
+    pub fn read(bitcode: &Path, kernels: &Path) -> Result<Self, Error> {
+        Ok(Self { bitcode: files::read(bitcode)?, kernels: files::read_json(kernels)? })
+    }
+
+    /// The kernels that an arch gets, and those that declare a higher floor.
+    pub(crate) fn partition(&self, arch: Arch) -> (Vec<Kernel>, Vec<Kernel>) {
+        self.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc))
+    }
+}
