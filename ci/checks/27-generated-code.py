@@ -154,10 +154,12 @@ def check() -> None:
         for fault in planted.FAULTS:
             with claim(f"{fault.witness} caught the fault in {fault.file}"):
                 wrong[fault.file] = catch(checkout, programs, fault)
-        with claim("a failing kernel is reduced to a few statements, and the lowering is blamed"):
-            printed = checkout.difftest("reduce", wrong["lower/maths.rs"][0], fault="lower/maths.rs").stdout
+        with claim("a failing kernel is reduced to a few statements, and the guilty pass is named"):
+            guilty = "lower/optimise/merge_checks.rs"
+            printed = checkout.difftest("reduce", wrong[guilty][0], fault=guilty).stdout
             is_small = 1 <= printed.count("    let v") <= 3
-            require(is_small and "at fault: cukiln's lowering\n" in printed, f"it printed:\n{printed}")
+            blame = "at fault: cukiln's lowering\n  right without the pass `merge_checks`\n"
+            require(is_small and printed.endswith(blame), f"it printed:\n{printed}")
 
 
 if __name__ == "__main__":

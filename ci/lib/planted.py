@@ -29,125 +29,148 @@ def before(file: str, old: str, wrong: str, witness: str = RANDOM) -> Fault:
 
 
 FAULTS = [
-    before("fusion.rs", "let (name, twin) = (", "function.set_text_attribute(ATTRIBUTE, ALWAYS)", "fusion"),
+    before("lower/legalise/fusion_twins.rs", "let (name, twin) = (", "Label::Always.put_on(function)", "fusion"),
+    instead("lower/legalise/contraction.rs", "!Label::Never.is_on(*function)", "true", "fusion"),
     before(
-        "lower/atomics.rs",
-        "operation.set_ordering(Ordering::RELAXED);",
-        "if operation.is(Opcode::READ_MODIFY_WRITE) { operation.redirect_uses(operation.operand(1)) }",
+        "lower/legalise/atomic_orderings.rs",
+        "access.set_ordering(Ordering::Monotonic);",
+        "if access.is(Opcode::AtomicRmw) { access.redirect_uses(access.operand(1)) }",
     ),
-    instead("lower/by_value.rs", "module.size_of(ty)", "module.size_of(ty) / 2", "calling_conventions"),
-    instead("lower/checks.rs", "later.traps_if != first.traps_if", "later.traps_if == first.traps_if"),
-    instead("lower/compares.rs", "ranges::is_at_most(low, high)", "ranges::is_at_most(high, low)", "tuning"),
-    before(
-        "lower/cyclic_statics.rs",
-        "variable.redirect_uses(declaration);",
-        "variable.redirect_uses(variable.ty().undefined())",
-        "cyclic_statics",
-    ),
-    instead("lower/entry.rs", "i64::MAX / i64::from(size) + 1", "100"),
+    instead("lower/legalise/byval.rs", "module.size_of(ty)", "module.size_of(ty) / 2", "calling_conventions"),
+    instead("lower/legalise/entries.rs", "i64::MAX / i64::from(size) + 1", "100"),
     instead(
-        "lower/foreign.rs",
+        "lower/legalise/foreign_calls.rs",
         "(register.to_owned(), self.load(slot, ty))",
         "(register.to_owned(), self.load(slot - 1, ty))",
         "integers",
     ),
     instead(
-        "lower/intrinsics.rs",
-        "intrinsic.definition(&intrinsic.path)",
-        'intrinsic.definition(&intrinsic.path).replace("sreg.ctaid.x", "sreg.ctaid.y")',
-    ),
-    instead("lower/loads.rs", "len / piece", "len / piece - 1", "calling_conventions"),
-    before(
-        "lower/local_atomics.rs",
-        "end.set_operand(0, copy);",
-        "if copy.is(Opcode::READ_MODIFY_WRITE) { copy.set_operand(1, copy.ty().integer(0)) }",
-        "tuning",
-    ),
-    instead(
-        "lower/maths.rs",
-        "[remainder.operand(0), remainder.operand(1)]",
-        "[remainder.operand(1), remainder.operand(0)]",
+        "lower/legalise/intrinsics.rs",
+        "intrinsic.definition()",
+        'intrinsic.definition().replace("sreg.ctaid.x", "sreg.ctaid.y")',
     ),
     Fault(
-        "lower/ordered_loads.rs",
-        "loads.map(|load| load.operand(0))",
-        "loads.inspect(|it| if PLANTED { it.redirect_uses(it.ty().undefined()) }).map(|load| load.operand(0))",
-        "ordered_loads",
+        "lower/legalise/panic_reporter.rs",
+        "link_text(&text)",
+        'link_text(&text.replace("ptr %kernel,", if PLANTED { "ptr %mailbox," } else { "ptr %kernel," }))',
+        "panic",
     ),
-    instead("lower/panic.rs", "(&*kernel.entry, &*kernel.name)", "(&*kernel.entry, &*kernel.entry)", "panic"),
     before(
-        "lower/pipeline.rs",
+        "lower/legalise/unroll_hints.rs",
+        "call.erase();",
+        'let trap = code.module.declare("llvm.trap", code.module.context().procedure_type(&[]));'
+        "crate::llvm::Builder::before(call.instruction()).call(trap, &[])",
+    ),
+    before(
+        "lower/optimise/convergence.rs",
         "if is_panic || ",
         'if function.has_attribute("noinline") { function.add_attribute("noreturn") }',
         "calling_conventions",
     ),
-    instead("lower/ranges.rs", "largest_without_wrapping(high, DEPTH).is_some()", "true", "tuning"),
     instead(
-        "lower/read_ahead.rs",
+        "lower/optimise/maths.rs",
+        "[remainder.operand(0), remainder.operand(1)]",
+        "[remainder.operand(1), remainder.operand(0)]",
+    ),
+    instead("lower/optimise/merge_checks.rs", "later.traps_if != first.traps_if", "later.traps_if == first.traps_if"),
+    instead("lower/optimise/widen_copies.rs", "len / piece", "len / piece - 1", "calling_conventions"),
+    instead("lower/optimise/kernel_names.rs", "(entry, &*kernel.name)", "(entry, &*kernel.entry)", "panic"),
+    Fault("lower/guard/stack.rs", "&helpers()", '&helpers().replace("sle", if PLANTED { "sgt" } else { "sle" })'),
+    before(
+        "lower/tune/read_only_loads.rs",
+        "load.mark_invariant();",
+        "load.redirect_uses(code.module.undef(load.ty()).value())",
+        "tuning",
+    ),
+    instead(
+        "lower/tune/read_ahead.rs",
         "load_for(Iteration::Next, self.barrier)",
         "load_for(Iteration::Current, self.barrier)",
         "tuning",
     ),
-    Fault("lower/stack.rs", "&helpers()", '&helpers().replace("sle", if PLANTED { "sgt" } else { "sle" })'),
+    instead("lower/tune/compares.rs", "ranges::is_at_most(low, high)", "ranges::is_at_most(high, low)", "tuning"),
     before(
-        "lower/unroll.rs",
-        "call.erase();",
-        'call.insert_call_before(module.declare("llvm.trap", module.procedure_type(&[])), &[])',
+        "lower/work_around/local_atomics.rs",
+        "end.set_operand(0, copy.value());",
+        "if copy.is(Opcode::AtomicRmw) { copy.set_operand(1, copy.module().integer(copy.ty(), 0).value()) }",
+        "tuning",
     ),
-    Fault(
-        "lower/wide_casts.rs",
-        "definitions.insert(name, text);",
-        'definitions.insert(name, if PLANTED { text.replace("%shift64, 127", "%shift64, 126") } else { text });',
-    ),
-    instead("lower/workarounds/absolute_values.rs", "bits - 1", "bits - 2", "integers"),
+    instead("lower/work_around/absolute_values.rs", "bits - 1", "bits - 2", "integers"),
     before(
-        "lower/workarounds/large_factors.rs",
+        "lower/work_around/large_factors.rs",
         "rewriter.hide_from_assembler(",
-        "value.set_operand(index, value.ty().integer(0))",
+        "step.set_operand(index, step.module().integer(step.operand(index).ty(), 0).value())",
         "integers",
     ),
     before(
-        "lower/workarounds/negated_extremes.rs",
+        "lower/work_around/negated_extremes.rs",
         "rewriter.hide_from_assembler(",
-        "instruction.set_operand(index, instruction.operand(index).operand(1))",
+        "instruction.set_operand(index, instruction.operand(index).as_instruction().unwrap().operand(1))",
         "integers",
     ),
     before(
-        "lower/workarounds/unsigned_floats.rs",
+        "lower/work_around/unsigned_floats.rs",
         "rewriter.hide_from_assembler(",
-        "cast.set_operand(0, cast.operand(0).ty().integer(0))",
+        "cast.set_operand(0, cast.module().integer(cast.operand(0).ty(), 0).value())",
         "integers",
     ),
     instead(
-        "lower/workarounds/boolean_floats.rs",
+        "lower/work_around/boolean_floats.rs",
         'format!("%r = select i1 %a, {ty} 1.0, {ty} 0.0")',
         'format!("%r = select i1 %a, {ty} 0.0, {ty} 1.0")',
         "integers",
     ),
     instead(
-        "lower/workarounds/undefined_values.rs",
-        "operand.with_zero_for_undefined()",
-        "operand.as_integer().map_or(operand, |_| operand.ty().integer(0))",
+        "lower/work_around/undefined_values.rs",
+        "constant.with_zero_for_undef()",
+        "operand.as_integer().map_or(constant, |_| code.module.integer(operand.ty(), 0))",
         "integers",
     ),
-    instead("lower/workarounds/float_bits.rs", 'opaque("%r", bits, "%bits")', 'opaque("%r", bits, "0")', "integers"),
+    instead("lower/work_around/float_bits.rs", 'opaque("%r", bits, "%bits")', 'opaque("%r", bits, "0")', "integers"),
     Fault(
-        "lower/workarounds/narrow_selects.rs",
+        "lower/work_around/narrow_selects.rs",
         "&body",
         '&body.replace("i32 %b.hidden, i32 %c.hidden", '
         'if PLANTED { "i32 %c.hidden, i32 %b.hidden" } else { "i32 %b.hidden, i32 %c.hidden" })',
     ),
-    instead("lower/workarounds/narrow_integers.rs", "operation.is_signed", "!operation.is_signed"),
+    instead("lower/work_around/narrow_integers.rs", "operation.is_signed", "!operation.is_signed"),
     before(
-        "lower/workarounds/recursion.rs", "address.set_linkage(", "function.redirect_uses(function.ty().undefined())"
+        "lower/work_around/recursion.rs",
+        "let word = ",
+        "if !call.ty().is_void() { call.redirect_uses(module.undef(call.ty()).value()) }",
     ),
-    instead("lower/workarounds/rewriter.rs", "32 * word", "31 * word", "calling_conventions"),
-    instead("lower/workarounds/sign_bits.rs", "-1i64 << (bits - 1)", "-1i64 << (bits - 2)", "sign_bits"),
+    instead("lower/work_around/sign_bits.rs", "-1i64 << (bits - 1)", "-1i64 << (bits - 2)", "sign_bits"),
     instead(
-        "lower/workarounds/signed_parameters.rs",
-        "rewriter.hide(function, value)",
-        "value.redirect_uses(value.ty().integer(0))",
+        "lower/work_around/signed_parameters.rs",
+        "rewriter.hide_parameter(*parameter)",
+        "parameter.redirect_uses(value.module().integer(value.ty(), 0).value())",
         "integers",
+    ),
+    Fault(
+        "lower/work_around/ordered_loads.rs",
+        ".map(|load| load.address())",
+        ".inspect(|it| if PLANTED { it.redirect_uses(it.module().undef(it.ty()).value()) }).map(|load| load.address())",
+        "ordered_loads",
+    ),
+    instead(
+        "lower/emit/cyclic_statics.rs",
+        "declare_ahead(it).global()",
+        'module.add_constant("nothing", module.bytes(&[0; 64])).global()',
+        "cyclic_statics",
+    ),
+    instead(
+        "lower/emit/variable_order.rs",
+        "old.initializer()",
+        "None",
+        "cyclic_statics",
+    ),
+    # What several passes share.
+    instead("analysis/ranges.rs", "largest_without_wrapping(high.value(), DEPTH).is_some()", "true", "tuning"),
+    instead("lower/rewriter.rs", "32 * word", "31 * word", "calling_conventions"),
+    Fault(
+        "lower/runtime/wide_casts.rs",
+        "definitions.insert(name, text);",
+        'definitions.insert(name, if PLANTED { text.replace("%shift64, 127", "%shift64, 126") } else { text });',
     ),
     # These need a new `extract`, so they come last.
     Fault(
@@ -157,28 +180,36 @@ FAULTS = [
     ),
     instead(
         "extract/canonical.rs",
-        "is_location(module, *variable)",
+        "is_location(*variable)",
         "variable.is_constant() && module.size_of(variable.value_type()) == 48",
     ),
     instead("extract/memory.rs", "header.size.into()", "1"),
 ]
 
-# These find, name, link or check code, and change no instruction that runs.
+# The files in which no fault can show on the simulator, for each reason.
 WITHOUT_FAULT = {
-    *(f"extract/{name}.rs" for name in ["argument_types", "gather", "kernels", "mod", "shards", "sources"]),
-    *(f"lower/{name}.rs" for name in ["loading", "mod", "origins", "refusal", "resources", "workarounds/mod"]),
+    # They find, name, link or check code, and change no instruction that runs.
+    *(f"extract/{name}.rs" for name in ["argument_types", "gather", "kernels", "request", "shards", "sources"]),
+    *(f"lower/legalise/{name}.rs" for name in ["refusal_markers", "retarget", "static_addresses"]),
+    *["lower/check/refusals.rs", "lower/check/resources.rs", "lower/guard/loading.rs", "lower/emit/names.rs"],
+    *["lower/runtime/libc.rs", "lower/runtime/libdevice.rs"],
+    # They only run LLVM's own passes.
+    *["lower/legalise/prune.rs", "lower/optimise/simplify.rs", "lower/optimise/o3.rs"],
+    *(f"lower/work_around/{name}.rs" for name in ["inline_helpers", "inline_snippets", "scalarise"]),
+    # The simulator runs the IR, and ignores its line tables.
+    "lower/emit/back_end.rs",
+    *(f"lower/text/{name}.rs" for name in ["declarations", "line_tables", "traps"]),
 }
 
 
 def plant(checkout: Path) -> None:
     """Puts every fault in a copy of the sources, each behind its file's name in `VARIABLE`."""
     sources = checkout / SOURCES
-    passes = {
-        str(path.relative_to(sources)) for part in ("extract", "lower") for path in (sources / part).rglob("*.rs")
-    }
+    files = [*sources.glob("extract/*.rs"), *sources.glob("lower/*/*.rs")]
+    passes = {str(path.relative_to(sources)) for path in files if path.name != "mod.rs"}
     unlisted = passes - WITHOUT_FAULT - {fault.file for fault in FAULTS}
     require(not unlisted, f"ci/lib/planted.py has no fault for {', '.join(sorted(unlisted))}")
-    edit(sources / "lib.rs", "\nmod cfg;", "\n#![allow(unused_parens)]\nmod cfg;")
+    edit(sources / "lib.rs", "\nmod analysis;", "\n#![allow(unused_parens)]\nmod analysis;")
     for fault in FAULTS:
         require((sources / fault.file).read_text().count(fault.old) == 1, f"{fault.file} has no one {fault.old!r}")
         switch = f'std::env::var("{VARIABLE}").is_ok_and(|it| it == "{fault.file}")'

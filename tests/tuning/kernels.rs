@@ -118,3 +118,10 @@ pub mod kernels {
         *output.get_mut(thread::index_1d()).unwrap() = is_inner.into();
     }
 }
+
+// Without the tuning passes, each load and each check stays as it was written.
+// RUN: --arch sm_90 --disable read_ahead --disable compares
+// KERNEL: checked
+// COUNT: 1 ld.global.nc
+// KERNEL: narrow
+// COUNT: 2 .u64 %p

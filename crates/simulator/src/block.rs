@@ -7,7 +7,7 @@ use std::ops::Range;
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use crate::Error;
+use crate::error::Error;
 
 /// Unoptimised frames are far larger than a GPU's. Pages are mapped only as they are touched.
 const STACK_BYTES: usize = 8 << 20;

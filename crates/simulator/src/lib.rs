@@ -5,6 +5,7 @@
 //! nothing of the back end, the assembler or the memory model. This crate's API is not stable.
 
 mod block;
+mod error;
 mod fusion;
 mod models;
 mod rewrite;
@@ -12,36 +13,11 @@ mod rewrite;
 use std::process::Command;
 
 use cukiln_compiler::{Llvm, compile_for_host};
-use cukiln_io::files::{self, FileError};
+use cukiln_io::files;
 use libloading::Library;
 
 use self::block::{Entry, Hooks, Launch};
-
-/// Why a module or a launch could not be simulated.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// LLVM refused the rewritten IR.
-    #[error(transparent)]
-    Compiler(#[from] cukiln_compiler::Error),
-    /// The object could not be written.
-    #[error(transparent)]
-    File(#[from] FileError),
-    /// The system refused a folder, a stack or the linker.
-    #[error("cannot link or run the simulated code, which needs `cc`: {0}")]
-    System(#[from] std::io::Error),
-    /// The linker failed.
-    #[error("cannot link the simulated code:\n{0}")]
-    Link(String),
-    /// The library, or a symbol of it, could not be loaded.
-    #[error("cannot load the simulated code: {0}")]
-    Load(#[from] libloading::Error),
-    /// A thread reached something that has no model.
-    #[error("the simulator has no model of {0}")]
-    Unmodelled(String),
-    /// Threads wait for others that wait elsewhere.
-    #[error("only some threads reach a barrier or a warp operation")]
-    Diverged,
-}
+pub use self::error::Error;
 
 /// A module that is ready to launch.
 pub struct Simulated(Library);

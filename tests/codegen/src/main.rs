@@ -17,11 +17,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use codegen_test::assemble;
 use cukiln_compiler::check::{Assembler, AssemblyError, check};
 use cukiln_compiler::extract::{Request, Shard, extract};
 use cukiln_compiler::{Llvm, lower};
-use cukiln_finalizer::{Tool, Toolkit};
+use cukiln_finalizer::{Tool, Toolkit, assemble};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::ImageKind;
@@ -63,6 +62,8 @@ struct Run {
     line_info: bool,
     #[arg(long)]
     needs_cc: Option<ComputeCapability>,
+    #[arg(long)]
+    disable: Vec<String>,
     /// For `CHECK`: leave out the assembler.
     #[arg(long)]
     no_toolkit: bool,
@@ -100,15 +101,11 @@ impl Runner {
 
     fn build(&self, run: &Run) -> Result<Outcome> {
         let (shard, libdevice) = (self.extract(run)?, self.case.libdevice.clone());
-        let options = lower::Options {
-            arch: run.arch,
-            fma: !run.no_fma,
-            libdevice,
-            inspection: Default::default(),
-        };
+        let inspection = lower::Inspection { disabled: run.disable.clone(), ..Default::default() };
+        let options = lower::Options { arch: run.arch, fma: !run.no_fma, libdevice, inspection };
         let ptx = lower::lower(&self.llvm, &shard, &options)?.ptx;
         Ok(Outcome {
-            cubin: assemble(&self.toolkit, run.arch, &ptx)?,
+            cubin: assemble(&self.toolkit, run.arch, &ptx, [])?.bytes,
             text: ptx.replace(" \t", " "),
             shard: Some(shard),
         })
@@ -118,7 +115,7 @@ impl Runner {
         let libdevice = files::read(&self.case.libdevice)?;
         let rejected = |error: cukiln_finalizer::Error| AssemblyError::Rejected(error.to_string());
         let assemble =
-            |ptx: &str| assemble(&self.toolkit, run.arch, ptx).map(drop).map_err(rejected);
+            |ptx: &str| assemble(&self.toolkit, run.arch, ptx, []).map(drop).map_err(rejected);
         let assembler =
             (!run.no_toolkit).then_some(Assembler { libdevice: &libdevice, assemble: &assemble });
         let checked = check(&self.llvm, &self.extract(run)?, run.arch, assembler.as_ref())?;

@@ -1,11 +1,13 @@
-//! Proves each floor in the catalog against the real assembler, and keeps the docs' table current.
+//! Proves the catalog's floors against the real assembler and its effects against LLVM, and keeps
+//! the docs' table current.
 
-use codegen_test::assemble;
-use cukiln_catalog::{CATALOG, Intrinsic, markdown_table};
+use std::path::PathBuf;
+
+use cukiln_catalog::{CATALOG, Convergence, Intrinsic, Memory, markdown_table};
 use cukiln_compiler::extract::Shard;
 use cukiln_compiler::{Llvm, lower};
-use cukiln_finalizer::{Tool, Toolkit};
-use cukiln_formats::arch::{Arch, ComputeCapability, Variant};
+use cukiln_finalizer::{Tool, Toolkit, assemble};
+use cukiln_formats::arch::{Arch, Variant};
 use cukiln_formats::signature::{Argument, ArgumentKind, ValueType};
 use cukiln_formats::stage::{Kernel, ShardKernels};
 
@@ -60,75 +62,127 @@ fn header<'a>(ptx: &'a str, directive: &str) -> &'a str {
     ptx.lines().find(|line| line.starts_with(directive)).unwrap()
 }
 
-/// CUDA 12.9 has every arch from sm_50 on, so each floor above that has an arch below it.
-#[test]
-fn each_intrinsic_assembles_at_its_floor_and_not_below() {
-    let toolkit = Toolkit::from_root(cukiln_toolkit::for_test("12.9"));
-    let libdevice = toolkit.locate(Tool::Libdevice).unwrap();
-    let llvm = Llvm::load(&cukiln_toolkit::Rust::from_env().unwrap().llvm).unwrap();
-    let archs: Vec<_> = toolkit
-        .archs()
-        .unwrap()
-        .into_iter()
-        .filter(|arch| arch.variant == Variant::Portable)
-        .collect();
-    let lowered = |intrinsic, arch| {
-        lower::lower(
-            &llvm,
-            &probe(intrinsic),
-            &lower::Options {
-                arch,
-                fma: true,
-                libdevice: libdevice.clone(),
-                inspection: Default::default(),
-            },
-        )
-        .map(|output| output.ptx)
-    };
+struct Tools {
+    llvm: Llvm,
+    toolkit: Toolkit,
+}
 
-    let mut wrong = Vec::new();
-    for intrinsic in CATALOG.iter() {
-        let mut expect = |holds: bool, what: &str| {
-            wrong.extend((!holds).then(|| format!("{}: {what}", intrinsic.path)))
-        };
-        let floor = Arch::real(ComputeCapability::from_number(intrinsic.min_cc));
-        let ptx = lowered(Some(intrinsic), floor)
-            .unwrap_or_else(|error| panic!("{}: {error}", intrinsic.path));
-        let assembled = assemble(&toolkit, floor, &ptx);
-        expect(assembled.is_ok(), &format!("does not assemble for {floor}: {:?}", assembled.err()));
-        let shown = intrinsic.instruction.split('.').take(2).collect::<Vec<_>>().join(".");
+impl Tools {
+    /// CUDA 12.9 has every arch from sm_50 on, so each floor above that has an arch below it.
+    fn new() -> Self {
+        let llvm = Llvm::load(&cukiln_toolkit::Rust::from_env().unwrap().llvm).unwrap();
+        Self { llvm, toolkit: Toolkit::from_root(cukiln_toolkit::for_test("12.9")) }
+    }
+
+    fn lower(
+        &self,
+        intrinsic: Option<&Intrinsic>,
+        arch: Arch,
+        dump_ir: Option<PathBuf>,
+    ) -> Result<String, String> {
+        let libdevice = self.toolkit.locate(Tool::Libdevice).unwrap();
+        let inspection = lower::Inspection { dump_ir, ..Default::default() };
+        let options = lower::Options { arch, fma: true, libdevice, inspection };
+        let output = lower::lower(&self.llvm, &probe(intrinsic), &options);
+        output.map(|output| output.ptx).map_err(|error| error.to_string())
+    }
+
+    fn assemble(&self, arch: Arch, ptx: &str) -> Result<(), String> {
+        assemble(&self.toolkit, arch, ptx, []).map(drop).map_err(|error| error.to_string())
+    }
+
+    /// Proves one of the features in an intrinsic's floor.
+    fn check_feature(&self, intrinsic: &Intrinsic, feature: Arch) -> Result<(), String> {
+        let require = |holds: bool, what: &str| if holds { Ok(()) } else { Err(what.to_owned()) };
+        let ptx = self.lower(Some(intrinsic), feature, None)?;
+        self.assemble(feature, &ptx)?;
         // LLVM 21 gives these the device's scope, which covers the block's and needs no floor.
-        if llvm.major_version() == 21 && intrinsic.instruction == "atom.cta.cas" {
-            expect(ptx.contains("atom.cas"), "does not become atom.cas");
-            continue;
+        if self.llvm.major_version() == 21 && intrinsic.instruction == "atom.cta.cas" {
+            return require(ptx.contains("atom.cas"), "does not become atom.cas");
         }
+        let shown = intrinsic.instruction.split('.').take(2).collect::<Vec<_>>().join(".");
         // LLVM 23 spells out the default scope.
         let has_it = ptx.replace("atom.gpu.", "atom.").contains(&shown);
-        expect(has_it, &format!("does not become {shown}:\n{ptx}"));
+        require(has_it, &format!("does not become {shown}:\n{ptx}"))?;
 
-        if let Some(below) = archs.iter().filter(|arch| arch.cc < floor.cc).max() {
+        let archs =
+            self.toolkit.archs().unwrap().into_iter().filter(|it| it.variant == Variant::Portable);
+        let lacking =
+            archs.filter(|arch| arch.cc <= feature.cc && !intrinsic.floor.is_met_by(*arch));
+        if let Some(below) = lacking.max() {
             let retargeted = ptx.replace(header(&ptx, ".target"), &format!(".target {below}"));
-            expect(
-                assemble(&toolkit, *below, &retargeted).is_err(),
+            require(
+                self.assemble(below, &retargeted).is_err(),
                 &format!("assembles for {below} too"),
-            );
-            let refusal = lowered(Some(intrinsic), *below).err().map(|error| error.to_string());
-            expect(
-                refusal.is_some_and(|message| message.contains(&format!("needs {floor}"))),
-                "is not refused below its floor",
-            );
+            )?;
+            let refusal = self.lower(Some(intrinsic), below, None).err().unwrap_or_default();
+            let is_refused = refusal.contains(&format!("needs {}", intrinsic.floor));
+            require(is_refused, &format!("is not refused for {below}"))?;
         }
         // Where the intrinsic raises the version, the one before must not do.
         let version = header(&ptx, ".version");
-        if version != header(&lowered(None, floor).unwrap(), ".version") {
-            let versions = [40, 41, 42, 43, 50, 60, 61, 62, 63, 64, 65, 70];
-            let before =
-                versions.into_iter().rfind(|version| *version < intrinsic.min_ptx).unwrap();
+        if version != header(&self.lower(None, feature, None)?, ".version") {
+            let versions = [40..=43, 50..=50, 60..=65, 70..=78, 80..=88].into_iter().flatten();
+            let before = versions.filter(|version| *version < intrinsic.floor.ptx).max().unwrap();
             let older = ptx.replace(version, &format!(".version {}.{}", before / 10, before % 10));
-            expect(
-                assemble(&toolkit, floor, &older).is_err(),
+            require(
+                self.assemble(feature, &older).is_err(),
                 "assembles with an older PTX version too",
-            );
+            )?;
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn each_intrinsic_assembles_at_its_floor_and_not_below() {
+    let (tools, mut wrong) = (Tools::new(), Vec::new());
+    for intrinsic in CATALOG.iter() {
+        for feature in &intrinsic.floor.features {
+            let error = tools.check_feature(intrinsic, *feature).err();
+            wrong.extend(error.map(|error| format!("{} for {feature}: {error}", intrinsic.path)));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// What LLVM's declaration of one of its own intrinsics says: whether it is convergent, and what it
+/// does to memory that a kernel can see.
+fn declared_effects(ir: &str, name: &str) -> Option<(bool, Memory)> {
+    let declaration =
+        ir.lines().find(|it| it.starts_with("declare") && it.contains(&format!("@{name}(")))?;
+    let group = format!("attributes #{} =", declaration.rsplit_once('#')?.1);
+    let attributes = ir.lines().find(|line| line.starts_with(&group))?;
+    let memory = match attributes.split_once("memory(").and_then(|(_, rest)| rest.split_once(')')) {
+        // LLVM gives warp operations hidden state, so that it keeps their order.
+        Some(("none", _)) => Memory::Untouched,
+        Some((effects, _)) if effects.starts_with("inaccessiblemem") => Memory::Untouched,
+        Some((effects, _)) if !effects.contains("write") => Memory::Reads,
+        _ => Memory::Writes,
+    };
+    Some((attributes.contains("convergent"), memory))
+}
+
+/// Passes find an entry by the operation that is left of it, so LLVM must not rename that.
+#[test]
+fn each_operation_keeps_its_name_and_has_the_effects_that_llvm_gives_it() {
+    let (tools, folder, mut wrong) = (Tools::new(), tempfile::tempdir().unwrap(), Vec::new());
+    for intrinsic in CATALOG.iter().filter(|intrinsic| !intrinsic.operations().is_empty()) {
+        let Intrinsic { path, floor, effects, .. } = intrinsic;
+        tools.lower(Some(intrinsic), floor.features[0], Some(folder.path().to_owned())).unwrap();
+        let ir = std::fs::read_to_string(folder.path().join("before.ll")).unwrap();
+        let stated = (effects.convergence != Convergence::Independent, effects.memory);
+        for operation in intrinsic.operations() {
+            if !operation.starts_with("llvm.") {
+                wrong
+                    .extend((!ir.contains(operation)).then(|| format!("{path}: no `{operation}`")));
+            } else if let declared = declared_effects(&ir, operation)
+                && declared != Some(stated)
+            {
+                wrong.push(format!(
+                    "{path}: (convergent, memory) is {stated:?}, but LLVM says {declared:?}"
+                ));
+            }
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -14,8 +14,9 @@ use cukiln_toolkit::Rust;
 use crate::case::Case;
 use crate::pack::{Batch, Index, Kernel, Pack, digests};
 use crate::program::Family;
+use crate::result::Result;
+use crate::source;
 use crate::support::{Output, SLOTS, THREADS};
-use crate::{Result, source};
 
 /// Enough kernels to pay for a link and for loading LLVM.
 const BATCH: usize = 40;
@@ -43,6 +44,8 @@ incremental = false
 pub struct Builder {
     pub dir: PathBuf,
     pub rust: Rust,
+    /// The tuning passes to leave out.
+    pub disabled: Vec<String>,
     cargo_cukiln: PathBuf,
     libdevice: PathBuf,
     arch: Arch,
@@ -87,7 +90,7 @@ fn build_cargo_cukiln() -> Result<PathBuf> {
 }
 
 impl Builder {
-    pub fn new(libdevice: PathBuf, arch: Arch) -> Result<Self> {
+    pub fn new(libdevice: PathBuf, arch: Arch, disabled: Vec<String>) -> Result<Self> {
         if !Path::new("crates/cukiln/Cargo.toml").is_file() {
             return Err(
                 "run this in the root of a checkout of cukiln, which is what it tests".into()
@@ -102,7 +105,7 @@ impl Builder {
         // Cargo keeps those versions, and drops what this package does not need.
         fs::copy("Cargo.lock", dir.join("Cargo.lock"))?;
         let (rust, cargo_cukiln) = (Rust::from_env()?, build_cargo_cukiln()?);
-        Ok(Self { dir, rust, cargo_cukiln, libdevice, arch, _lock: lock })
+        Ok(Self { dir, rust, disabled, cargo_cukiln, libdevice, arch, _lock: lock })
     }
 
     /// Writes each batch's files into `pack`, the IR only if it is to be simulated.
@@ -175,7 +178,7 @@ impl Builder {
     }
 }
 
-/// Makes each of the kernels' own traps an `exit`. One within braces is a workaround's.
+/// Makes each `trap` an `exit`, but for one within braces, which is the inline PTX of a workaround.
 fn with_exits(ptx: &str) -> String {
     let lines = ptx.split_inclusive('\n');
     lines
@@ -227,7 +230,7 @@ impl Lowering<'_> {
         let name = format!("{}.{}", self.name, self.built.len());
         match self.lower(shard, &wanted, &name) {
             Ok(ptx) => {
-                // A trap would end the context. This way, each thread shows whether it trapped.
+                // A trap would end the context. With `exit`, each thread shows whether it failed.
                 let may_trap = Family::of(kernels[0].case.seed) == Family::Checks;
                 let ptx = if may_trap { with_exits(&ptx) } else { ptx };
                 files::write_atomic(self.pack.file(&name, "ptx"), ptx.as_bytes())?;
@@ -246,7 +249,7 @@ impl Lowering<'_> {
     }
 
     fn lower(&self, shard: &Path, kernels: &ShardKernels, name: &str) -> Result<String> {
-        let Builder { dir, rust, cargo_cukiln, libdevice, arch, .. } = self.builder;
+        let Builder { dir, rust, disabled, cargo_cukiln, libdevice, arch, .. } = self.builder;
         let work = dir.join("lowered").join(name);
         let [list, ptx] = ["kernels.json", "module.ptx"].map(|file| work.join(file));
         files::create_dir(&work)?;
@@ -260,6 +263,7 @@ impl Lowering<'_> {
             "--no-fma",
             &format!("--arch={}", arch.to_virtual()),
         ]);
+        lower.args(disabled.iter().map(|pass| format!("--disable={pass}")));
         lower.arg("--llvm").arg(&rust.llvm).arg("--libdevice").arg(libdevice);
         lower.arg("--shard").arg(shard.join("0.bc")).arg("--shard-kernels").arg(list);
         lower.arg("--ptx").arg(&ptx).arg("--lowered").arg(self.pack.file(name, "lowered.json"));

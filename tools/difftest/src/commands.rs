@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser};
 use cukiln::Device;
+use cukiln_compiler::lower::tuning_passes;
 use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::Arch;
 use cukiln_io::files;
@@ -15,8 +17,9 @@ use crate::build::Builder;
 use crate::case::Case;
 use crate::compare::{self, Culprit, Failure};
 use crate::pack::{Index, Pack};
+use crate::reduce;
+use crate::result::Result;
 use crate::worker::{self, Assembler, Route};
-use crate::{Result, reduce};
 
 /// Compares seeded random kernels with the host, and reduces those that differ.
 #[derive(Parser)]
@@ -53,7 +56,7 @@ pub enum Command {
         #[arg(long)]
         no_driver: bool,
     },
-    /// Cut down a kernel that fails on the simulator or on this machine's GPU
+    /// Cut down a kernel that fails on the simulator or on this machine's GPU, and name the guilty pass
     Reduce {
         case: Case,
         #[command(flatten)]
@@ -98,6 +101,9 @@ pub struct Target {
     /// with those that are named [default: the default release]
     #[arg(long, value_name = "RELEASE|DIR", value_delimiter = ',')]
     cuda: Vec<String>,
+    /// Leave out this tuning pass
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = PossibleValuesParser::new(tuning_passes()))]
+    disable: Vec<String>,
 }
 
 fn toolkit(name: &str) -> Result<Toolkit> {
@@ -119,7 +125,8 @@ impl Target {
     }
 
     fn builder(&self) -> Result<Builder> {
-        Builder::new(toolkit(&self.toolkits()[0])?.locate(Tool::Libdevice)?, self.arch.to_real())
+        let libdevice = toolkit(&self.toolkits()[0])?.locate(Tool::Libdevice)?;
+        Builder::new(libdevice, self.arch.to_real(), self.disable.clone())
     }
 }
 
@@ -236,33 +243,49 @@ fn run(pack: &Pack, local: &[PathBuf], with_driver: bool) -> Result {
     summarise(&index, routes.into_iter().map(compare))
 }
 
+/// Builds cases, runs them on this machine, and returns those that fail.
+fn failures(builder: &Builder, cases: &[Case], route: &Route) -> Result<Vec<Failure>> {
+    let (pack, index) = build_here(builder, cases)?;
+    Ok(compare::unbuilt(&index)
+        .into_iter()
+        .chain(compare::failures(&pack, &index, route)?)
+        .collect())
+}
+
+/// Prints each tuning pass without which a failing case is right.
+fn blame_passes(builder: &mut Builder, case: &Case, route: &Route) -> Result {
+    for pass in tuning_passes() {
+        builder.disabled.push(pass.to_owned());
+        if failures(builder, std::slice::from_ref(case), route)?.is_empty() {
+            println!("  right without the pass `{pass}`");
+        }
+        builder.disabled.pop();
+    }
+    Ok(())
+}
+
 fn reduce(case: Case, target: &Target) -> Result {
-    let builder = target.builder()?;
-    let failures = |cases: &[Case], route: &Route| -> Result<Vec<Failure>> {
-        let (pack, index) = build_here(&builder, cases)?;
-        Ok(compare::unbuilt(&index)
-            .into_iter()
-            .chain(compare::failures(&pack, &index, route)?)
-            .collect())
-    };
+    let mut builder = target.builder()?;
     let mut route = Route::Simulator(builder.rust.llvm.clone());
-    let mut first = failures(std::slice::from_ref(&case), &route)?.pop();
+    let mut first = failures(&builder, std::slice::from_ref(&case), &route)?.pop();
     if first.is_none() {
         let advice = "`pack --reduce` takes a round to a GPU host";
         require_gpu(target.arch.to_real())
             .map_err(|error| format!("{case} is right on the simulator, and {error}; {advice}"))?;
         let assembler = toolkit(&target.toolkits()[0])?.locate(Tool::Ptxas)?;
         route = Route::Gpu { assembler, arch: target.arch, optimise: true };
-        first = failures(std::slice::from_ref(&case), &route)?.pop();
+        first = failures(&builder, std::slice::from_ref(&case), &route)?.pop();
     }
     let culprit: Culprit = first.ok_or_else(|| format!("{case} does not fail here"))?.culprit;
     let reduced = reduce::reduce(case, |cases| {
-        let alike = failures(cases, &route)?.into_iter().filter(|it| it.culprit == culprit);
+        let alike =
+            failures(&builder, cases, &route)?.into_iter().filter(|it| it.culprit == culprit);
         Ok(alike.map(|failure| failure.case).collect())
     })?;
     println!("{}", reduced.program());
-    failures(&[reduced], &route)?.iter().for_each(|failure| println!("{failure}"));
-    Ok(())
+    let last = failures(&builder, std::slice::from_ref(&reduced), &route)?;
+    last.iter().for_each(|failure| println!("{failure}"));
+    blame_passes(&mut builder, &reduced, &route)
 }
 
 impl Command {

@@ -4,9 +4,9 @@ use std::fmt;
 
 use cukiln_plumbing::parallel;
 
-use crate::Result;
 use crate::case::Case;
 use crate::pack::{Batch, Index, Kernel, Pack};
+use crate::result::Result;
 use crate::support::{Data, Output, THREADS};
 use crate::worker::{Reply, Request, Route, Worker};
 

@@ -8,6 +8,7 @@ mod generate;
 mod pack;
 mod program;
 mod reduce;
+mod result;
 mod source;
 // The generated programs use the rest of it.
 #[allow(dead_code)]
@@ -18,8 +19,6 @@ mod worker;
 use std::process::ExitCode;
 
 use clap::Parser;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
     cukiln_plumbing::report::exit_on_error(commands::Command::parse().run())

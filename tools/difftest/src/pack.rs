@@ -7,8 +7,8 @@ use cukiln_formats::arch::Arch;
 use cukiln_io::files;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::case::Case;
+use crate::result::Result;
 use crate::support::{Output, SLOTS};
 
 /// A digest of each slot over all threads. Only the program that made a pack reads it, from a copy

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use crate::Result;
 use crate::case::{Case, Edit};
 use crate::program::Program;
+use crate::result::Result;
 
 /// How many candidates a round has at most.
 const ROUND: usize = 80;

@@ -19,8 +19,8 @@ use cukiln_plumbing::report::describe;
 use cukiln_simulator::Simulated;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::pack::{Digests, Pack, digests};
+use crate::result::Result;
 use crate::support::{BLOCK, Data, Output, STEPS, THREADS};
 
 /// Far longer than any generated kernel takes.

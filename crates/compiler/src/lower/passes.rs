@@ -12,8 +12,8 @@ pub struct Pass {
     pub(super) is_tuning: bool,
     /// The name of its folder.
     pub(super) phase: &'static str,
-    /// The passes that must come before it.
-    needs: &'static [&'static str],
+    /// The passes that must come before it, each with the build error for when it does not.
+    needs: &'static [(&'static str, &'static str)],
     /// The file that `--dump-ir` always writes after it.
     pub(super) dump: Option<&'static str>,
     pub(super) run: fn(&mut Code<'_>) -> Result<(), Error>,
@@ -37,7 +37,10 @@ macro_rules! passes {
                 name: stringify!($name),
                 is_tuning: false,
                 phase: stringify!($phase),
-                needs: &[$(stringify!($need)),*],
+                needs: &[$((
+                    stringify!($need),
+                    concat!(stringify!($name), " needs ", stringify!($need), ", which is not above it"),
+                )),*],
                 dump: None,
                 run: $phase::$name::run,
             }$(.$mark($($text)?))*,
@@ -105,8 +108,9 @@ pub static PASSES: &[Pass] = passes! {
     }
     emit {
         names [inline_snippets];
-        cyclic_statics [names].dumps("final.ll");
-        back_end [cyclic_statics, static_addresses];
+        cyclic_statics [names];
+        variable_order [cyclic_statics].dumps("final.ll");
+        back_end [variable_order, static_addresses];
     }
     text {
         traps [back_end].tuning();
@@ -122,12 +126,12 @@ const _: () = {
     let mut row = 0;
     while row < PASSES.len() {
         let mut needs = PASSES[row].needs;
-        while let [need, rest @ ..] = needs {
+        while let [(need, error), rest @ ..] = needs {
             let mut earlier = 0;
             while earlier < row && !is_same(PASSES[earlier].name, need) {
                 earlier += 1;
             }
-            assert!(earlier < row, "a pass needs one that does not come before it");
+            assert!(earlier < row, "{}", *error);
             needs = rest;
         }
         row += 1;

@@ -3,3 +3,4 @@
 pub(super) mod back_end;
 pub(super) mod cyclic_statics;
 pub(super) mod names;
+pub(super) mod variable_order;

@@ -1,0 +1,5 @@
+//! Runs `cukiln-codegen lower` on shards of text IR.
+
+mod crash;
+mod passes;
+mod shard;
