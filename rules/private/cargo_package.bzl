@@ -2,7 +2,7 @@
 
 A member may steer them in `[package.metadata.bazel]`:
 
-- `cargo-only-tests`: names of files in `tests/` that only Cargo can run.
+- `cargo-only-tests`: names of files in `tests/` that only Cargo can run, or `unit` for its unit tests.
 - `test-data`: labels of further files that its tests read.
 """
 
@@ -99,7 +99,8 @@ def cargo_package(name, compile_data = [], data = []):
 
     test = package_attributes(package, test_env) | _test_attributes(package, files + tools)
     test_files = compile_data + [file for file in files if not file.startswith("src/")]
-    for crate in crates:
+    cargo_only = package["bazel"].get("cargo-only-tests", [])
+    for crate in [] if "unit" in cargo_only else crates:
         rust_test(
             name = crate.removesuffix(".bin") + "_unit_test",
             compile_data = test_files,
@@ -108,7 +109,7 @@ def cargo_package(name, compile_data = [], data = []):
         )
     for root in native.glob(["tests/*.rs", "tests/*/main.rs"], allow_empty = True):
         stem = root.split("/")[1].removesuffix(".rs")
-        if stem not in package["bazel"].get("cargo-only-tests", []):
+        if stem not in cargo_only:
             rust_test(
                 name = stem + "_test",
                 srcs = [root],

@@ -1,6 +1,6 @@
 //! The part of LLVM's C API that cukiln uses, loaded from the library that rustc ships.
 //!
-//! Everything here has the name that it has in `llvm-c`. `ci/checks/36-llvm-headers.py` turns this
+//! Everything here has the name that it has in `llvm-c`. `ci/checks/14-llvm-headers.py` turns this
 //! file into C assertions, and compiles them against LLVM's own headers.
 
 #![allow(non_snake_case, non_upper_case_globals)]
