@@ -52,7 +52,7 @@ impl Effects {
     /// Reads what each thread has its own of, such as its index.
     pub(crate) const PER_THREAD: Self = Self { uniformity: Uniformity::Divergent, ..Self::PURE };
     /// Exchanges registers among the lanes of a warp.
-    pub(crate) const WARP: Self = Self { convergence: Convergence::Convergent, ..Self::PER_THREAD };
+    pub const WARP: Self = Self { convergence: Convergence::Convergent, ..Self::PER_THREAD };
     /// Writes memory or orders accesses, and has no result.
     pub(crate) const WRITES: Self = Self { memory: Memory::Writes, ..Self::PURE };
     /// The same, for the lanes of a warp together.
@@ -62,7 +62,7 @@ impl Effects {
     pub(crate) const ATOMIC: Self = Self { memory: Memory::Writes, ..Self::PER_THREAD };
 
     /// A call of inline PTX as text IR, from `asm` on, that tells LLVM of these effects.
-    pub(crate) fn inline_ptx(self, template: &str, constraints: &str, arguments: &str) -> String {
+    pub fn inline_ptx(self, template: &str, constraints: &str, arguments: &str) -> String {
         let (keyword, clobber, memory) = match self.memory {
             Memory::Untouched => ("", "", " willreturn memory(none)"),
             Memory::Reads => ("", "", " willreturn memory(read)"),

@@ -9,7 +9,7 @@ use cukiln_catalog::Uniformity;
 
 use super::cfg::{Cfg, flood};
 use super::dominators::Dominators;
-use super::intrinsics::{catalog_entry, is_barrier};
+use super::intrinsics::{catalog_entry, is_barrier, is_independent_llvm_call};
 use super::references::References;
 use crate::llvm::{Function, Global, Instruction, Opcode};
 
@@ -47,8 +47,7 @@ fn is_source(instruction: Instruction<'_>) -> bool {
         );
     };
     // Nothing is known of other functions, or of the user's inline PTX.
-    call.called_function()
-        .is_none_or(|it| !it.is_llvm_intrinsic() || it.has_attribute("convergent"))
+    !is_independent_llvm_call(call)
 }
 
 /// Whether an instruction that `is_wanted` accepts depends on a divergent branch.

@@ -2,7 +2,7 @@
 
 use cukiln_catalog::{Convergence, Intrinsic, find_operation};
 
-use crate::llvm::{Callee, Instruction};
+use crate::llvm::{Call, Callee, Instruction};
 
 /// The catalog's entry for an instruction that an intrinsic's lowering left when it was inlined.
 pub(crate) fn catalog_entry(instruction: Instruction<'_>) -> Option<&'static Intrinsic> {
@@ -16,6 +16,12 @@ pub(crate) fn catalog_entry(instruction: Instruction<'_>) -> Option<&'static Int
 /// Whether every thread of the block waits here for all the others.
 pub(crate) fn is_barrier(instruction: Instruction<'_>) -> bool {
     catalog_entry(instruction).is_some_and(|it| it.effects.convergence == Convergence::Barrier)
+}
+
+/// Whether it calls one of LLVM's own intrinsics, which involves no other thread.
+pub(crate) fn is_independent_llvm_call(call: Call<'_>) -> bool {
+    let callee = call.called_function();
+    callee.is_some_and(|it| it.is_llvm_intrinsic() && !it.has_attribute("convergent"))
 }
 
 /// The LLVM intrinsic that an instruction calls, without `llvm.` and its last type: `smin` for

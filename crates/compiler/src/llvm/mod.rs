@@ -39,4 +39,4 @@ pub(crate) use self::handles::{
     Instruction, Machine, Module, Type, Value, Variable,
 };
 pub(crate) use self::memory::Scope;
-pub(crate) use self::text::quoted;
+pub(crate) use self::text::{escaped, quoted};

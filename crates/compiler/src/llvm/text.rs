@@ -1,12 +1,17 @@
 //! The syntax of text IR.
 
-/// `text` as a quoted name or string.
-pub(crate) fn quoted(text: &str) -> String {
-    let escaped = text.bytes().map(|byte| match byte {
+/// `text` as it must stand between the quotes of a name or a string.
+pub(crate) fn escaped(text: &str) -> String {
+    let escape = |byte| match byte {
         b'"' | b'\\' | ..b' ' | 0x7f.. => format!("\\{byte:02X}"),
         _ => char::from(byte).to_string(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+    };
+    text.bytes().map(escape).collect()
+}
+
+/// `text` as a quoted name or string.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", escaped(text))
 }
 
 #[cfg(test)]

@@ -120,6 +120,7 @@ pub static PASSES: &[Pass] = passes! {
 
 /// A row that stands ahead of one that it needs, or needs one that does not exist, fails the build.
 const _: () = {
+    // `==` on strings is not `const`, and the names have only one case.
     const fn is_same(a: &str, b: &str) -> bool {
         a.as_bytes().eq_ignore_ascii_case(b.as_bytes())
     }

@@ -70,24 +70,29 @@ impl Cause {
                 "a SharedArray must be the whole of a `static mut`, and a ConstantMemory or DeviceGlobal the whole of a static marked #[constant] or #[device]",
             ),
             Self::MissingFeature { what, floor } => {
-                let arch = job.held_to();
-                let held_to = if kernel.needs_cc == Some(arch.cc)
-                    && (job.claim.is_some() || floor.portable_from().is_some())
-                {
-                    format!("it claims needs_cc {}", arch.cc)
-                } else {
-                    format!("the build asks for {}", arch.to_real())
-                };
-                let help = floor.portable_from().map_or_else(
-                    || "build this crate only for archs that have it".to_owned(),
-                    |lowest| {
-                        let (major, minor) = (lowest.major(), lowest.minor());
-                        format!("declare #[needs_cc({lowest})] to leave it out of older archs, or use it only under `if arch::at_least({major}, {minor})`")
-                    },
-                );
-                return (format!("reaches {what}, which needs {floor}, but {held_to}"), help);
+                return describe_missing(what, floor, kernel, job);
             }
         };
         (problem, help.to_owned())
     }
+}
+
+fn describe_missing(what: &str, floor: &Floor, kernel: &Kernel, job: &Job<'_>) -> (String, String) {
+    let (arch, lowest) = (job.held_to(), floor.portable_from());
+    // At the requested arch, a claim is to blame only if a higher one would leave the kernel out.
+    let blames_claim = job.claim.is_some() || lowest.is_some() && kernel.needs_cc == Some(arch.cc);
+    let held_to = if blames_claim {
+        format!("it claims needs_cc {}", arch.cc)
+    } else {
+        format!("the build asks for {}", arch.to_real())
+    };
+    let help = match lowest {
+        Some(cc) => format!(
+            "declare #[needs_cc({cc})] to leave it out of older archs, or use it only under `if arch::at_least({}, {})`",
+            cc.major(),
+            cc.minor()
+        ),
+        None => "build this crate only for archs that have it".to_owned(),
+    };
+    (format!("reaches {what}, which needs {floor}, but {held_to}"), help)
 }

@@ -6,8 +6,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use cukiln_catalog::{Effects, Memory};
+
 use crate::error::Error;
-use crate::llvm::quoted;
+use crate::llvm::{escaped, quoted};
 use crate::lower::code::Code;
 use crate::lower::foreign::{Request, requests};
 
@@ -62,14 +64,14 @@ impl Body {
             inputs.into_iter().chain(tied).unzip();
         let (mut constraints, types): (Vec<_>, Vec<_>) = outputs.into_iter().unzip();
         constraints.extend(input_constraints);
-        constraints.extend((!is_pure).then(|| "~{memory}".to_owned()));
-        let (effects, memory) =
-            if is_pure { ("", "willreturn memory(none)") } else { ("sideeffect", "") };
-        let (template, constraints, arguments) =
-            (quoted(template), quoted(&constraints.join(",")), arguments.join(", "));
-        let call = format!(
-            "asm {effects} {template}, {constraints}({arguments}) convergent nounwind {memory}"
-        );
+        // Nothing is known of the instructions, so they may be a warp's.
+        let effects = if is_pure {
+            Effects::WARP
+        } else {
+            Effects { memory: Memory::Writes, ..Effects::WARP }
+        };
+        let (template, constraints) = (escaped(template), escaped(&constraints.join(",")));
+        let call = effects.inline_ptx(&template, &constraints, &arguments.join(", "));
         match types[..] {
             [] => self.line(format_args!("call void {call}")),
             [ty] => {

@@ -5,6 +5,7 @@
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::checks::Check;
+use crate::analysis::intrinsics::is_independent_llvm_call;
 use crate::error::Error;
 use crate::llvm::{Block, Builder, Function, Instruction, Value};
 use crate::lower::code::Code;
@@ -45,10 +46,7 @@ fn merge(function: Function<'_>) {
 
 /// Whether a block always runs to its end, and prints nothing and waits for nobody on the way.
 fn may_be_skipped(block: Block<'_>) -> bool {
-    let is_plain =
-        |callee: Function<'_>| callee.is_llvm_intrinsic() && !callee.has_attribute("convergent");
-    let mut calls = block.instructions().filter_map(|instruction| instruction.as_call());
-    calls.all(|call| call.called_function().is_some_and(is_plain))
+    block.instructions().filter_map(|it| it.as_call()).all(is_independent_llvm_call)
 }
 
 /// Adds, operands first, the instructions of `run` that a value needs, if all of them may move.
