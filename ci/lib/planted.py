@@ -52,7 +52,7 @@ FAULTS = [
     Fault(
         "lower/legalise/panic_reporter.rs",
         "link_text(&text)",
-        'link_text(&text.replace("ptr %kernel,", if PLANTED { "ptr %mailbox," } else { "ptr %kernel," }))',
+        'link_text(&text.replace("%kernel, ptr %location", if PLANTED { "%kernel, ptr %kernel" } else { "%kernel, ptr %location" }))',
         "panic",
     ),
     before(
