@@ -12,7 +12,11 @@ RANDOM = "random kernels"
 
 @dataclass(frozen=True)
 class Fault:
-    """Puts `new` for `old` in a file. In `new`, `PLANTED` is whether this fault is switched on."""
+    """Puts `new` for `old`, which a file has once. In `new`, `PLANTED` is whether this fault is switched on.
+
+    The witness must then give a wrong result: random kernels, `tuning` for the program in
+    tests/tuning, or the name of a program in tests/results/src/bin.
+    """
 
     file: str
     old: str
@@ -52,7 +56,8 @@ FAULTS = [
     Fault(
         "lower/legalise/panic_reporter.rs",
         "link_text(&text)",
-        'link_text(&text.replace("%kernel, ptr %location", if PLANTED { "%kernel, ptr %kernel" } else { "%kernel, ptr %location" }))',
+        'link_text(&text.replace("%kernel = ", if PLANTED { "%name = call ptr @cukiln.kernel_name() '
+        '%kernel = getelementptr i8, ptr %name, i64 1 %unused = " } else { "%kernel = " }))',
         "panic",
     ),
     before(
