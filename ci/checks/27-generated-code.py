@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import planted
+import policy
 import store
 from harness import ROOT, claim, copy_sources, main, require
 
@@ -24,6 +25,7 @@ GPU_ONLY = {"float_atomics", "half_conversions", "libdevice", "packed_halves", "
 TUNING_CASES = ["local_atomics", "one_shard", "read_ahead", "past_the_end", "wrapped_index", "neighbours"]
 # Examples that use shared memory, shuffles, atomics and many kinds of argument.
 EXAMPLES = ["arguments", "histogram", "scan", "transpose"]
+KERNELS_SUFFIX = policy.read("policy")["SHARD_KERNELS_SUFFIX"]
 
 
 @dataclass
@@ -74,7 +76,7 @@ class Checkout:
                 lower: list[str | Path] = [
                     *(self.tool("cargo-cukiln"), "cukiln", "codegen", "lower", "--arch=compute_90"),
                     *("--llvm", self.env["CUKILN_LLVM"], "--libdevice", libdevice, "--dump-ir", work),
-                    *("--shard", shard, "--shard-kernels", shard.with_suffix(".kernels.json")),
+                    *("--shard", shard, "--shard-kernels", shard.with_suffix(KERNELS_SUFFIX)),
                     *("--ptx", work / "unused.ptx", "--lowered", work / "unused.json"),
                 ]
                 self.run(*lower, **{planted.VARIABLE: fault})

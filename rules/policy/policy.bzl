@@ -78,6 +78,7 @@ KEPT_FLAGS = [
 ]
 
 # The variables that cukiln's macros read: the kernel crate's id, and whether this is the device pass.
+# The macros and the library repeat them, as `option_env!` takes only a literal; no example runs if they differ.
 ANCHOR_VARIABLE = "CUKILN_ANCHOR"
 DEVICE_PASS_VARIABLE = "CUKILN_DEVICE_PASS"
 

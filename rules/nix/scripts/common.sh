@@ -69,6 +69,7 @@ for_each_shard() {
 
 shards_of_crate() {
   for file in "$1"/*"$suffix"; do
+    [ -e "$file" ] || continue
     stem=${file%"$suffix"}
     "$stage" "$stem" "$2/${stem##*/}"
   done

@@ -36,6 +36,8 @@ fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic
     ];
     const NOT_PANICS: [&str; 4] =
         ["core::hint::", "core::ops::", "core::intrinsics::", "std::process::exit"];
+    // A closure in one of those has other parameters.
+    let is_closure = path.ends_with("{closure}");
     let starts_with_any =
         |prefixes: &[&str]| prefixes.iter().any(|prefix| path.starts_with(prefix));
     if !function.has_attribute("noreturn")
@@ -45,7 +47,7 @@ fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic
         None
     } else if !line_info {
         Some(Panic::Bare)
-    } else if LOCATED.contains(&path.split("::<").next().unwrap_or(path)) {
+    } else if LOCATED.contains(&path.split("::<").next().unwrap_or(path)) && !is_closure {
         Some(Panic::Located)
     } else {
         // The other panics of `core` keep their bodies, which pass a location to those in `LOCATED`.

@@ -83,7 +83,8 @@ impl<'m> Builder<'m> {
         })))
     }
 
-    pub(crate) fn fence(self, ordering: Ordering, Scope(id): Scope) {
+    pub(crate) fn fence(self, ordering: Ordering, scope: Scope<'_>) {
+        let id = scope.id_in(self.0.module.context);
         self.build(|builder| llvm!(LLVMBuildFenceSyncScope(builder, ordering as u32, id, UNNAMED)));
     }
 
@@ -112,6 +113,7 @@ impl<'m> Builder<'m> {
     }
 
     pub(crate) fn memcpy(self, to: Value<'m>, from: Value<'m>, len: u64, align: u32) {
+        assert!(align.is_power_of_two(), "{align} is no alignment");
         let module = self.0.module;
         let len = module.integer(module.context.integer_type(64), len).raw;
         let (to, from) = (self.pointer(to), self.pointer(from));

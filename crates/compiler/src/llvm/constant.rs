@@ -12,7 +12,7 @@ impl Module<'_> {
     }
 
     pub(crate) fn undef(&self, ty: Type<'_>) -> Constant<'_> {
-        Constant(Value::new(llvm!(LLVMGetUndef(ty.raw_in(self.context))), self))
+        Constant(Value::new(llvm!(LLVMGetUndef(ty.sized_in(self.context))), self))
     }
 
     pub(crate) fn bytes(&self, bytes: &[u8]) -> Constant<'_> {

@@ -134,6 +134,11 @@ impl<'m> Argument<'m> {
         llvm!(LLVMRemoveEnumAttributeAtIndex(function.raw, index, known_attribute(name)));
     }
 
+    /// The instructions that use it, each once for each use.
+    pub(crate) fn users(self) -> Vec<Instruction<'m>> {
+        self.local_users()
+    }
+
     pub(crate) fn redirect_uses(self, new: Value<'m>) {
         self.replace_all_uses_with(new);
     }

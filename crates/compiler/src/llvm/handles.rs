@@ -44,6 +44,8 @@ pub(crate) struct Machine {
 pub(crate) struct Module<'c> {
     pub(super) raw: LLVMModuleRef,
     pub(super) context: &'c Context,
+    /// Whether its bodies are still unread, so that it is good only as the source of a link.
+    pub(super) is_lazy: bool,
     /// Instructions that are in no block any more, and to which a handle may still point.
     pub(super) erased: RefCell<Vec<LLVMValueRef>>,
 }

@@ -82,6 +82,11 @@ impl<'m> Instruction<'m> {
         llvm!(LLVMSetOperand(self.raw, index, value.raw_in(self.module)));
     }
 
+    /// The instructions that use it, each once for each use.
+    pub(crate) fn users(self) -> Vec<Instruction<'m>> {
+        self.local_users()
+    }
+
     pub(crate) fn redirect_uses(self, new: Value<'m>) {
         self.replace_all_uses_with(new);
     }

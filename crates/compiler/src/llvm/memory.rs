@@ -5,13 +5,33 @@ use super::enums::{Opcode, Ordering};
 use super::handles::{Access, Context, Instruction, Value};
 
 /// An LLVM `syncscope`: the threads with which an atomic operation synchronises.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Scope(pub(super) u32);
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'c> {
+    id: u32,
+    context: &'c Context,
+}
+
+impl Scope<'_> {
+    /// The id, for an instruction in `context`.
+    pub(super) fn id_in(self, context: &Context) -> u32 {
+        assert!(self.context.raw == context.raw, "a Scope is from another context");
+        self.id
+    }
+}
+
+impl PartialEq for Scope<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id_in(self.context)
+    }
+}
 
 impl Context {
     /// The empty name is the whole system.
-    pub(crate) fn scope(&self, name: &str) -> Scope {
-        Scope(llvm!(LLVMGetSyncScopeID(self.raw, name.as_ptr().cast(), name.len())))
+    pub(crate) fn scope(&self, name: &str) -> Scope<'_> {
+        Scope {
+            id: llvm!(LLVMGetSyncScopeID(self.raw, name.as_ptr().cast(), name.len())),
+            context: self,
+        }
     }
 }
 
@@ -26,14 +46,17 @@ impl<'m> Instruction<'m> {
     }
 
     /// `None` unless it is an atomic access or a fence.
-    pub(crate) fn atomic_scope(self) -> Option<Scope> {
+    pub(crate) fn atomic_scope(self) -> Option<Scope<'m>> {
         let is_atomic = llvm!(LLVMIsAtomic(self.raw)) != 0;
-        is_atomic.then(|| Scope(llvm!(LLVMGetAtomicSyncScopeID(self.raw))))
+        is_atomic.then(|| Scope {
+            id: llvm!(LLVMGetAtomicSyncScopeID(self.raw)),
+            context: self.module.context,
+        })
     }
 
-    pub(crate) fn set_atomic_scope(self, Scope(id): Scope) {
+    pub(crate) fn set_atomic_scope(self, scope: Scope<'_>) {
         assert!(self.atomic_scope().is_some(), "only what is atomic has a scope");
-        llvm!(LLVMSetAtomicSyncScopeID(self.raw, id));
+        llvm!(LLVMSetAtomicSyncScopeID(self.raw, scope.id_in(self.module.context)));
     }
 }
 

@@ -13,7 +13,7 @@ use crate::error::Error;
 
 impl<'c> Module<'c> {
     fn own(raw: LLVMModuleRef, context: &'c Context) -> Self {
-        Self { raw, context, erased: Default::default() }
+        Self { raw, context, is_lazy: false, erased: Default::default() }
     }
 
     pub(crate) fn empty(context: &'c Context) -> Self {
@@ -34,7 +34,9 @@ impl<'c> Module<'c> {
                     .then(String::new)
             })
             .map_err(Error::blame_input)?;
-        Ok(Self::own(raw, context))
+        let mut module = Self::own(raw, context);
+        module.is_lazy = true;
+        Ok(module)
     }
 
     /// Reads bitcode or text IR in full.
@@ -60,6 +62,12 @@ impl<'c> Module<'c> {
         self.raw
     }
 
+    /// The pointer, for an operation that walks every function's body.
+    pub(super) fn with_bodies(&self) -> LLVMModuleRef {
+        assert!(!self.is_lazy, "a lazy module can only be linked into another");
+        self.whole()
+    }
+
     /// The crate that rustc compiled it from. rustc names a module `CRATE.HASH-cgu.N`.
     pub(crate) fn crate_name(&self) -> String {
         let name = copy_text(|len| llvm!(LLVMGetSourceFileName(self.raw, len)));
@@ -67,18 +75,19 @@ impl<'c> Module<'c> {
     }
 
     pub(crate) fn to_bitcode(&self) -> Vec<u8> {
-        take_buffer(llvm!(LLVMWriteBitcodeToMemoryBuffer(self.whole())))
+        take_buffer(llvm!(LLVMWriteBitcodeToMemoryBuffer(self.with_bodies())))
     }
 
     pub(crate) fn to_text(&self) -> String {
-        take_message(llvm!(LLVMPrintModuleToString(self.whole())))
+        take_message(llvm!(LLVMPrintModuleToString(self.with_bodies())))
     }
 
     pub(crate) fn verify(&self) -> Result<(), Error> {
         self.context.guarded("verify the device code", || {
             let mut message = null_mut();
             let failed =
-                llvm!(LLVMVerifyModule(self.raw, LLVMReturnStatusAction, &mut message)) != 0;
+                llvm!(LLVMVerifyModule(self.with_bodies(), LLVMReturnStatusAction, &mut message))
+                    != 0;
             Some(take_message(message)).filter(|_| failed)
         })
     }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::builder::Builder;
 use super::context::panic_message;
+use super::enums::Ordering;
 use super::handles::{Context, Instruction, Llvm, Module};
 
 const SAMPLE: &[u8] = b"
@@ -56,6 +57,8 @@ fn a_wrong_argument_panics_and_changes_nothing() {
     assert_panics("no operand 2", || add.operand(2));
     assert_panics("another module", || add.set_operand(0, instructions(&other)[0].value()));
     assert_panics("another context", || module.undef(other_context.pointer_type()));
+    assert_panics("another context", || builder.fence(Ordering::SeqCst, other_context.scope("")));
+    assert_panics("no integer of 0", || context.integer_type(0));
     assert_panics("cannot replace", || load.redirect_uses(load.operand(0)));
     assert_panics("still in use", || load.erase());
     assert_panics("terminator", || ret.erase());
@@ -73,16 +76,24 @@ fn an_erased_instruction_is_no_position_and_never_dangles() {
     let context = context();
     let mut module = sample(&context);
     let [add, _, ret] = instructions(&module);
-    let parameter = add.operand(0);
+    let parameter = add.operand(0).as_argument().unwrap();
     add.erase();
     assert!(parameter.users().is_empty());
     assert_panics("erased", || add.next());
     assert_panics("erased", || add.operand(0));
     assert_panics("erased", || add.erase());
-    assert_panics("erased", || Builder::before(add).not(parameter));
+    assert_panics("erased", || Builder::before(add).not(parameter.value()));
     ret.set_operand(0, add.value());
     module.run("verify", None).unwrap();
     assert!(module.to_text().contains("ret i32 undef"));
+}
+
+#[test]
+fn no_pass_runs_on_a_lazy_module() {
+    let context = context();
+    let bitcode = sample(&context).to_bitcode();
+    let mut module = Module::lazy(&context, "a sample", &bitcode).unwrap();
+    assert_panics("lazy", || module.run("verify", None));
 }
 
 #[test]

@@ -48,11 +48,10 @@ impl Module<'_> {
         assert!(self.context.raw == other.context.raw, "a module is from another context");
         self.free_erased();
         other.free_erased();
-        // LLVM disposes of it.
-        let other = ManuallyDrop::new(other);
-        self.context.guarded("link", || {
-            (llvm!(LLVMLinkModules2(self.raw, other.raw)) != 0).then(String::new)
-        })
+        // LLVM disposes of `other`.
+        let (raw, other) = (self.with_bodies(), ManuallyDrop::new(other));
+        self.context
+            .guarded("link", || (llvm!(LLVMLinkModules2(raw, other.raw)) != 0).then(String::new))
     }
 
     /// Links definitions that cukiln wrote as text, and returns the names of its functions.
@@ -186,6 +185,7 @@ impl Module<'_> {
         machine: Option<&Machine>,
     ) -> Result<(), Error> {
         self.free_erased();
+        let module = self.with_bodies();
         let (text, machine) = (c_string(pipeline), machine.map_or(null_mut(), |it| it.raw));
         let options = llvm!(LLVMCreatePassBuilderOptions());
         // A GPU thread gains nothing from SIMD. Its wide loads come from the back end.
@@ -195,7 +195,7 @@ impl Module<'_> {
         let result = self.context.guarded(&format!("run {pipeline}"), || {
             let error = present(match function {
                 Some(raw) => llvm!(LLVMRunPassesOnFunction(raw, text.as_ptr(), machine, options)),
-                None => llvm!(LLVMRunPasses(self.raw, text.as_ptr(), machine, options)),
+                None => llvm!(LLVMRunPasses(module, text.as_ptr(), machine, options)),
             })?;
             let message = llvm!(LLVMGetErrorMessage(error));
             let text = copy_c_string(message);
@@ -222,11 +222,11 @@ impl Module<'_> {
         kind: LLVMCodeGenFileType,
     ) -> Result<Vec<u8>, Error> {
         self.free_erased();
-        let (mut message, mut buffer) = (null_mut(), null_mut());
+        let (module, mut message, mut buffer) = (self.with_bodies(), null_mut(), null_mut());
         self.context.guarded(step, || {
             let failed = llvm!(LLVMTargetMachineEmitToMemoryBuffer(
                 machine.raw,
-                self.raw,
+                module,
                 kind,
                 &mut message,
                 &mut buffer

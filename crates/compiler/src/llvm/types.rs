@@ -8,6 +8,7 @@ use super::handles::{Context, FunctionType, Type};
 
 impl Context {
     pub(crate) fn integer_type(&self, bits: u32) -> Type<'_> {
+        assert!((1..1 << 23).contains(&bits), "LLVM has no integer of {bits} bits");
         Type::new(llvm!(LLVMIntTypeInContext(self.raw, bits)), self)
     }
 

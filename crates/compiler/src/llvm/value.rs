@@ -41,8 +41,8 @@ impl<'m> Value<'m> {
         uses.map(move |used| self.sibling(llvm!(LLVMGetUser(used))))
     }
 
-    /// The instructions that use it, each once for each use.
-    pub(crate) fn users(self) -> Vec<Instruction<'m>> {
+    /// For an instruction or an argument. A constant's users may be in another module.
+    pub(super) fn local_users(self) -> Vec<Instruction<'m>> {
         self.all_users().filter_map(Self::as_instruction).collect()
     }
 

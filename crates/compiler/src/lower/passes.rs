@@ -58,18 +58,18 @@ pub static PASSES: &[Pass] = passes! {
         panic_reporter [retarget];
         prune [entries, panic_reporter];
         refusal_markers [prune];
-        unroll_hints [];
+        unroll_hints [prune];
         static_addresses [prune];
         foreign_calls [refusal_markers];
         intrinsics [refusal_markers];
-        atomic_orderings [];
+        atomic_orderings [fusion_twins];
         contraction [fusion_twins];
     }
     optimise {
         convergence [foreign_calls, intrinsics].dumps("before.ll");
-        simplify [convergence, unroll_hints];
+        simplify [convergence, unroll_hints, contraction];
         maths [simplify];
-        o3 [maths, atomic_orderings, contraction];
+        o3 [maths, atomic_orderings];
         merge_checks [o3].tuning();
         widen_copies [o3].tuning();
         kernel_names [o3].dumps("after.ll");

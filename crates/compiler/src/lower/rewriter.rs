@@ -15,13 +15,15 @@ const PREFIX: &str = "cukiln.snippet.";
 pub(super) struct Snippets(BTreeMap<(String, String), String>);
 
 impl Snippets {
-    /// Defines the functions of all snippets so far, and says whether there were any.
-    pub(super) fn link(&mut self, module: &mut Module<'_>) -> Result<bool, Error> {
-        let snippets = std::mem::take(&mut self.0).into_iter();
-        let text: String = snippets
-            .map(|((result, rest), name)| format!("define {result} @{name}{rest}"))
-            .collect();
-        if text.is_empty() { Ok(false) } else { module.link_helpers(&text).map(|()| true) }
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Defines the functions of all snippets so far.
+    pub(super) fn link(&mut self, module: &mut Module<'_>) -> Result<(), Error> {
+        let define = |((result, rest), name)| format!("define {result} @{name}{rest}");
+        module
+            .link_helpers(&std::mem::take(&mut self.0).into_iter().map(define).collect::<String>())
     }
 }
 
@@ -108,14 +110,15 @@ impl<'m> Rewriter<'m> {
         instruction.replace_with(call.value());
     }
 
-    /// Makes [`opaque`] the integer result of an instruction that is no phi.
+    /// Passes an integer result through an [`opaque`] `mov`, so that the back end cannot fold it
+    /// into its users. The instruction must not be a phi.
     pub(super) fn hide(&mut self, instruction: Instruction<'m>) {
         let hidden = self.hidden(Builder::after(instruction), instruction.value());
         instruction.redirect_uses(hidden.value());
         hidden.set_operand(0, instruction.value());
     }
 
-    /// Makes an integer parameter [`opaque`].
+    /// Passes an integer parameter through an [`opaque`] `mov`.
     pub(super) fn hide_parameter(&mut self, parameter: Argument<'m>) {
         let start = Builder::before(parameter.function().first_after_allocas());
         let hidden = self.hidden(start, parameter.value());

@@ -97,7 +97,7 @@ fn read<'c>(job: Job<'c>, context: &'c Context) -> Result<Code<'c>, Error> {
     Ok(Code::new(job, line_tables::read(job.shard, context)?, machine))
 }
 
-/// Holds each of `kernels` to the floor that it declares, though no build may ask for that arch.
+/// Checks each of `kernels` against its `needs_cc`, even if no build targets that arch.
 fn false_claims(job: Job<'_>, kernels: &[Kernel]) -> Result<Vec<Finding>, Error> {
     let claims: BTreeSet<_> = kernels.iter().filter_map(|kernel| kernel.needs_cc).collect();
     let (inspection, mut findings) = (Inspection::default(), Vec::new());

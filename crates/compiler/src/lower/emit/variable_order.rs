@@ -25,11 +25,16 @@ fn settled_order<'m>(module: &'m Module<'m>) -> Option<Vec<Variable<'m>>> {
     let (mut order, mut written, mut has_tie) = (Vec::new(), HashSet::new(), false);
     let mut pending: Vec<_> = module.variables().into_iter().rev().collect();
     while let Some(&variable) = pending.last() {
+        if written.contains(&variable) {
+            pending.pop();
+            continue;
+        }
         let named = held_by(variable).into_iter().filter_map(|global| global.as_variable());
         let unwritten: Vec<_> = named.filter(|it| !written.contains(it)).collect();
         has_tie |= unwritten.iter().any(|it| *it != unwritten[0]);
         if unwritten.is_empty() {
-            order.extend(pending.pop().filter(|it| written.insert(*it)));
+            written.insert(variable);
+            order.push(variable);
         }
         pending.extend(unwritten.into_iter().rev());
     }

@@ -32,7 +32,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
 
 /// Makes an access relaxed, between the fences that the PTX memory model gives for its C++ ordering.
 /// A `cmpxchg` stays as it is, as NVPTX keeps its orderings.
-fn use_fences(access: Access<'_>, scope: Scope) {
+fn use_fences(access: Access<'_>, scope: Scope<'_>) {
     let (Some(ordering), place) = (access.ordering(), access.instruction()) else { return };
     match ordering {
         Ordering::SeqCst => Builder::before(place).fence(Ordering::SeqCst, scope),

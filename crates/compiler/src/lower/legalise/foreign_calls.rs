@@ -64,7 +64,7 @@ impl Body {
             inputs.into_iter().chain(tied).unzip();
         let (mut constraints, types): (Vec<_>, Vec<_>) = outputs.into_iter().unzip();
         constraints.extend(input_constraints);
-        // Nothing is known of the instructions, so they may be a warp's.
+        // The user's PTX may hold a warp-level instruction, so the call is `convergent`.
         let effects = if is_pure {
             Effects::WARP
         } else {

@@ -4,6 +4,9 @@ use crate::error::Error;
 use crate::lower::code::Code;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    let has_any = code.snippets.link(&mut code.module)?;
-    if has_any { code.run_llvm("always-inline,globaldce") } else { Ok(()) }
+    if code.snippets.is_empty() {
+        return Ok(());
+    }
+    code.snippets.link(&mut code.module)?;
+    code.run_llvm("always-inline,globaldce")
 }

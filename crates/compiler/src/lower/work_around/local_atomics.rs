@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::llvm::{Access, Builder, Function, Module, Opcode, Value};
 use crate::lower::code::Code;
 
-/// Makes each atomic operation that may get such an address test for it.
+/// Guards each atomic operation that may point into local memory with `isspacep.local`.
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let module = &mut code.module;
     let name = |number: usize| format!("cukiln.atomic.{number}");

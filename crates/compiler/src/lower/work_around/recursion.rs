@@ -1,6 +1,6 @@
-//! A warp does not keep together through a recursion, but the assembler takes it to. It then leaves
-//! out the steps that gather the warp before a barrier or a shuffle, and shares registers among
-//! threads that are apart.
+//! A warp may diverge in a recursive call, but the assembler assumes that it stays converged. It
+//! then leaves out the steps that gather the warp before a barrier or a shuffle, and uses uniform
+//! registers in threads that are apart.
 
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::references::References;
@@ -17,6 +17,8 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let mut rewriter = code.rewriter();
     let module = rewriter.module;
     let (references, graph) = (References::of(module), CallGraph::of(module));
+    // The cycles here are of references. Unlike those of the call graph, they leave out a function
+    // that can recurse only through a pointer: its address is taken already.
     let mut recursive = module.functions();
     recursive.retain(|function| references.is_in_cycle(function.global()));
     // The assembler assumes no convergence inside a function whose address is taken.

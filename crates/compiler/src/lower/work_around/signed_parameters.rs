@@ -5,7 +5,7 @@
 //! `signext` parameter. So each integer that crosses a call is hidden from it, and is loaded whole.
 
 use crate::error::Error;
-use crate::llvm::{Call, Callee, Opcode};
+use crate::llvm::{Argument, Call, Callee, Instruction, Opcode};
 use crate::lower::code::Code;
 use crate::lower::rewriter::is_snippet;
 
@@ -19,10 +19,14 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         let results = function.calls().filter(|call| is_real_call(*call)).map(|call| call.value());
         let mut pending: Vec<_> = parameters.iter().map(|it| it.value()).chain(results).collect();
         while let Some(value) = pending.pop() {
-            let users = value.users();
+            let (parameter, instruction) = (value.as_argument(), value.as_instruction());
+            let users = parameter
+                .map(Argument::users)
+                .or(instruction.map(Instruction::users))
+                .unwrap_or_default();
             if value.ty().bits() >= Some(8) && !users.is_empty() {
-                value.as_argument().inspect(|parameter| rewriter.hide_parameter(*parameter));
-                value.as_instruction().inspect(|instruction| rewriter.hide(*instruction));
+                parameter.inspect(|parameter| rewriter.hide_parameter(*parameter));
+                instruction.inspect(|instruction| rewriter.hide(*instruction));
             } else {
                 pending.extend(
                     users.iter().map(|it| it.value()).filter(|it| it.is(Opcode::ExtractValue)),
