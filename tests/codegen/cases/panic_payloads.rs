@@ -1,6 +1,6 @@
 //! `panic_any` goes through a closure in `std`, whose last parameter is not the panic's location.
 // RUN: --arch sm_90 --line-info
-// HAS: cukiln_panic_mailbox ... trap;
+// HAS: .loc ... trap;
 // RUN: --arch sm_90
 // HAS: trap;
 
