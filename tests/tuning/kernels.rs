@@ -119,9 +119,9 @@ pub mod kernels {
     }
 }
 
-// Without the tuning passes, each load and each check stays as it was written.
+// Without the tuning passes, a load stays in its loop, and the back end joins checks with `max`.
 // RUN: --arch sm_90 --disable read_ahead --disable compares
 // KERNEL: checked
 // COUNT: 1 ld.global.nc
-// KERNEL: narrow
-// COUNT: 2 .u64 %p
+// KERNEL: neighbours
+// HAS: max.u64
