@@ -3,6 +3,8 @@
 //! Any call may reach a barrier, so each is `convergent` until LLVM has proved that it does not.
 //! Otherwise a pass could copy it into both arms of a branch.
 
+use cukiln_catalog::{Convergence, find_operation};
+
 use crate::error::Error;
 use crate::llvm::Callee;
 use crate::lower::code::Code;
@@ -22,6 +24,13 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         if is_panic || function.name().starts_with(BODY_PREFIX) {
             function.remove_attribute("noinline");
             function.add_attribute("alwaysinline");
+        }
+    }
+    // LLVM declares its own intrinsics, but LLVM 21 forgets that `ldmatrix` is convergent.
+    for function in code.module.declarations() {
+        let entry = find_operation(&function.name());
+        if entry.is_some_and(|it| it.effects.convergence != Convergence::Independent) {
+            function.add_attribute("convergent");
         }
     }
     for call in code.module.calls() {
