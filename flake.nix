@@ -1,7 +1,7 @@
 {
   description = "A hermetic, reproducible toolchain for Rust GPU kernels";
 
-  # Only `legacyPackages` uses nixpkgs, so the rest needs no network.
+  # The pinned outputs take only Python and certificates from it, and under `tools/nix` nothing.
   inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-unstable";
 
   outputs = { nixpkgs, ... }:
@@ -9,7 +9,7 @@
       system = "x86_64-linux";
       forEach = names: entry: builtins.listToAttrs (map entry names);
       lib = {
-        pinned = options: import ./rules/nix (import ./rules/nix/pinned options);
+        pinned = options: import ./rules/nix (import ./rules/nix/pinned ({ inherit pkgs; } // options));
         fromNixpkgs = options: import ./rules/nix (import ./rules/nix/fromNixpkgs.nix options);
       };
 
@@ -22,17 +22,18 @@
         value = (lib.pinned { inherit cuda; }).toolchain.cuda.root;
       });
 
-      pkgs = import nixpkgs { inherit system; config.allowUnfree = true; };
+      pkgs = import nixpkgs { inherit system; config.allowUnfree = true; overlays = [ ]; };
       ofNixpkgs = lib.fromNixpkgs { inherit pkgs; };
     in
     {
       inherit lib;
       packages.${system} = toolkits // examples.programs // { inherit (pinned) tools; default = pinned.tools; };
       checks.${system} = examples.checks;
+      devShells.${system}.default = pinned.devShell;
+      overlays.default = final: _: { cukiln = lib.fromNixpkgs { pkgs = final; }; };
       legacyPackages.${system} = {
         # Apart from `checks`, which must pass on a machine with no GPU.
         gpuChecks = forEach [ "sm_80" "sm_90" ] (arch: { name = arch; value = examples.gpuChecks arch; });
-        # The shell is not in `devShells`, for which `nix flake check` would fetch nixpkgs.
         nixpkgs = (import ./rules/nix/examples.nix ofNixpkgs).programs // { inherit (ofNixpkgs) tools; shell = ofNixpkgs.devShell; };
       };
       templates.default = { path = ./rules/nix/template; description = "Builds a Cargo package that has kernels"; };

@@ -10,10 +10,13 @@
 , fmaCrates ? [ ]
 , lineInfo ? false
 , contentAddressed ? false
-, dependencies ? buildDependencies { inherit src cargoArgs profile lineInfo; }
+, buildInputs ? [ ]
+, nativeBuildInputs ? [ ]
+, env ? { }
+, dependencies ? buildDependencies { inherit src cargoArgs profile lineInfo buildInputs nativeBuildInputs env; }
 }:
 let
-  common = { inherit src keep cargoArgs profile lineInfo dependencies; };
+  common = { inherit src keep cargoArgs profile lineInfo buildInputs nativeBuildInputs env dependencies; };
   extracted = runCukiln ./scripts/extract.sh (common // {
     name = "${name}-extract";
     cargoArgs = cargoArgs ++ map (crate: "--fma-crates=${crate}") fmaCrates;

@@ -12,6 +12,7 @@
 #   vendor     A function from a Cargo.lock to a folder of its crates. Its `.cargo/config.toml`, if
 #              any, replaces git sources with `vendored-sources`.
 #   fixup      Shell text that finishes the programs in $out/bin.
+#   mkDerivation  Optional: as nixpkgs' own, for builds that have `buildInputs` or `nativeBuildInputs`.
 #   mkShell    Optional: a function from `packages` and variables to a development shell.
 #   tools      Optional: cukiln's tools, built already.
 toolchain:

@@ -6,7 +6,7 @@ let
     inherit (toolchain.cuda) nvjitlink libdevice;
     ptxas = toolchain.cuda.ptxas or "";
   };
-  mkShell = toolchain.mkShell or (throw "cukiln: only the nixpkgs provider has a development shell");
+  mkShell = toolchain.mkShell or (throw "cukiln: this toolchain record has no `mkShell`");
 in
 mkShell {
   packages = [ tools ];

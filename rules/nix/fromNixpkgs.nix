@@ -9,7 +9,7 @@ if builtins.compareVersions pkgs.rustc.version needed < 0 then
   throw "cukiln: needs Rust ${needed} or later, but this nixpkgs has ${pkgs.rustc.version}; use a newer one, as with `nix flake update nixpkgs`"
 else {
   inherit (pkgs.stdenv.hostPlatform) system;
-  inherit (pkgs.stdenv) shell;
+  inherit (pkgs.stdenv) shell mkDerivation;
   packages = [ pkgs.cargo pkgs.rustc pkgs.stdenv.cc pkgs.patchelf ] ++ pkgs.stdenv.initialPath;
   env = { };
   llvm = "${getLib pkgs.rustc.llvm}/lib";

@@ -3,20 +3,20 @@
 import argparse
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import conda
 import store
 
 
-def cargo(manifest: Path, *arguments: str | Path, stdout: int) -> str:
-    environment = dict(os.environ)
-    if not shutil.which("cargo"):
-        environment["PATH"] = f"{conda.prefix('host') / 'bin'}:{environment['PATH']}"
+def cargo(manifest: Path, *arguments: str | Path, **options: Any) -> str:
+    """Runs the pinned Cargo. The machine's may be too old for the lock file, or be rustup's and go fetching."""
+    programs = conda.prefix("host") / "bin"
+    environment = os.environ | {"RUSTC": str(programs / "rustc"), "RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
     locked = ["--locked", "--manifest-path", str(manifest)]
-    return store.run("cargo", *arguments, *locked, env=environment, stdout=stdout)
+    return store.run(programs / "cargo", *arguments, *locked, env=environment, **options)
 
 
 def metadata(manifest: Path) -> str:

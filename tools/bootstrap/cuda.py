@@ -1,34 +1,11 @@
 """Prints the folder that holds the libraries and the assembler of one of the lock's CUDA toolkits."""
 
 import argparse
-import importlib.util
-import sys
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 
-import conda
+import pypi
 import store
-
-
-def python_with_pip() -> Path:
-    if importlib.util.find_spec("pip"):
-        return Path(sys.executable)
-
-    def install(folder: Path) -> None:
-        store.progress("this Python has no pip; installing one from conda-forge")
-        with store.scratch() as work:
-            conda.from_conda_forge(work, folder, "--quiet", "pip")
-
-    return store.unpacked("pip", None, install) / "bin/python"
-
-
-def download(packages: Sequence[store.Package], work: Path) -> list[Path]:
-    requirements = [f"{package['name']}=={package['version']}" for package in packages]
-    options = ["--no-deps", "--only-binary=:all:", "--disable-pip-version-check"]
-    store.run(python_with_pip(), "-m", "pip", "download", *options, "--dest", work, *requirements)
-    stems = [f"{p['name'].replace('-', '_')}-{p['version']}" for p in packages]
-    return [next(work.glob(f"{stem}-*.whl")) for stem in stems]
 
 
 def libraries(version: str) -> Path:
@@ -36,7 +13,7 @@ def libraries(version: str) -> Path:
     wanted = set(toolkit["files"].values())
 
     def unpack(folder: Path) -> None:
-        for path in store.downloads(toolkit["wheels"], download):
+        for path in store.downloads(toolkit["wheels"], pypi.download):
             with zipfile.ZipFile(path) as wheel:
                 wheel.extractall(folder, wanted.intersection(wheel.namelist()))
         if lacking := sorted(file for file in wanted if not (folder / file).is_file()):

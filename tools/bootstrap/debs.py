@@ -18,6 +18,8 @@ class Apt:
     """apt for the lock's suite alone, with its state and downloads under `work`."""
 
     def __init__(self, work: Path) -> None:
+        if not Path(KEYRING).exists():
+            raise store.FetchError("apt cannot check Debian's packages: install the debian-archive-keyring package")
         self.work = work
         for folder in ("lists/partial", "cache/archives/partial", "empty"):
             (work / folder).mkdir(parents=True)

@@ -9,13 +9,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+# This file must parse on the Pythons that it refuses.
+if sys.version_info < (3, 10):  # noqa: UP036
+    sys.exit(f"cukiln: error: {sys.executable} is too old: install Python 3.10 or later, as python3")
+
 LOCK = Path(__file__).resolve().parent / "toolchains.lock.json"
 
-Package = Mapping[str, str]
+Package = Mapping[str, Any]
 
 
 class FetchError(Exception):
@@ -28,6 +32,8 @@ def main(action: Callable[[], object]) -> None:
         print(action())
     except (FetchError, OSError) as error:
         sys.exit(f"cukiln: error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("cukiln: interrupted; the same command goes on from the last whole package")
 
 
 def progress(message: str) -> None:
@@ -64,7 +70,7 @@ def run(*command: str | Path, **options: Any) -> str:
 def sha256(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
+        for block in iter(lambda: file.read(1 << 20), b""):
             digest.update(block)
     return digest.hexdigest()
 
@@ -78,9 +84,12 @@ def scratch() -> Iterator[Path]:
 
 def downloads(
     packages: Sequence[Package],
-    client: Callable[[Sequence[Package], Path], Sequence[Path]],
+    client: Callable[[Sequence[Package], Path], Iterable[Path]],
 ) -> list[Path]:
-    """The checked file of each package. `client` gets those that the cache lacks or has spoilt."""
+    """The checked file of each package. `client` gets those that the cache lacks or has spoilt.
+
+    Each file is kept as soon as the client yields it, so an interrupted run loses only one.
+    """
     folder = cache("downloads")
 
     def is_kept(package: Package) -> bool:
@@ -89,13 +98,16 @@ def downloads(
 
     missing = [package for package in packages if not is_kept(package)]
     if missing:
-        progress("downloading " + ", ".join(f"{p['name']} {p['version']}" for p in missing))
         with scratch() as work:
-            for package, path in zip(missing, client(missing, work), strict=True):
-                if (found := sha256(path)) != package["sha256"]:
+            arriving = iter(client(missing, work))
+            for number, package in enumerate(missing, 1):
+                name = f"{package['name']} {package['version']}"
+                progress(f"downloading {name} ({number} of {len(missing)})")
+                path = next(arriving)
+                found = sha256(path)
+                if found != package["sha256"]:
                     raise FetchError(
-                        f"{package['name']} {package['version']} does not match {LOCK.name}: "
-                        f"its SHA-256 is {found}, not {package['sha256']}"
+                        f"{name} does not match {LOCK.name}: its SHA-256 is {found}, not {package['sha256']}"
                     )
                 path.replace(folder / found)
     return [folder / package["sha256"] for package in packages]

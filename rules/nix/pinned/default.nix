@@ -1,41 +1,39 @@
-# The toolchain of the lock file, with no nixpkgs. `tools/nix` puts its downloads in the store.
-{ cuda ? null }:
+# The toolchain of the lock file. `pkgs` serves only to fetch its inputs.
+{ cuda ? null, pkgs ? null }:
 let
   inherit (builtins) fromJSON readFile;
   system = "x86_64-linux";
   lock = fromJSON (readFile ../../../tools/bootstrap/toolchains.lock.json);
   pin = lock.cuda.toolkits.${if cuda == null then lock.cuda.default else cuda};
 
-  # A fixed-output derivation whose builder does not exist, so Nix can only find it in the store.
-  stored = name: outputHashMode: outputHash: derivation {
-    inherit name system outputHash outputHashMode;
-    outputHashAlgo = "sha256";
-    builder = "/this/comes/from/cukiln/tools/nix";
+  inputs = import ./inputs.nix { inherit system lock pkgs shell; cargoPath = "${host}/bin:${seed}/bin"; };
+  # Until this has run, no program names a loader that the sandbox has.
+  seed = derivation {
+    inherit system;
+    name = "cukiln-seed";
+    files = inputs.seed;
+    builder = "${inputs.seed}/lib/ld-linux-x86-64.so.2";
+    args = [ "--library-path" "${inputs.seed}/lib" "${inputs.seed}/bin/bash" "-eu" ./seed.sh ];
   };
-  download = sha256: stored "cukiln-download" "flat" sha256;
-  downloads = map (package: download package.sha256);
-
-  busybox = stored "cukiln-busybox" "recursive" (builtins.head (builtins.split "\n" (readFile ./busybox.sha256)));
-  unpack = name: script: attributes: derivation (attributes // {
+  shell = "${seed}/bin/bash";
+  withSeed = name: script: attributes: derivation (attributes // {
     inherit name system;
-    builder = "${busybox}/bin/busybox";
-    args = [ "sh" "-eu" script ];
+    builder = shell;
+    args = [ "-eu" script ];
+    PATH = "${seed}/bin";
   });
-  seed = unpack "cukiln-seed" ./seed.sh { inherit busybox; debs = downloads lock.debian.groups.nix-seed; };
-  withSeed = name: script: attributes: unpack name script (attributes // { PATH = "${seed}/bin"; });
-  host = withSeed "cukiln-host" ./host.sh { packages = downloads lock.conda.host; outputs = [ "out" "runtime" ]; };
+  host = withSeed "cukiln-host" ./host.sh { packages = map inputs.conda lock.conda.host; outputs = [ "out" "runtime" ]; };
   root = withSeed "cuda-${(builtins.head pin.wheels).version}" ./cuda.sh {
-    wheels = downloads pin.wheels;
+    wheels = map inputs.wheel pin.wheels;
     files = builtins.attrValues pin.files;
   };
+  mkDerivation = import ./mkDerivation.nix { inherit system shell; };
   assembler = withSeed "cukiln-ptxas" ./ptxas.sh { inherit (host) runtime; ptxas = "${root}/${pin.files.ptxas}"; };
 in
 {
-  inherit system;
-  shell = "${seed}/bin/sh";
+  inherit system shell mkDerivation;
   packages = [ host seed ];
-  # Cargo puts rustlib/ first on the library path, and the libLLVM there has no run path to its own libraries.
-  env.LD_LIBRARY_PATH = "${host}/lib";
+  env = { };
   llvm = "${host}/lib";
   cuda = builtins.mapAttrs (_: file: "${root}/${file}") pin.files // {
     inherit root;
@@ -44,6 +42,11 @@ in
     ptxasDigest = "${assembler}/sha256";
   };
   archs = (import ../policy.nix).DEFAULT_ARCHS;
-  vendor = import ./vendor.nix { inherit download withSeed host; };
+  vendor = import ./vendor.nix { inherit (inputs) crate; inherit withSeed host; };
   fixup = "";
+  mkShell = { packages, ... }@variables: mkDerivation (removeAttrs variables [ "packages" ] // {
+    name = "cukiln-shell";
+    nativeBuildInputs = packages ++ [ host ];
+    buildCommand = "echo >$out";
+  });
 }

@@ -1,10 +1,9 @@
-# shellcheck shell=busybox disable=SC2154
+# shellcheck shell=bash disable=SC2154
 # Rust and GCC from conda-forge's packages, running on the glibc of their own sysroot.
 set -o pipefail
 mkdir "$out"
 for package in $packages; do
-  # BusyBox's shell would run its built-in unzip, which cannot read zip64, so name the real one.
-  "$PATH/unzip" -p "$package" 'pkg-*.tar.zst' | zstd -d | tar -x -C "$out"
+  unzip -p "$package" 'pkg-*.tar.zst' | zstd -d | tar -x -C "$out"
 done
 rm -rf "$out/share" "$out/info"
 triple=x86_64-conda-linux-gnu
@@ -13,7 +12,8 @@ loader=$glibc/ld-linux-x86-64.so.2
 glibc_libraries='libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1'
 
 # Each program's RPATH names lib/, so links there make it load the sysroot's glibc.
-for library in $glibc_libraries; do
+# Cargo looks hosts up with the last three.
+for library in $glibc_libraries libnss_dns.so.2 libnss_files.so.2 libresolv.so.2; do
   ln -s "$glibc/$library" "$out/lib"
 done
 find "$out/bin" "$out/libexec" "$out/lib/rustlib" "$out/$triple/bin" -type f -perm -u+x | while read -r program; do
@@ -21,6 +21,8 @@ find "$out/bin" "$out/libexec" "$out/lib/rustlib" "$out/$triple/bin" -type f -pe
     patchelf --set-interpreter "$loader" "$program"
   fi
 done
+# Cargo puts rustlib/ first on the library path, and the libLLVM there has no run path to its own libraries.
+patchelf --force-rpath --set-rpath "$out/lib" "$out"/lib/rustlib/*/lib/libLLVM.so.*
 
 # All that a linked program needs, so that the compilers stay out of its closure.
 mkdir -p "$runtime/lib"
@@ -32,9 +34,14 @@ cp -L "$loader" "$runtime/lib"
 # GCC's specs files name the folder in which conda built it.
 rm -f "$out/lib/gcc/$triple"/*/specs
 # An RPATH, unlike a RUNPATH, also serves what a program loads: NVIDIA's libraries and the driver.
-cat >"$out/bin/cc" <<END
+wrap() {
+  cat >"$out/bin/$1" <<END
 #!$PATH/sh
-LD_LIBRARY_PATH=$out/lib exec $out/bin/$triple-gcc "\$@" -Wl,--dynamic-linker=$runtime/lib/${loader##*/} \\
-  -Wl,--disable-new-dtags,-rpath=$runtime/lib:/run/opengl-driver/lib:/usr/lib/x86_64-linux-gnu
+LD_LIBRARY_PATH=$out/lib exec $out/bin/$triple-$2 "\$@" -Wl,--dynamic-linker=$runtime/lib/${loader##*/} \\
+  -Wl,--disable-new-dtags,-rpath=$runtime/lib:\${LD_RUN_PATH:+\$LD_RUN_PATH:}/run/opengl-driver/lib:/usr/lib/x86_64-linux-gnu
 END
-chmod +x "$out/bin/cc"
+  chmod +x "$out/bin/$1"
+}
+wrap cc gcc
+wrap c++ g++
+ln -s "$triple-ar" "$out/bin/ar"

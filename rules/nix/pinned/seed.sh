@@ -1,16 +1,14 @@
-# shellcheck shell=sh disable=SC2154
-# A shell, the basic commands, unzip, zstd and patchelf, from one static program and Debian's packages.
-"$busybox/bin/busybox" mkdir -p "$out/bin" "$out/root"
-"$busybox/bin/busybox" --install -s "$out/bin"
-export PATH="$out/bin"
-for deb in $debs; do
-  ar p "$deb" data.tar.xz | tar -xJ -C "$out/root"
-done
-libraries=$out/root/usr/lib/x86_64-linux-gnu
-# BusyBox cannot read the zip64 of conda packages.
-rm "$out/bin/unzip"
-for program in patchelf unzip zstd; do
-  printf '#!%s\nexec %s --library-path %s %s "$@"\n' \
-    "$out/bin/sh" "$libraries/ld-linux-x86-64.so.2" "$libraries" "$out/root/usr/bin/$program" >"$out/bin/$program"
-  chmod +x "$out/bin/$program"
+# shellcheck shell=bash disable=SC2154
+# A shell and the basic commands, given the loader that lies among them.
+loader=lib/ld-linux-x86-64.so.2
+unpatched() {
+  "$files/$loader" --library-path "$files/lib" "$files/bin/$1" "${@:2}"
+}
+unpatched cp -R "$files" "$out"
+unpatched chmod -R u+w "$out"
+unpatched ln -sf bash "$out/bin/sh"
+for program in "$out"/bin/*; do
+  if [[ ! -L $program ]] && unpatched patchelf --print-interpreter "$program" &>/dev/null; then
+    unpatched patchelf --set-interpreter "$out/$loader" --force-rpath --set-rpath "$out/lib" "$program"
+  fi
 done

@@ -1,5 +1,5 @@
-# The crates of a Cargo.lock: those of a registry from the store, and those of git through Nix.
-{ download, withSeed, host }:
+# The crates of a Cargo.lock: those of a registry as pinned inputs, and those of git through Nix.
+{ crate, withSeed, host }:
 lockFile:
 let
   inherit (builtins) concatStringsSep elemAt filter match;
@@ -14,6 +14,6 @@ let
 in
 withSeed "cargo-vendor" ./vendor.sh {
   cargo = "${host}/bin/cargo";
-  crates = map (crate: "${crate.name}-${crate.version}:${crate.checksum}:${download crate.checksum}") (filter (crate: crate ? checksum) packages);
+  crates = map (it: "${it.name}-${it.version}:${it.checksum}:${crate lockFile it}") (filter (it: it ? checksum) packages);
   gitCrates = concatStringsSep "\n" (map fromGit (filter (crate: gitParts crate != null) packages));
 }

@@ -56,6 +56,10 @@ def _crates_repository_impl(repository_ctx):
     manifest = repository_ctx.path(Label("//:Cargo.toml"))
     repository_ctx.watch(manifest)
     repository_ctx.watch(manifest.dirname.get_child("Cargo.lock"))
+
+    # This step shows its progress. The next cannot, as it prints the metadata.
+    repository_ctx.report_progress("Fetching the pinned Cargo")
+    run_script(repository_ctx, "conda.py", "host")
     repository_ctx.report_progress("Fetching the crates of Cargo.lock")
     metadata = json.decode(run_script(repository_ctx, "crates.py", manifest, quiet = True))
     packages = {package["id"]: package for package in metadata["packages"]}
