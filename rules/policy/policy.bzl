@@ -100,9 +100,11 @@ BUNDLE_FILE = "bundle.oxart"
 MANIFEST_FILE = "bundle.manifest.json"
 
 # What `cargo cukiln` and Nix's stages hand each other for a kernel crate, besides extract's files:
-# its id as text, a file that exists where `lower` needs `--no-fma`, and the anchor's archive.
+# its id as text, a file that exists where `lower` needs `--no-fma`, the finalizer's arguments for
+# its C++, PTX and IR, and the anchor's archive.
 CRATE_ID_FILE = "crate.id"
 NO_FMA_FILE = "no-fma"
+LINK_ARGUMENTS_FILE = "link.arguments"
 ANCHOR_FILE = "anchor.a"
 
 # The extensions by which the finalizer knows a module and its sidecars. They belong to those file

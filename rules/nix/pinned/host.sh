@@ -21,6 +21,8 @@ find "$out/bin" "$out/libexec" "$out/lib/rustlib" "$out/$triple/bin" -type f -pe
     patchelf --set-interpreter "$loader" "$program"
   fi
 done
+# Its RUNPATH would not serve the libraries that glibc loads for it.
+patchelf --force-rpath --set-rpath "$out/lib" "$out/bin/cargo"
 # Cargo puts rustlib/ first on the library path, and the libLLVM there has no run path to its own libraries.
 patchelf --force-rpath --set-rpath "$out/lib" "$out"/lib/rustlib/*/lib/libLLVM.so.*
 

@@ -69,19 +69,30 @@ struct Package {
 impl Workspace {
     /// Asks Cargo. A `--target-dir` is taken out of `arguments`.
     pub fn find(arguments: &mut Vec<OsString>) -> Result<Self> {
+        Self::of_manifest(take_value(&mut arguments.clone(), "--manifest-path"), arguments)
+    }
+
+    /// As [`Self::find`], from this Cargo.toml if one is given.
+    pub fn of_manifest(manifest: Option<OsString>, arguments: &mut Vec<OsString>) -> Result<Self> {
         let mut metadata = command("metadata");
         metadata.args(["--format-version=1", "--no-deps"]);
-        for name in ["--manifest-path", "--config"] {
-            let mut rest = arguments.clone();
-            while let Some(value) = take_value(&mut rest, name) {
-                metadata.arg(name).arg(value);
-            }
+        metadata.args(manifest.into_iter().flat_map(|path| ["--manifest-path".into(), path]));
+        let mut rest = arguments.clone();
+        while let Some(value) = take_value(&mut rest, "--config") {
+            metadata.arg("--config").arg(value);
         }
         let mut workspace: Self = serde_json::from_slice(&output(&mut metadata)?)?;
         if let Some(dir) = take_value(arguments, "--target-dir") {
             workspace.target_directory = path::absolute(dir)?;
         }
         Ok(workspace)
+    }
+
+    /// Stands for a workspace that Cargo has yet to download.
+    pub fn unknown(target_directory: PathBuf) -> Result<Self> {
+        let (packages, workspace_default_members) = Default::default();
+        let workspace_root = std::env::current_dir()?;
+        Ok(Self { target_directory, workspace_root, packages, workspace_default_members })
     }
 
     /// The target folder of our builds. Cargo takes no account of a wrapper, so in a shared one it
@@ -93,6 +104,9 @@ impl Workspace {
     /// The settings of the package that Cargo builds by default, if there is just one, over those
     /// of the workspace.
     fn table(&self) -> Result<Table> {
+        if self.packages.is_empty() {
+            return Ok(Table::default());
+        }
         let shared = Table::of_workspace(&self.workspace_root.join("Cargo.toml"))?;
         let [id] = &self.workspace_default_members[..] else { return Ok(shared) };
         let package = self.packages.iter().find(|package| package.id == *id);
@@ -117,9 +131,18 @@ pub struct Artifact {
 
 impl Build {
     /// Works out the settings, and fetches CUDA if this build needs it.
-    pub fn prepare(subcommand: &'static str, options: Options) -> Result<Self> {
+    pub fn prepare(subcommand: &'static str, mut options: Options) -> Result<Self> {
+        let workspace = Workspace::find(&mut options.cargo)?;
+        Self::in_workspace(subcommand, options, &workspace)
+    }
+
+    /// As [`Self::prepare`], where the workspace has been found.
+    pub fn in_workspace(
+        subcommand: &'static str,
+        options: Options,
+        workspace: &Workspace,
+    ) -> Result<Self> {
         let mut arguments = options.cargo;
-        let workspace = Workspace::find(&mut arguments)?;
         let (table, rust) = (workspace.table()?, Rust::from_env()?);
         if take_value(&mut arguments, "--target").is_some_and(|target| target != *rust.host) {
             return Err(Error::OtherTarget { host: rust.host }.into());
@@ -131,6 +154,7 @@ impl Build {
             rust,
             tools: Vec::new(),
             members: workspace.packages.iter().map(|it| it.manifest_path.clone()).collect(),
+            is_cuda_chosen: false,
             chosen_archs: Some(options.arch).filter(|archs| !archs.is_empty()),
             default_archs: table.archs.unwrap_or_else(|| POLICY.default_archs.clone()),
             fma: !options.no_fma && table.fma.unwrap_or(Switch::Fma.is_on_by_default()),
@@ -146,11 +170,12 @@ impl Build {
         let cuda = cuda.or(table.cuda.map(|cuda| (cuda, &*workspace.workspace_root)));
         let ambient = std::env::var(CUDA_VARIABLE).ok().filter(|cuda| !cuda.is_empty());
         let cuda = cuda.or(ambient.map(|cuda| (cuda, Path::new("."))));
+        settings.is_cuda_chosen = cuda.is_some();
         let mut pin = None;
         settings.mode = match (options.emit_shards, options.link_anchors, cuda) {
             (Some(dir), ..) => Mode::EmitShards(path::absolute(dir)?),
             (_, Some(dir), _) => Mode::LinkAnchors(path::absolute(dir)?),
-            _ if subcommand == "check" => Mode::Check,
+            _ if ["check", "clippy"].contains(&subcommand) => Mode::Check,
             (.., Some((dir, base))) if dir.contains('/') => {
                 Mode::Build { cuda: path::absolute(base.join(dir))?, archs: None }
             }
@@ -186,7 +211,14 @@ impl Build {
         cargo.args(["--target", &self.settings.rust.host]);
         cargo.arg("--target-dir").arg(&self.settings.dir).args(options).args(&self.arguments);
         cargo.env("CARGO_BUILD_BUILD_DIR", &self.settings.dir);
-        cargo.env("RUSTC_WRAPPER", std::env::current_exe()?);
+        let this = std::env::current_exe()?;
+        // Under another `cargo cukiln`, the user's wrapper is in our variable already.
+        match cargo_config2::Config::load()?.build.rustc_wrapper {
+            Some(wrapper) if wrapper == this => &mut cargo,
+            Some(wrapper) => cargo.env(settings::WRAPPER_VARIABLE, wrapper),
+            None => cargo.env_remove(settings::WRAPPER_VARIABLE),
+        };
+        cargo.env("RUSTC_WRAPPER", this);
         cargo.env(settings::PATH_VARIABLE, self.settings.save()?);
         cargo.env(settings::DEVICE_PASS_VARIABLE, self.settings.device_pass_key());
         Ok(cargo)

@@ -14,7 +14,7 @@ use crate::cargo::{self, Artifact, Build, Workspace};
 use crate::manifest::Table;
 use crate::options::{Options, take_value};
 use crate::wrapper::Unit;
-use crate::{Result, new, stages};
+use crate::{Result, install, new, stages};
 
 /// A subcommand of `cargo cukiln`.
 #[derive(clap::Subcommand)]
@@ -30,6 +30,12 @@ pub enum Command {
     /// Build the tests with device code, and run them
     #[command(visible_alias = "t")]
     Test(Options),
+    /// Build the benchmarks with device code, and run them
+    Bench(Options),
+    /// Build a package with device code, and install its programs
+    Install(Options),
+    /// Run Clippy, and report what no GPU can run; this needs no CUDA
+    Clippy(Options),
     /// Give a verdict on each kernel for one GPU; this needs no CUDA, but assembles with --cuda
     Check {
         /// The GPU's compute capability, such as 7.5, or an arch [default: the lowest arch]
@@ -72,6 +78,9 @@ impl Command {
             Self::Build(options) => become_cargo("build", options),
             Self::Run(options) => become_cargo("run", options),
             Self::Test(options) => become_cargo("test", options),
+            Self::Bench(options) => become_cargo("bench", options),
+            Self::Install(options) => return install::run(options),
+            Self::Clippy(options) => become_cargo("clippy", options),
             Self::Check { cc, json, options } => check(cc, json, options),
             Self::Inspect { extract, json, options } => inspect(extract, json, options),
             Self::Clean { cargo } => clean(cargo),

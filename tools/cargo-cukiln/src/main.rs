@@ -8,11 +8,13 @@ mod archs;
 mod cargo;
 mod commands;
 mod diagnostic;
+mod install;
 mod manifest;
 mod new;
 mod options;
 mod policy;
 mod settings;
+mod sources;
 mod stages;
 mod wrapper;
 

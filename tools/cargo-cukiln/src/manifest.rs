@@ -1,5 +1,6 @@
 //! cukiln's settings in a Cargo.toml.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::ComputeCapability;
@@ -7,13 +8,14 @@ use cukiln_io::files;
 use serde::Deserialize;
 
 use crate::policy::POLICY;
+use crate::sources::Sources;
 
 /// Settings that cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("[{scope}.metadata.cukiln] in {}: {why}", manifest.display())]
     Unreadable { scope: &'static str, manifest: PathBuf, why: String },
-    #[error("`shards` and `needs-cc` belong in [package.metadata.cukiln]")]
+    #[error("`shards`, `needs-cc`, `device-deps` and `bundles` belong in [package.metadata.cukiln]")]
     OnlyForPackages,
 }
 
@@ -22,7 +24,10 @@ pub enum Error {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Table {
     pub archs: Option<Vec<String>>,
+    #[serde(default)]
+    pub bundles: BTreeMap<String, Sources>,
     pub cuda: Option<String>,
+    pub device_deps: Option<Sources>,
     pub fma: Option<bool>,
     pub fma_crates: Option<Vec<String>>,
     pub line_info: Option<bool>,
@@ -53,7 +58,8 @@ impl Table {
     /// A workspace's table, which is empty where its Cargo.toml has none.
     pub fn of_workspace(manifest: &Path) -> Result<Self, Error> {
         let table = Self::read(manifest, "workspace")?;
-        if table.shards.is_some() || table.needs_cc.is_some() {
+        let has_sources = table.device_deps.is_some() || !table.bundles.is_empty();
+        if table.shards.is_some() || table.needs_cc.is_some() || has_sources {
             return Err(Error::OnlyForPackages);
         }
         Ok(table)

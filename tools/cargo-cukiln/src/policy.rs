@@ -34,7 +34,9 @@ pub struct Policy {
     pub manifest_file: String,
     pub crate_id_file: String,
     pub no_fma_file: String,
+    pub link_arguments_file: String,
     pub anchor_file: String,
+    pub sidecar_extensions: Vec<String>,
 }
 
 /// A setting that is on or off.

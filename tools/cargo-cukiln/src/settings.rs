@@ -21,6 +21,9 @@ pub const PATH_VARIABLE: &str = "CUKILN_CARGO_SETTINGS";
 /// Holds [`Settings::device_pass_key`], on which every other crate depends.
 pub const DEVICE_PASS_VARIABLE: &str = "CUKILN_CARGO_DEVICE_PASS";
 
+/// Names the user's own `RUSTC_WRAPPER`, which ours runs in place of rustc.
+pub const WRAPPER_VARIABLE: &str = "CUKILN_CARGO_NEXT_WRAPPER";
+
 const STAGE_CACHE_LIMIT: u64 = 1 << 30;
 
 /// How far a kernel crate's device code is taken.
@@ -46,8 +49,11 @@ pub struct Settings {
     pub rust: Rust,
     /// The digests of this program and of each of the tools that the stages use.
     pub tools: Vec<String>,
-    /// The Cargo.toml of each member of the workspace.
+    /// The Cargo.toml of each member of the workspace. There is none where `install` has yet to
+    /// download its package.
     pub members: Vec<PathBuf>,
+    /// Whether anything named a CUDA, or this is the default.
+    pub is_cuda_chosen: bool,
     /// From `--arch`.
     pub chosen_archs: Option<Vec<String>>,
     /// For a package that names none.
@@ -72,7 +78,7 @@ impl Settings {
     pub fn device_pass_key(&self) -> String {
         // Raise this when the wrapper's code for that pass or its record changes, so that Cargo
         // compiles again the crates that an older build left.
-        const REVISION: u32 = 3;
+        const REVISION: u32 = 4;
         let flags = blake3_hex(POLICY.device_flags.join(" ").as_bytes());
         format!("{}-{REVISION}-{flags:.8}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
     }
@@ -80,6 +86,26 @@ impl Settings {
     /// Whether the package of this Cargo.toml is the user's own.
     pub fn is_member(&self, manifest: &Path) -> bool {
         self.members.iter().any(|member| member == manifest)
+    }
+
+    /// Makes a member of the package that `install` has downloaded. Its dependencies are built
+    /// already, so it is refused if its table asks for other settings of the whole build.
+    pub fn adopt(&mut self, manifest: &Path) -> Result {
+        let table = Table::of_package(manifest)?;
+        let fma_crates = table.fma_crates.filter(|it| !it.is_empty() && self.fma_crates.is_empty());
+        let lacking = [
+            table.cuda.filter(|_| !self.is_cuda_chosen).map(|cuda| format!("--cuda {cuda}")),
+            (table.fma == Some(false) && self.fma).then(|| "--no-fma".to_owned()),
+            fma_crates.map(|names| format!("--fma-crates '{}'", names.join(","))),
+            (table.line_info == Some(true) && !self.line_info).then(|| "--line-info".to_owned()),
+        ];
+        let options = lacking.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        if !options.is_empty() {
+            let why = "this package has settings for the whole build, which began before it came";
+            return Err(format!("{why}; install it with {options}").into());
+        }
+        self.members.push(manifest.to_owned());
+        Ok(())
     }
 
     /// The images of one package. `--arch` overrides the user's own packages, but a dependency

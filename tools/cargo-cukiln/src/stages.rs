@@ -10,6 +10,7 @@ use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::json;
 use cukiln_formats::manifest::ImageRecord;
+use cukiln_formats::sidecar::options;
 use cukiln_formats::stage::{Instances, Lowered, ShardKernels};
 use cukiln_io::files::{self, FileError};
 use cukiln_io::modules;
@@ -19,6 +20,7 @@ use cukiln_plumbing::parallel;
 use crate::archs::Images;
 use crate::policy::POLICY;
 use crate::settings::Settings;
+use crate::sources::Sources;
 use crate::{Result, diagnostic};
 
 /// How a run of codegen went wrong, with what it printed.
@@ -98,6 +100,8 @@ pub struct Stages<'a> {
     pub settings: &'a Settings,
     pub toolkit: Toolkit,
     pub crate_id: &'a str,
+    /// What each image takes besides Rust's PTX.
+    pub sources: &'a Sources,
     /// The crate's own folder in [`outputs_dir`].
     pub dir: PathBuf,
 }
@@ -130,12 +134,29 @@ impl Stages<'_> {
                 self.finalize(index, arch, ptx, lowered)
             })?;
 
-        let (oxart, manifest) = pack::pack(self.crate_id, finished, &[])?;
-        if !occupied.is_empty() {
+        self.pack(finished, Some(instances))
+    }
+
+    /// As [`Self::run`], for a bundle of the sources alone.
+    pub fn run_without_rust(&self, images: &Images) -> Result<Vec<u8>> {
+        let archs: Vec<_> = images.keys().copied().collect();
+        let finished = parallel::try_map(&archs, usize::MAX, |&arch| {
+            let options = options(self.settings.fma, self.settings.line_info);
+            let dir = self.dir.join(arch.to_string());
+            files::create_dir(&dir)?;
+            self.link(Link { options, ..Link::new(arch, Vec::new()) }, &dir.join("image"))
+        })?;
+        self.pack(finished, None)
+    }
+
+    fn pack(&self, images: Vec<(Vec<u8>, ImageRecord)>, instances: Option<&Instances>) -> Result<Vec<u8>> {
+        let has_images = !images.is_empty();
+        let (oxart, manifest) = pack::pack(self.crate_id, images, &[])?;
+        if has_images {
             files::write_atomic(self.dir.join(&POLICY.bundle_file), &oxart)?;
             files::write_json(self.dir.join(&POLICY.manifest_file), &manifest)?;
         }
-        Ok(anchor::archive(&anchor::object(&oxart, &manifest, Some(instances))?, self.crate_id))
+        Ok(anchor::archive(&anchor::object(&oxart, &manifest, instances)?, self.crate_id))
     }
 
     fn lower(&self, index: usize, shard: &Shard, arch: Arch) -> Result<(Vec<u8>, Lowered)> {
@@ -180,11 +201,17 @@ impl Stages<'_> {
             lowered: Some(lowered.clone()),
             ..Link::new(arch, vec![modules::read(&module)?])
         };
+        self.link(link, &module)
+    }
+
+    /// Finalizes `link` and the sources, and leaves the image at `stem`, with its own extension.
+    fn link(&self, mut link: Link, stem: &Path) -> Result<(Vec<u8>, ImageRecord)> {
+        self.sources.add_to(&mut link)?;
         let finalized = finalize(&self.toolkit, Some(&self.settings.cache()), &link)?;
         // Cargo shows a message once, however many archs repeat it.
         finalized.warnings.iter().for_each(|warning| diagnostic::emit("warning", warning));
         files::write_atomic(
-            module.with_extension(finalized.image.kind.extension()),
+            stem.with_extension(finalized.image.kind.extension()),
             &finalized.bytes,
         )?;
         Ok((finalized.bytes, link.record(finalized.image)))

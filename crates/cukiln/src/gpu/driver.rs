@@ -1,11 +1,13 @@
 //! Checks the driver before cudarc calls it, because cudarc panics on a missing library or function.
 
 use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use cudarc::driver::CudaContext;
 use cudarc::driver::sys::{self, CUresult};
 use cukiln_formats::driver::DriverVersion;
+use libloading::Library;
 
 use crate::lock::lock;
 use crate::{Error, ErrorKind};
@@ -26,9 +28,12 @@ pub(super) fn version() -> Result<&'static str, Error> {
 }
 
 fn inspect() -> Result<String, Error> {
+    // cudarc has a loader of its own only if no other crate asks it to link the driver. This one
+    // tries the same names. The driver starts threads, so it is never unloaded.
     // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
-    let library = unsafe { sys::is_culib_present().then(|| sys::culib()) };
+    let library = ["libcuda.so", "libcuda.so.1"].iter().find_map(|name| unsafe { Library::new(*name) }.ok());
     let library = library
+        .map(ManuallyDrop::new)
         .ok_or_else(|| Error::new(ErrorKind::NoGpu, "there is no NVIDIA driver (libcuda.so.1)"))?;
     // SAFETY: the symbol is only looked up.
     let has = |name: &str| unsafe { library.get::<*const ()>(name.as_bytes()) }.is_ok();

@@ -9,17 +9,15 @@ use std::process::Command;
 
 use cukiln_io::files;
 
-use super::unit::Unit;
+use super::unit::{Unit, Unusable};
 use crate::policy::POLICY;
-
-/// A dependency that was compiled without this wrapper.
-#[derive(Debug, thiserror::Error)]
-#[error("{0} has had no device pass; run `cargo cukiln clean` and build again")]
-pub struct NoDevicePass(String);
 
 /// One run of rustc that compiles a crate of the program.
 pub struct Invocation {
-    command: Vec<OsString>,
+    /// rustc, after any wrappers such as sccache or Clippy's driver.
+    compiler: Vec<OsString>,
+    /// Its arguments, as Cargo gave them.
+    given: Vec<OsString>,
     /// Each flag that the policy lists with its value, however it was spelt, and each other
     /// argument alone.
     arguments: Vec<(String, Option<String>)>,
@@ -32,8 +30,9 @@ impl Invocation {
     pub fn parse(command: &[OsString]) -> crate::Result<Option<Self>> {
         // Build scripts probe rustc through the wrapper too, but without this variable.
         let Ok(crate_name) = std::env::var("CARGO_CRATE_NAME") else { return Ok(None) };
+        let (compiler, given) = split_command(command);
         let mut words = Vec::new();
-        for word in &command[1..] {
+        for word in given {
             let word = word.to_str().ok_or("rustc takes only UTF-8 arguments")?;
             match word.strip_prefix('@') {
                 Some(file) => {
@@ -42,12 +41,12 @@ impl Invocation {
                 None => words.push(word.to_owned()),
             }
         }
-        Ok(Self::of(command, words, crate_name))
+        Ok(Self::of(compiler, given, words, crate_name))
     }
 
-    fn of(command: &[OsString], words: Vec<String>, crate_name: String) -> Option<Self> {
-        let (command, arguments) = (command.to_vec(), pairs(words));
-        let mut rustc = Self { command, arguments, crate_name, out_dir: PathBuf::new() };
+    fn of(compiler: &[OsString], given: &[OsString], words: Vec<String>, crate_name: String) -> Option<Self> {
+        let (compiler, given, arguments) = (compiler.to_vec(), given.to_vec(), pairs(words));
+        let mut rustc = Self { compiler, given, arguments, crate_name, out_dir: PathBuf::new() };
         rustc.out_dir = rustc.values("--out-dir").last()?.into();
         let is_ours = rustc.values("--target").next().is_some()
             && rustc.values("--crate-name").any(|name| name == rustc.crate_name);
@@ -77,8 +76,15 @@ impl Invocation {
         }
     }
 
-    /// Such as `demo-0123abcd`.
-    pub fn output_stem(&self) -> String {
+    /// A name that no other compilation in the target folder has. Cargo leaves the hash out of the
+    /// file names of a `cdylib`, and from 1.100 of a program.
+    pub fn unique_name(&self) -> String {
+        let hash = self.option("metadata").map(|hash| format!("-{hash}")).unwrap_or_default();
+        format!("{}{}", self.crate_name, self.option("extra-filename").unwrap_or(&hash))
+    }
+
+    /// Such as `demo-0123abcd`, or `demo`.
+    fn output_stem(&self) -> String {
         format!("{}{}", self.crate_name, self.option("extra-filename").unwrap_or_default())
     }
 
@@ -99,12 +105,12 @@ impl Invocation {
     }
 
     /// The device passes of its direct dependencies.
-    pub fn linked_crates(&self) -> Result<Vec<Unit>, NoDevicePass> {
+    pub fn linked_crates(&self) -> Result<Vec<Unit>, Unusable> {
         let paths =
             self.values("--extern").filter_map(|value| Some(Path::new(value.split_once('=')?.1)));
         let unit = |path: &Path| match Unit::of_output(path) {
             None if path.extension().is_some_and(|extension| extension == "so") => None,
-            unit => Some(unit.ok_or_else(|| NoDevicePass(path.display().to_string()))),
+            unit => Some(unit.ok_or_else(|| Unusable::NoDevicePass(path.display().to_string()))),
         };
         paths.filter_map(unit).collect()
     }
@@ -116,28 +122,37 @@ impl Invocation {
 
     /// rustc with the linker that Cargo gives build scripts, and no other argument.
     pub fn bare(&self) -> Command {
-        let mut rustc = Command::new(&self.command[0]);
+        let mut rustc = Command::new(&self.compiler[self.compiler.len() - 1]);
         rustc.args(self.option("linker").map(|linker| format!("-Clinker={linker}")));
         rustc
     }
 
-    /// The device pass of a direct or indirect dependency.
-    pub fn unit_of(&self, stem: &str) -> Result<Unit, NoDevicePass> {
+    /// The device passes of the direct or indirect dependencies with this stem. Two versions of a
+    /// crate have the same where Cargo leaves out the hash.
+    pub fn units_of(&self, stem: &str) -> Result<Vec<Unit>, Unusable> {
         let dirs = self.values("-L").filter_map(|value| value.strip_prefix("dependency="));
-        let mut units = dirs.map(|dir| Unit::new(dir.as_ref(), stem));
-        units.find(|unit| unit.bitcode().is_file()).ok_or_else(|| NoDevicePass(stem.to_owned()))
+        let units = dirs.map(|dir| Unit::new(dir.as_ref(), stem));
+        let units: Vec<_> = units.filter(|unit| unit.file("json").is_file()).collect();
+        if units.is_empty() { Err(Unusable::NoDevicePass(stem.to_owned())) } else { Ok(units) }
+    }
+
+    /// Both passes go through the wrappers, which may add to the crate's cfgs.
+    fn wrapped(&self) -> Command {
+        let mut rustc = Command::new(&self.compiler[0]);
+        rustc.args(&self.compiler[1..]);
+        rustc
     }
 
     /// What Cargo asked for.
     pub fn host_pass(&self) -> Command {
-        let mut rustc = Command::new(&self.command[0]);
-        rustc.args(&self.command[1..]);
+        let mut rustc = self.wrapped();
+        rustc.args(&self.given);
         rustc
     }
 
     /// The same crate as unoptimised bitcode, against the device passes of its dependencies.
     pub fn device_pass(&self, debug_info: u8, out_dir: &Path) -> Command {
-        let mut rustc = Command::new(&self.command[0]);
+        let mut rustc = self.wrapped();
         for (flag, value) in &self.arguments {
             match value {
                 None if POLICY.host_switches.contains(flag) => {}
@@ -162,6 +177,13 @@ impl Invocation {
         let stated = self.option("debug-assertions");
         stated.map_or(!optimised, |value| !["n", "no", "off", "false"].contains(&value))
     }
+}
+
+/// The programs at the start of a command line, and then the arguments, of which Cargo's first is
+/// always a flag or a file of them.
+fn split_command(command: &[OsString]) -> (&[OsString], &[OsString]) {
+    let is_argument = |word: &OsString| matches!(word.as_encoded_bytes(), [b'-' | b'@', ..]);
+    command.split_at(1 + command[1..].iter().take_while(|word| !is_argument(word)).count())
 }
 
 fn pairs(words: Vec<String>) -> Vec<(String, Option<String>)> {
@@ -216,6 +238,7 @@ mod tests {
     fn parse(line: &str) -> Option<Invocation> {
         Invocation::of(
             &["rustc".into()],
+            &[],
             line.split(' ').map(String::from).collect(),
             "a".to_owned(),
         )
@@ -235,6 +258,25 @@ mod tests {
             ["-vV", "--crate-name a --out-dir /d", "--crate-name probe --target t --out-dir /d"]
         {
             assert!(parse(line).is_none(), "{line}");
+        }
+    }
+
+    #[test]
+    fn outputs_with_no_hash_in_their_names_are_told_apart() {
+        let program = |flags| {
+            parse(&format!("--crate-name a --crate-type bin --target t --out-dir /d {flags}")).unwrap()
+        };
+        let (old, new) = (program("-C metadata=1 -C extra-filename=-2"), program("-C metadata=1"));
+        assert_eq!([old.unique_name(), new.unique_name()], ["a-2", "a-1"]);
+        assert_eq!(new.linked_outputs(), [Path::new("/d/a")]);
+        assert_eq!([new.dep_info(), new.unit().bitcode()], ["/d/a.d", "/d/cukiln/a.bc"].map(Path::new));
+    }
+
+    #[test]
+    fn wrappers_are_told_from_arguments() {
+        for line in ["sccache clippy-driver rustc --crate-name a", "sccache clippy-driver rustc @file"] {
+            let words: Vec<_> = line.split(' ').map(OsString::from).collect();
+            assert_eq!(split_command(&words).0, &words[..3]);
         }
     }
 

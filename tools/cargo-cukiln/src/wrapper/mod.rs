@@ -4,6 +4,7 @@
 //! written its metadata, and a library's anchor has to go into its rlib.
 
 mod dep_info;
+mod device_code;
 mod hash_seed;
 mod invocation;
 mod unit;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use cukiln_cli::contents::Contents;
-use cukiln_cli::expansions::{Recipe, Runs};
+use cukiln_cli::expansions::Recipe;
 use cukiln_cli::verify;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::stage::VERSION;
@@ -25,15 +26,15 @@ use invocation::Invocation;
 use unit::Record;
 pub use unit::Unit;
 
-use crate::manifest::Table;
 use crate::policy::POLICY;
 use crate::settings::{self, Mode, Settings};
-use crate::stages::{self, Extract, Stages};
 use crate::{Result, diagnostic};
 
 /// Does what Cargo asked of rustc with `command`, and more where that compiles a program's crate.
 pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
-    let Some(rustc) = Invocation::parse(command)? else {
+    let next = std::env::var_os(settings::WRAPPER_VARIABLE);
+    let command: Vec<_> = next.into_iter().chain(command.iter().cloned()).collect();
+    let Some(rustc) = Invocation::parse(&command)? else {
         let error = Command::new(&command[0]).args(&command[1..]).exec();
         return Err(format!("cannot run {}: {error}", command[0].display()).into());
     };
@@ -46,20 +47,6 @@ pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
 
 fn variable(name: &str) -> Result<String> {
     std::env::var(name).map_err(|error| format!("{name}: {error}").into())
-}
-
-/// Fills `dir` with what Nix's stages need of one kernel crate, in forms that a shell can read.
-fn emit_shards(extract: &Extract<'_>, dir: &Path, id: &str, fma: bool) -> Result {
-    stages::remove_dir(dir)?;
-    files::create_dir(dir)?;
-    for file in extract.outputs() {
-        let name = file.file_name().unwrap_or_default();
-        files::write_atomic(dir.join(name), &files::read(file)?)?;
-    }
-    if !fma {
-        files::write_atomic(dir.join(&POLICY.no_fma_file), b"")?;
-    }
-    Ok(files::write_atomic(dir.join(&POLICY.crate_id_file), id.as_bytes())?)
 }
 
 /// One crate of a program.
@@ -76,6 +63,8 @@ struct Crate {
     /// Set for each crate that depends on cukiln, however indirectly: a generic function of a
     /// dependency can make it instantiate a kernel.
     id: Option<String>,
+    /// The C++, PTX and IR that go into it, with their sidecars and headers.
+    source_files: Vec<PathBuf>,
 }
 
 impl Crate {
@@ -88,6 +77,8 @@ impl Crate {
             record.reaches_cukiln |= theirs.reaches_cukiln;
             reaches_macros |= theirs.expansion.is_some();
             record.kernel_crates.extend(theirs.kernel_crates);
+            record.device_deps.merge(theirs.device_deps);
+            record.bundles.extend(theirs.bundles);
             record.dependencies.extend(theirs.dependencies.into_iter().chain([dependency.stem]));
         }
         let id = format!("{name}@{version}/{}/{}", rustc.kind(), rustc.crate_name);
@@ -96,7 +87,11 @@ impl Crate {
         record.reaches_cukiln |= name == "cukiln";
         let expansion = || Recipe::of(&rustc.device_pass(0, &rustc.unit().dir));
         record.expansion = (reaches_macros && name != "cukiln").then(expansion).transpose()?;
-        let settings: Settings = files::read_json(settings_path)?;
+        let manifest = PathBuf::from(variable("CARGO_MANIFEST_PATH")?);
+        let mut settings: Settings = files::read_json(settings_path)?;
+        if settings.members.is_empty() && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some() {
+            settings.adopt(&manifest)?;
+        }
         Ok(Self {
             hash_seed: HashSeed::build(&settings.dir, rustc.bare())?,
             settings,
@@ -104,9 +99,10 @@ impl Crate {
             unit: rustc.unit(),
             rustc,
             record,
-            manifest: variable("CARGO_MANIFEST_PATH")?.into(),
+            manifest,
             package: format!("{name}-{version}"),
             id,
+            source_files: Vec::new(),
         })
     }
 
@@ -126,22 +122,14 @@ impl Crate {
             return if host.status()?.success() { Err(error) } else { Ok(ExitCode::FAILURE) };
         }
         let mut is_anchored = false;
-        if let Some(id) = self.id.clone()
-            && let Some(archive) = self.device_code(&id)?
-        {
-            let library = format!("cukiln_{:.16}", blake3_hex(id.as_bytes()));
-            files::write_atomic(self.unit.work_dir().join(format!("lib{library}.a")), &archive)?;
-            // A crate that only instantiates another's kernel never refers to its own anchor, so
-            // the linker would drop it without `+whole-archive`.
-            host.arg(format!("-lstatic:+whole-archive={library}"));
-            host.arg("-L").arg(OsString::from_iter([
-                "native=".into(),
-                self.unit.work_dir().into_os_string(),
-            ]));
-            host.env(&POLICY.anchor_variable, id);
-            is_anchored = true;
+        if let Some(id) = self.id.clone() {
+            for archive in self.device_code(&id)? {
+                self.link(&mut host, &archive)?;
+                host.env(&POLICY.anchor_variable, &id);
+                is_anchored = true;
+            }
         }
-        self.unit.write(&self.record)?;
+        self.unit.write(&mut self.record)?;
         if !host.status()?.success() {
             return Ok(ExitCode::FAILURE);
         }
@@ -151,6 +139,18 @@ impl Crate {
             verify::Report::of(&Contents::read(program, &bytes)?, &[]).require_sound(program)?;
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// Has the host pass link a static library that holds an anchor.
+    fn link(&self, host: &mut Command, archive: &[u8]) -> Result {
+        // With its digest in its name, a cache of rustc's outputs cannot miss that it has changed.
+        let (library, dir) = (format!("cukiln_{:.16}", blake3_hex(archive)), self.unit.work_dir());
+        files::write_atomic(dir.join(format!("lib{library}.a")), archive)?;
+        // A crate that only instantiates another's kernel never refers to its own anchor, so the
+        // linker would drop it without `+whole-archive`.
+        host.arg(format!("-lstatic:+whole-archive={library}"));
+        host.arg("-L").arg(OsString::from_iter(["native=".into(), dir.into_os_string()]));
+        Ok(())
     }
 
     /// Runs the device pass into `unit`. Unless it `is_announced`, cukiln's macros expand as they
@@ -185,83 +185,6 @@ impl Crate {
         Err(format!("the device pass failed:\n{}", String::from_utf8_lossy(&output.stderr)).into())
     }
 
-    /// The static library with this kernel crate's anchor, where this build links one.
-    fn device_code(&mut self, id: &str) -> Result<Option<Vec<u8>>> {
-        let (settings, work_dir) = (&self.settings, self.unit.work_dir());
-        stages::remove_dir(&work_dir)?;
-        files::create_dir(&work_dir)?;
-        let folder = format!("{}-{:.8}", self.rustc.crate_name, blake3_hex(id.as_bytes()));
-        if let Mode::LinkAnchors(dir) = &settings.mode {
-            return Ok(Some(files::read(dir.join(folder).join(&POLICY.anchor_file))?));
-        }
-
-        let table = Table::of_package(&self.manifest)?;
-        let images = settings.images(&self.manifest, &table)?;
-        self.record.shards = table.shards();
-        let (shards, instances) =
-            (self.unit.shards(self.record.shards), work_dir.join(&POLICY.instances_file));
-        let dependencies =
-            self.record.dependencies.iter().map(|stem| Ok(self.rustc.unit_of(stem)?.bitcode()));
-        let extract = Extract {
-            bitcode: &self.unit.bitcode(),
-            dependencies: &dependencies.collect::<Result<Vec<_>>>()?,
-            kernel_crates: &self.record.kernel_crates,
-            needs_cc: table.needs_cc,
-            instances: &instances,
-            shards: &shards,
-        };
-        extract.run(settings)?;
-        self.check_macros(&extract)?;
-
-        if let Mode::EmitShards(dir) = &settings.mode {
-            emit_shards(&extract, &dir.join(folder), id, settings.fma)?;
-        }
-        let Some(toolkit) = settings.toolkit() else { return Ok(None) };
-        let dir = stages::outputs_dir(&settings.dir).join(self.rustc.output_stem());
-        let stages = Stages { settings, toolkit, crate_id: id, dir };
-        stages.run(&shards, &images, &files::read_json(instances)?).map(Some)
-    }
-
-    /// Fails if a procedural macro orders closures differently each time that it runs, as the host
-    /// pass would then give one closure the id of another.
-    fn check_macros(&self, extract: &Extract<'_>) -> Result {
-        let unit = Unit { dir: self.unit.work_dir().join("again"), stem: self.unit.stem.clone() };
-        let (bitcode, instances) = (&unit.bitcode(), &unit.file(&POLICY.instances_file));
-        let shards = &unit.shards(self.record.shards);
-        let again = Extract { bitcode, instances, shards, ..*extract };
-        let [first, second] = [extract, &again].map(|it| {
-            it.shards
-                .iter()
-                .map(|shard| shard.bitcode.clone())
-                .chain([it.instances.into()])
-                .collect()
-        });
-        let shard_kernels = extract.shards.iter().map(|shard| shard.kernels.clone()).collect();
-        let instances = extract.instances.into();
-        let Some(expansion) = &self.record.expansion else { return Ok(()) };
-        let seeded = |recipe: &Recipe| {
-            let mut rustc = recipe.command();
-            self.hash_seed.preload(&mut rustc);
-            rustc
-        };
-        let dependencies = |name: &str| {
-            let prefix = format!("lib{name}-");
-            let mut commands = Vec::new();
-            for stem in self.record.dependencies.iter().filter(|it| it.starts_with(&prefix)) {
-                commands.extend(self.rustc.unit_of(stem)?.read()?.expansion.as_ref().map(seeded));
-            }
-            Ok(commands)
-        };
-        let run_again = || {
-            files::create_dir(unit.work_dir())?;
-            self.device_pass(&unit, false)?;
-            again.run(&self.settings)
-        };
-        let runs = Runs { instances, shard_kernels, first, second };
-        runs.check(seeded(expansion), dependencies, run_again)?;
-        stages::remove_dir(&unit.dir)
-    }
-
     /// Tells Cargo what else this crate's outputs depend on.
     fn declare_inputs(&self) -> Result {
         let path = self.rustc.dep_info();
@@ -271,7 +194,8 @@ impl Crate {
             // rustc records that macros read this variable. Cargo's own environment never has it, so
             // Cargo would find the crate stale in every build.
             let text = dep_info::without_variable(&text, &POLICY.anchor_variable);
-            let text = dep_info::with_file(&text, &self.manifest.to_string_lossy());
+            let files = [&self.manifest].into_iter().chain(&self.source_files);
+            let text = files.fold(text, |text, it| dep_info::with_file(&text, &it.to_string_lossy()));
             dep_info::with_variable(&text, settings::PATH_VARIABLE, &settings)
         } else {
             let key = self.settings.device_pass_key();

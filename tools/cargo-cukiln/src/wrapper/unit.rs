@@ -1,6 +1,6 @@
 //! Where the device pass of one crate keeps its files: in `cukiln/`, beside the host pass's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use cukiln_cli::expansions::Recipe;
@@ -9,7 +9,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::policy::POLICY;
+use crate::sources::Sources;
 use crate::stages::Shard;
+
+/// A dependency that Cargo finds fresh, and whose device pass cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    /// It was compiled without this wrapper.
+    #[error("{0} has had no device pass; run `cargo cukiln clean` and build again")]
+    NoDevicePass(String),
+    #[error("{0} is damaged or missing; run `cargo cukiln clean` and build again")]
+    Damaged(PathBuf),
+}
 
 /// One compilation of one crate.
 pub struct Unit {
@@ -34,6 +45,15 @@ pub struct Record {
     pub expansion: Option<Recipe>,
     /// How many shards were extracted from it.
     pub shards: usize,
+    /// The `device-deps` of its package and of all that it links.
+    #[serde(default)]
+    pub device_deps: Sources,
+    /// The ids of the `bundles` that it or a crate that it links embeds.
+    #[serde(default)]
+    pub bundles: BTreeSet<String>,
+    /// The length of each file of its device pass, by name.
+    #[serde(default)]
+    pub sizes: BTreeMap<PathBuf, u64>,
 }
 
 impl Unit {
@@ -72,11 +92,23 @@ impl Unit {
             .collect()
     }
 
-    pub fn read(&self) -> Result<Record> {
-        Ok(files::read_json(self.file("json"))?)
+    /// Its record, if its files are whole. A full disk or a copy that was cut short leaves some that
+    /// are not, and neither rustc's nor LLVM's message would say what to do.
+    pub fn read(&self) -> Result<Record, Unusable> {
+        let path = self.file("json");
+        let record: Record = files::read_json(&path).map_err(|_| Unusable::Damaged(path))?;
+        for (name, size) in &record.sizes {
+            let file = self.dir.join(name);
+            if !file.metadata().is_ok_and(|it| it.len() == *size) {
+                return Err(Unusable::Damaged(file));
+            }
+        }
+        Ok(record)
     }
 
-    pub fn write(&self, record: &Record) -> Result {
+    pub fn write(&self, record: &mut Record) -> Result {
+        let size = |file: PathBuf| Some((file.file_name()?.into(), file.metadata().ok()?.len()));
+        record.sizes = [self.bitcode(), self.file("rmeta")].into_iter().filter_map(size).collect();
         Ok(files::write_json(self.file("json"), record)?)
     }
 }

@@ -60,6 +60,9 @@ impl HashSeed {
     pub fn preload(&self, rustc: &mut Command) {
         let earlier = std::env::var_os("LD_PRELOAD").filter(|value| !value.is_empty());
         let earlier = earlier.into_iter().flat_map(|value| [value, ":".into()]);
+        // sccache's key takes in Cargo's variables but not that one, and what it keeps of a plain
+        // build has macros expanded in another order.
+        rustc.env("CARGO_CUKILN_HASH_SEED", blake3_hex(SOURCE.as_bytes()));
         rustc.env("LD_PRELOAD", OsString::from_iter(earlier.chain([self.path.clone().into()])));
     }
 }
