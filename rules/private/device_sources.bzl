@@ -10,8 +10,9 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 visibility("//rules/...")
 
 _SOURCE_ATTRS = {
+    "defines": attr.string_list(doc = "Macros, as `NAME` or `NAME=VALUE`, for every `.cu` file of each link that this target joins."),
     "deps": attr.label_list(doc = "`cuda_device_library` targets to link in.", providers = [DeviceSourcesInfo]),
-    "hdrs": attr.label_list(doc = "Headers that the `.cu` files include.", allow_files = True),
+    "hdrs": attr.label_list(doc = "Headers that the `.cu` files include, other than CUDA's and the standard ones.", allow_files = True),
     "includes": attr.string_list(doc = "Folders to search for headers, relative to this package."),
     "srcs": attr.label_list(
         doc = "`.cu`, `.ll`, `.ltoir`, `.ptx` and `.cubin` modules, each with any sidecars beside it.",
@@ -19,10 +20,11 @@ _SOURCE_ATTRS = {
     ),
 }
 
-def merge_sources(deps, files = [], headers = [], includes = []):
+def merge_sources(deps, files = [], headers = [], includes = [], defines = []):
     """Returns one DeviceSourcesInfo for some targets and a target's own files."""
     infos = [dep[DeviceSourcesInfo] for dep in deps]
     return DeviceSourcesInfo(
+        defines = depset(defines, transitive = [info.defines for info in infos]),
         files = depset(files, transitive = [info.files for info in infos]),
         headers = depset(headers, transitive = [info.headers for info in infos]),
         includes = depset(includes, transitive = [info.includes for info in infos]),
@@ -41,7 +43,7 @@ def _sources(ctx):
         for include in ctx.attr.includes
         for root in [""] + ([ctx.bin_dir.path] if [file for file in ctx.files.hdrs if not file.is_source] else [])
     ]
-    return merge_sources(ctx.attr.deps, ctx.files.srcs, ctx.files.hdrs, includes)
+    return merge_sources(ctx.attr.deps, ctx.files.srcs, ctx.files.hdrs, includes, ctx.attr.defines)
 
 def _cuda_device_library_impl(ctx):
     return [_sources(ctx)]

@@ -10,6 +10,7 @@ CudaCrateInfo = provider(
 DeviceSourcesInfo = provider(
     "Device code that is linked into the images of whatever depends on it.",
     fields = {
+        "defines": "depset[str]: macros for `.cu` modules.",
         "files": "depset[File]: modules and their sidecars.",
         "headers": "depset[File]: headers for `.cu` modules.",
         "includes": "depset[str]: folders to search for headers.",

@@ -113,11 +113,13 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
 
     # Only the libraries in use are inputs, as each is a hundred megabytes to stage and digest.
     libraries = {}
+    headers = [sources.headers]
     if "ll" in extensions:
         libraries |= {"--nvvm": cuda.nvvm, "--libdevice": cuda.libdevice}
     if "cu" in extensions:
         libraries["--nvrtc"] = cuda.nvrtc
         files.append(cuda.nvrtc_builtins)
+        headers.append(cuda.headers)
     if cuda.ptxas:
         libraries["--ptxas"] = cuda.ptxas
 
@@ -136,6 +138,7 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
         files += add_digest(args, "--ptxas-digest", ctx.attr._ptxas_digest, cuda.ptxas)
     args.add_all(sources.headers, before_each = "--header")
     args.add_all(sources.includes, before_each = "--include-dir")
+    args.add_all(sources.defines, format_each = "--define=%s")
     if not setting(ctx.attr._fma):
         args.add("--no-fma")
     if setting(ctx.attr._line_info):
@@ -144,7 +147,7 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
         args.add("--lowered", lowered)
         files.append(lowered)
     args.add("--arch", arch.name).add("--output", image).add("--record", record).add("--").add_all(modules)
-    inputs = depset(files + libraries.values(), transitive = [sources.headers])
+    inputs = depset(files + libraries.values(), transitive = headers)
     run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record], worker)
     return struct(arch = arch, image = image, record = record)
 

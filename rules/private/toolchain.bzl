@@ -7,6 +7,7 @@ TOOLCHAIN_TYPE = Label("//rules:toolchain_type")
 def _cuda_toolchain_impl(ctx):
     return [platform_common.ToolchainInfo(
         archs = ctx.attr.archs,
+        headers = depset(ctx.files.headers),
         libdevice = ctx.file.libdevice,
         nvjitlink = ctx.file.nvjitlink,
         nvrtc = ctx.file.nvrtc,
@@ -24,6 +25,7 @@ cuda_toolchain = rule(
     implementation = _cuda_toolchain_impl,
     attrs = {
         "archs": attr.string_list(doc = "Each `sm_` arch that it assembles.", mandatory = True),
+        "headers": attr.label_list(doc = "CUDA's headers, in `include` beside the folder of `nvrtc`.", allow_files = True, cfg = "exec"),
         "libdevice": _file("`libdevice.10.bc`."),
         "nvjitlink": _file("The nvJitLink library."),
         "nvrtc": _file("The NVRTC library."),

@@ -34,12 +34,15 @@ def download(packages: Sequence[store.Package], work: Path) -> list[Path]:
 def libraries(version: str) -> Path:
     toolkit = store.read_lock()["cuda"]["toolkits"][version]
     wanted = set(toolkit["files"].values())
+    headers = tuple(f"{folder}/" for folder in toolkit["headers"])
 
     def unpack(folder: Path) -> None:
         for path in store.downloads(toolkit["wheels"], download):
             with zipfile.ZipFile(path) as wheel:
-                wheel.extractall(folder, wanted.intersection(wheel.namelist()))
-        if lacking := sorted(file for file in wanted if not (folder / file).is_file()):
+                wheel.extractall(
+                    folder, [name for name in wheel.namelist() if name in wanted or name.startswith(headers)]
+                )
+        if lacking := sorted(file for file in wanted.union(headers) if not (folder / file).exists()):
             raise store.FetchError(f"the wheels of CUDA {version} lack {', '.join(lacking)}")
         # Python's zipfile does not restore permissions.
         (folder / toolkit["files"]["ptxas"]).chmod(0o755)

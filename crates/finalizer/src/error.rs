@@ -120,6 +120,12 @@ pub enum Error {
         /// What it said.
         log: String,
     },
+    /// A define does not start with a macro's name, or has several lines.
+    #[error("cannot define {0:?}: expected NAME or NAME=VALUE, on one line")]
+    Define(String),
+    /// Two defines give one macro different values.
+    #[error("one macro is defined in two ways: {0} and {1}")]
+    Redefined(String, String),
     /// A source file or path holds a NUL, which a C library would take for its end.
     #[error("{0} has a NUL byte; save it as UTF-8")]
     Nul(PathBuf),
@@ -129,5 +135,13 @@ impl Error {
     /// Whether nvJitLink failed because no input defines a symbol that one of them uses.
     pub fn is_undefined_reference(&self) -> bool {
         matches!(self, Self::ToolFailed { log, .. } if log.contains("Undefined reference"))
+    }
+
+    /// Adds a line to what a tool said.
+    pub(crate) fn with_note(mut self, note: &str) -> Self {
+        if let Self::ToolFailed { log, .. } = &mut self {
+            *log = format!("{log}\n{note}");
+        }
+        self
     }
 }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use cukiln_formats::arch::Arch;
@@ -11,13 +10,13 @@ use cukiln_formats::inventory::{Inventory, InventoryError};
 use cukiln_formats::json;
 use cukiln_formats::manifest::{Image, ImageKind, Provenance};
 use cukiln_formats::module::{Language, Module};
-use cukiln_formats::sidecar::{self, Options};
+use cukiln_formats::sidecar;
 use cukiln_formats::stage::Kernel;
 use cukiln_io::files;
 
-use crate::nvidia::{self, Input, JitLink, Output};
-use crate::plan::{Plan, nvrtc_options};
-use crate::{Cache, Error, Link, Tool, Toolkit, stack};
+use crate::nvidia::{Input, JitLink, Output};
+use crate::plan::Plan;
+use crate::{Cache, Error, Link, Tool, Toolkit, cuda, stack};
 
 /// An image that passed its check.
 #[derive(Clone, Debug)]
@@ -80,7 +79,11 @@ fn finalize_supported(
 ) -> Result<Finalized, Error> {
     check_inputs(link)?;
     let options = link.combined_options();
-    let modules = link.modules.iter().map(|module| compile_cuda(toolkit, link, options, module));
+    // C++ is compiled before the cache look-up, so that the key covers the headers that it includes.
+    let modules = link.modules.iter().map(|module| match module.language {
+        Language::Cuda => cuda::compile(toolkit, link, module).map(Cow::Owned),
+        Language::Compiled(_) => Ok(Cow::Borrowed(module)),
+    });
     let modules: Vec<_> = modules.collect::<Result<_, _>>()?;
     let mut expected: BTreeSet<_> = link.rust_kernels().iter().map(|it| it.entry.clone()).collect();
     for module in &modules {
@@ -93,7 +96,7 @@ fn finalize_supported(
     let finished = finished_cubin(link)?;
     let mut steps = if finished.is_some() { BTreeMap::new() } else { plan.steps() };
     if link.modules.iter().any(|module| module.language == Language::Cuda) {
-        steps.insert(Tool::Nvrtc, nvrtc_options(link.arch, options));
+        steps.insert(Tool::Nvrtc, cuda::options(link)?);
     }
     let provenance = provenance(toolkit, cache, link, &steps)?;
 
@@ -201,26 +204,6 @@ fn finished_cubin(link: &Link) -> Result<Option<&[u8]>, Error> {
         }
     }
     Ok(None)
-}
-
-/// Compiles a CUDA C++ module to PTX with NVRTC, and passes any other module through.
-///
-/// This runs before the cache look-up, so that the key covers whichever headers were included.
-fn compile_cuda<'a>(
-    toolkit: &Toolkit,
-    link: &Link,
-    options: Options,
-    module: &'a Module,
-) -> Result<Cow<'a, Module>, Error> {
-    if module.language != Language::Cuda {
-        return Ok(Cow::Borrowed(module));
-    }
-    let includes =
-        link.include_dirs.iter().map(|dir| OsString::from_iter(["-I".as_ref(), dir.as_os_str()]));
-    let options = nvrtc_options(link.arch, options).into_iter().map(OsString::from);
-    let options: Vec<_> = options.chain(includes).collect();
-    let bytes = nvidia::compile_cuda(&toolkit.locate(Tool::Nvrtc)?, module, &options)?;
-    Ok(Cow::Owned(Module { bytes, language: Language::Compiled(ImageKind::Ptx), ..module.clone() }))
 }
 
 fn check_output(

@@ -5,6 +5,7 @@
 
 mod alignment;
 mod cache;
+mod cuda;
 mod diagnostics;
 mod error;
 mod finalize;

@@ -24,6 +24,8 @@ pub struct Link {
     pub headers: Vec<PathBuf>,
     /// Where `#include` looks after the source's own folder.
     pub include_dirs: Vec<PathBuf>,
+    /// The macros of every C++ module, each as `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
     /// The Rust kernels among the inputs, whose parameters are checked too.
     pub lowered: Option<Lowered>,
     /// The Rust name of each further entry that a warning or error should not call by its symbol.
@@ -38,13 +40,15 @@ pub struct Link {
 impl Link {
     /// A link with the default options.
     pub fn new(arch: Arch, modules: Vec<Module>) -> Self {
-        let (headers, include_dirs, lowered, rust_names, tool_digests) = Default::default();
+        let (headers, include_dirs, defines, lowered, rust_names, tool_digests) =
+            Default::default();
         Self {
             arch,
             modules,
             options: Options::new(),
             headers,
             include_dirs,
+            defines,
             lowered,
             rust_names,
             tool_digests,

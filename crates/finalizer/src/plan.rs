@@ -31,19 +31,8 @@ pub struct Plan<'a> {
     ptxas: Option<PathBuf>,
 }
 
-/// NVRTC's options, apart from the include paths.
-pub fn nvrtc_options(arch: Arch, options: Options) -> Vec<String> {
-    let mut list = vec![
-        format!("-arch={}", arch.to_virtual()),
-        // Keeps the device functions that only another module calls.
-        "-rdc=true".to_owned(),
-        format!("-fmad={}", options.fma_contraction_enabled()),
-    ];
-    list.extend(debug_option(options, "-G"));
-    list
-}
-
-fn debug_option(options: Options, full: &str) -> Option<String> {
+/// The option for debug info, of a tool that calls the fullest `full`.
+pub fn debug_option(options: Options, full: &str) -> Option<String> {
     match options.debug_policy() {
         DebugInfo::None => None,
         DebugInfo::LineTables => Some("-lineinfo".to_owned()),
@@ -206,7 +195,7 @@ impl<'a> Plan<'a> {
         let is_mixed = inputs.iter().any(is_ir) && !inputs.iter().all(is_ir);
         let note = "note: IR loses a function that only PTX, C++ or a cubin calls, \
                     unless `@llvm.used` lists it";
-        image.map_err(|error| if is_mixed { with_note(error, note) } else { error })
+        image.map_err(|error| if is_mixed { error.with_note(note) } else { error })
     }
 
     /// Links again with padding where [`alignment`] finds that dynamic shared memory is misplaced.
@@ -231,7 +220,7 @@ impl<'a> Plan<'a> {
         let padded = texts.iter().zip(&padded).map(|(&text, bytes)| Input { bytes, ..text });
         let note = "note: static shared variables were padded to align dynamic shared memory";
         let cubin = self.link_to_cubin(linker, &padded.chain(cubins).collect::<Vec<_>>());
-        let cubin = cubin.map_err(|error| with_note(error, note))?;
+        let cubin = cubin.map_err(|error| error.with_note(note))?;
         let sizes = alignment::static_shared_sizes(&cubin.bytes)?;
         match alignment::misaligned(&program, &sizes).pop_first() {
             Some((kernel, alignment)) => Err(Error::LostAlignment { kernel, alignment }),
@@ -264,7 +253,7 @@ impl<'a> Plan<'a> {
         let nvvm = toolkit.locate(Tool::Nvvm)?;
         let libdevice = files::read(toolkit.locate(Tool::Libdevice)?)?;
         let lto_ir = nvidia::compile_ir(&nvvm, &libdevice, input.bytes, &self.nvvm_options());
-        lto_ir.map(Some).map_err(|error| with_note(error, &format!("in {}", input.name.display())))
+        lto_ir.map(Some).map_err(|error| error.with_note(&format!("in {}", input.name.display())))
     }
 
     /// The IR among `inputs`, if there is any, linked to one PTX module.
@@ -329,11 +318,4 @@ impl<'a> Plan<'a> {
         list.extend(debug_option(self.options, "-g"));
         list
     }
-}
-
-fn with_note(mut error: Error, note: &str) -> Error {
-    if let Error::ToolFailed { log, .. } = &mut error {
-        *log = format!("{log}\n{note}");
-    }
-    error
 }

@@ -19,16 +19,15 @@ impl Pin {
         Ok(self.root_in(&files::cache_dir().ok_or(Error::NoCache)?))
     }
 
-    /// The folder that holds this release's `files`, fetched with progress on standard error the
-    /// first time.
+    /// The folder that holds this release's `files` and `headers`, fetched with progress on standard
+    /// error the first time.
     pub fn fetch(&self) -> Result<PathBuf, Error> {
         self.fetch_into(&files::cache_dir().ok_or(Error::NoCache)?)
     }
 
     fn root_in(&self, cache: &Path) -> PathBuf {
-        cache
-            .join("toolkits")
-            .join(&blake3_hex(&json::to_bytes(&(&self.wheels, &self.files)))[..16])
+        let recipe = json::to_bytes(&(&self.wheels, &self.files, &self.headers));
+        cache.join("toolkits").join(&blake3_hex(&recipe)[..16])
     }
 
     fn fetch_into(&self, cache: &Path) -> Result<PathBuf, Error> {
@@ -50,7 +49,7 @@ impl Pin {
             eprintln!("{:>12} {} {}", "Unpacking", wheel.name, wheel.version);
             unpack(&file, &all)?;
         }
-        for file in self.files.values() {
+        for file in self.files.values().chain(&self.headers) {
             let (from, to) = (all.join(file), kept.join(file));
             files::create_dir(to.parent().unwrap_or(&kept))?;
             fs::rename(&from, to).map_err(|error| FileError::Read(from, error))?;

@@ -27,6 +27,9 @@ pub struct Pin {
     pub wheels: Vec<Wheel>,
     /// Where each file that cukiln uses lies in the unpacked wheels.
     pub files: BTreeMap<String, String>,
+    /// The folders of CUDA's headers in the unpacked wheels, which are kept whole.
+    #[serde(default)]
+    pub headers: Vec<String>,
 }
 
 /// One Python package.

@@ -1,4 +1,4 @@
-"""Repositories that each hold one CUDA toolkit's libraries and assembler."""
+"""Repositories that each hold one CUDA toolkit's libraries, assembler and headers."""
 
 load(":fetch.bzl", "call", "fetched_folder", "load_line", "read_lock", "run_script")
 
@@ -13,18 +13,22 @@ _LOCAL_FILES = {
     "nvvm": (["nvvm/lib64", "lib"], "libnvvm.so"),
 }
 
+# Where NVIDIA's installer and conda put the headers.
+_LOCAL_HEADERS = ["include", "targets/x86_64-linux/include"]
+
 def cuda_repository_name(version):
     """Returns the name of a toolkit's repository."""
     return "cukiln_cuda_" + version.replace(".", "_")
 
-def _declare(repository_ctx, root, version, archs, files):
-    for file in files.values():
+def _declare(repository_ctx, root, version, archs, files, headers):
+    for file in files.values() + headers:
         repository_ctx.symlink(root.get_child(file).realpath, file)
     repository_ctx.file("BUILD.bazel", "\n".join([
         load_line("//rules:defs.bzl", "cuda_toolchain"),
         call("package", default_visibility = ["//visibility:public"]),
-        call("cuda_toolchain", name = "toolchain", version = version, archs = archs, **files),
+        call("cuda_toolchain", name = "toolchain", version = version, archs = archs, headers = [":headers"], **files),
         call("filegroup", name = "files", srcs = files.values()),
+        'filegroup(name = "headers", srcs = glob({}, allow_empty = True))\n'.format([folder + "/**" for folder in headers]),
     ]))
 
 def _pinned_cuda_repository_impl(repository_ctx):
@@ -32,7 +36,7 @@ def _pinned_cuda_repository_impl(repository_ctx):
     toolkit = read_lock(repository_ctx)["cuda"]["toolkits"][version]
     repository_ctx.report_progress("Fetching CUDA " + version)
     root = fetched_folder(repository_ctx, "cuda.py", version)
-    _declare(repository_ctx, root, version, toolkit["archs"], toolkit["files"])
+    _declare(repository_ctx, root, version, toolkit["archs"], toolkit["files"], toolkit["headers"])
 
 pinned_cuda_repository = repository_rule(
     implementation = _pinned_cuda_repository_impl,
@@ -58,8 +62,14 @@ def _local_cuda_repository_impl(repository_ctx):
     repository_ctx.watch(root.get_child("bin/ptxas"))
     if root.get_child("bin/ptxas").exists:
         files["ptxas"] = "bin/ptxas"
+    headers = []
+    for folder in _LOCAL_HEADERS:
+        marker = root.get_child(folder, "cuda_runtime.h")
+        repository_ctx.watch(marker)
+        if marker.exists and not headers:
+            headers.append(folder)
     archs = run_script(repository_ctx, "archs.py", root.get_child(files["nvjitlink"]), quiet = True)
-    _declare(repository_ctx, root, files["nvrtc_builtins"].rpartition(".so.")[2], json.decode(archs), files)
+    _declare(repository_ctx, root, files["nvrtc_builtins"].rpartition(".so.")[2], json.decode(archs), files, headers)
 
 local_cuda_repository = repository_rule(
     implementation = _local_cuda_repository_impl,

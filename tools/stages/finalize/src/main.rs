@@ -33,7 +33,7 @@ struct Arguments {
     /// libdevice.10.bc, for .ll inputs
     #[arg(long, value_name = "FILE")]
     libdevice: Option<PathBuf>,
-    /// libnvrtc, with libnvrtc-builtins beside it, for .cu inputs
+    /// libnvrtc, with libnvrtc-builtins beside it, for .cu inputs; CUDA's headers are found from there
     #[arg(long, value_name = "FILE")]
     nvrtc: Option<PathBuf>,
     /// A header that a .cu input reads; its digest is recorded
@@ -42,6 +42,9 @@ struct Arguments {
     /// Where #include looks after the source's own folder
     #[arg(long, value_name = "DIR")]
     include_dir: Vec<PathBuf>,
+    /// A macro for every .cu input
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
     /// Keep products and sums apart, whatever the .options sidecars allow
     #[arg(long)]
     no_fma: bool,
@@ -88,6 +91,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         options: sidecar::options(!arguments.no_fma, arguments.line_info),
         headers: arguments.header,
         include_dirs: arguments.include_dir,
+        defines: arguments.define,
         lowered: arguments.lowered.map(files::read_json).transpose()?,
         tool_digests: digests.collect::<Result<_, _>>()?,
         ..Link::new(arguments.arch, modules)
