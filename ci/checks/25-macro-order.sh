@@ -3,8 +3,10 @@
 set -euo pipefail
 
 PATH=$(tools/fetch conda host)/bin:$PATH
+# `--workspace` selects the features with which the Cargo check has built the crates already.
+cargo build --quiet --locked --workspace --bin cargo-cukiln
 cukiln() {
-  cargo run --quiet --locked -p cargo-cukiln -- cukiln "$@" --quiet -p macro-order-test --arch sm_90
+  "${CARGO_TARGET_DIR:-target}/debug/cargo-cukiln" cukiln "$@" --quiet -p macro-order-test --arch sm_90
 }
 
 MACRO_ORDER_COUNTER=$(mktemp)

@@ -104,7 +104,7 @@ def prepare(path: Path) -> Checkout:
     }
     env.pop("CARGO_TARGET_DIR", None)
     checkout = Checkout(path, env)
-    checkout.run("cargo", "build", "--locked", "--package=cukiln-difftest", "--package=simulated-driver")
+    checkout.run("cargo", "build", "--locked", "--workspace", "--lib", "--bin=cukiln-difftest")
     return checkout
 
 

@@ -21,7 +21,7 @@ def check() -> None:
     target = ROOT / "target"
     env = with_pinned_rust(target / "debug") | {"CARGO_TARGET_DIR": str(target)}
     with claim("cargo-cukiln is built"):
-        store.run("cargo", "build", "--quiet", "--locked", "--package=cargo-cukiln", cwd=ROOT, env=env)
+        store.run("cargo", "build", "--quiet", "--locked", "--workspace", "--bin=cargo-cukiln", cwd=ROOT, env=env)
         store.run("cargo", "fetch", "--quiet", "--locked", cwd=ROOT, env=env)
 
     env |= {

@@ -1,5 +1,5 @@
 # Stands in for `import nixpkgs`: the pinned files, under the attributes and paths of the real one.
-{ system, config }:
+{ system, config, ... }:
 let
   inherit (builtins) elemAt length match replaceStrings;
   pinned = import ../../rules/nix (import ../../rules/nix/pinned { });
@@ -16,7 +16,8 @@ in
 assert config.allowUnfree;
 {
   lib.getLib = package: package.lib or package;
-  stdenv = { hostPlatform = { inherit system; }; inherit (pinned.toolchain) shell; cc = host; initialPath = [ seed ]; };
+  lib.getOutput = output: package: package.${output} or package;
+  stdenv = { hostPlatform = { inherit system; }; inherit (pinned.toolchain) shell mkDerivation; cc = host; initialPath = [ seed ]; };
   patchelf = seed;
   python3.withPackages = _: seed;
   cargo = host;
@@ -33,7 +34,16 @@ assert config.allowUnfree;
   cudaPackages = {
     cudaMajorVersion = "13";
     libnvjitlink.lib = place "libnvjitlink-lib" { "lib/libnvJitLink.so.13" = cuda.nvjitlink; };
-    cuda_nvcc = place "cuda_nvcc" { "nvvm/libdevice/libdevice.10.bc" = cuda.libdevice; "bin/ptxas" = cuda.ptxas; };
+    cuda_nvcc = place "cuda_nvcc" {
+      "bin/ptxas" = cuda.ptxas;
+      "nvvm/lib64/libnvvm.so.4" = cuda.nvvm;
+      "nvvm/libdevice/libdevice.10.bc" = cuda.libdevice;
+    };
+    cuda_nvrtc.lib = place "cuda_nvrtc-lib" { lib = dirOf cuda.nvrtc; };
+    # The wheels put all three packages' headers in one folder.
+    cuda_cudart = place "cuda_cudart" { include = builtins.head cuda.headers; };
+    cuda_crt = place "cuda_crt" { include = builtins.head cuda.headers; };
+    cccl = place "cccl" { include = "${builtins.head cuda.headers}/cccl"; };
     flags.arches = map (arch "sm_") capabilities ++ forward;
   };
 }

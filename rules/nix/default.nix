@@ -7,7 +7,8 @@
 #   llvm       rustc's libLLVM, or the folder that holds it.
 #   cuda       The files `nvjitlink` and `libdevice`, and the toolkit's `archs` if they are known.
 #              Optional: the program `ptxas`, and if that is a wrapper, `ptxasDigest`, a file with
-#              the SHA-256 of what it runs.
+#              the SHA-256 of what it runs. For C++ and IR: `libraries`, the folders that hold
+#              NVRTC and libNVVM, and `headers`, the folders of CUDA's headers.
 #   archs      The archs of a package that names none.
 #   vendor     A function from a Cargo.lock to a folder of its crates. Its `.cargo/config.toml`, if
 #              any, replaces git sources with `vendored-sources`.
@@ -23,6 +24,7 @@ let
     runCargo = import ./runCargo.nix self;
     runCukiln = import ./runCukiln.nix self;
     tools = toolchain.tools or (import ./tools.nix self);
+    toolkit = import ./toolkit.nix self;
     stages = import ./stages.nix self;
     buildDependencies = import ./buildDependencies.nix self;
     buildPackage = import ./buildPackage.nix self;

@@ -1,7 +1,7 @@
 # The toolchain record of the caller's nixpkgs.
 { pkgs, cudaPackages ? pkgs.cudaPackages }:
 let
-  inherit (pkgs.lib) getLib;
+  inherit (pkgs.lib) getLib getOutput;
   driver = "${pkgs.addDriverRunpath.driverLink}/lib";
   needed = (builtins.fromTOML (builtins.readFile ../../Cargo.toml)).workspace.package.rust-version;
 in
@@ -18,6 +18,12 @@ else {
     # From CUDA 13 on, `cuda_nvcc` has libdevice as a copy of the `libnvvm` package's.
     libdevice = "${cudaPackages.cuda_nvcc}/nvvm/libdevice/libdevice.10.bc";
     ptxas = "${cudaPackages.cuda_nvcc}/bin/ptxas";
+    libraries = [ "${getLib cudaPackages.cuda_nvrtc}/lib" "${cudaPackages.cuda_nvcc}/nvvm" ];
+    headers = map (package: "${getOutput "include" package}/include") [
+      cudaPackages.cuda_cudart
+      (cudaPackages.cccl or cudaPackages.cuda_cccl)
+      (if cudaPackages.cudaMajorVersion == "12" then cudaPackages.cuda_nvcc else cudaPackages.cuda_crt)
+    ];
     archs = null;
   };
   # A cubin for each of `cudaCapabilities`, and with `cudaForwardCompat` PTX for the last.

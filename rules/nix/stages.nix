@@ -1,5 +1,5 @@
 # The stages after `extract`, a derivation each. Each holds one folder for each kernel crate.
-{ toolchain, run, tools, ... }:
+{ toolchain, run, toolkit, tools, ... }:
 { name, extracted, archs, fma, contentAddressed }:
 let
   inherit (builtins) attrValues mapAttrs;
@@ -24,7 +24,8 @@ rec {
   sidecar = mapAttrs (arch: lowered: stage ./scripts/sidecar.sh "sidecar-${arch}" { inherit lowered; arch = supported arch; }) lower;
   finalize = mapAttrs
     (arch: modules: stage ./scripts/finalize.sh "finalize-${arch}" {
-      inherit arch modules;
+      inherit arch modules toolkit fma;
+      shards = extracted.out;
       inherit (cuda) nvjitlink;
       ptxas = cuda.ptxas or "";
       ptxasDigest = cuda.ptxasDigest or "";

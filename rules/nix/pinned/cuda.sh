@@ -6,3 +6,6 @@ done
 for file in $files; do
   install -D "$file" "$out/$file"
 done
+for folder in $headers; do
+  cp -R --parents "$folder" "$out"
+done

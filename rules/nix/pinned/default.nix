@@ -26,6 +26,7 @@ let
   root = withSeed "cuda-${(builtins.head pin.wheels).version}" ./cuda.sh {
     wheels = map inputs.wheel pin.wheels;
     files = builtins.attrValues pin.files;
+    inherit (pin) headers;
   };
   mkDerivation = import ./mkDerivation.nix { inherit system shell; };
   assembler = withSeed "cukiln-ptxas" ./ptxas.sh { inherit (host) runtime; ptxas = "${root}/${pin.files.ptxas}"; };
@@ -38,6 +39,8 @@ in
   cuda = builtins.mapAttrs (_: file: "${root}/${file}") pin.files // {
     inherit root;
     inherit (pin) archs;
+    libraries = [ root ];
+    headers = map (folder: "${root}/${folder}") pin.headers;
     ptxas = "${assembler}/ptxas";
     ptxasDigest = "${assembler}/sha256";
   };

@@ -3,6 +3,6 @@ enter_workspace
 mkdir "$out" "$instances"
 cargo_cukiln_build --emit-shards "$out"
 for crate in "$out"/*/; do
-  [ -d "$crate" ] || continue
+  [ -f "$crate/$INSTANCES_FILE" ] || continue
   mv "$crate/$INSTANCES_FILE" "$instances/$(basename "$crate").json"
 done

@@ -6,6 +6,9 @@ visibility("//rules/...")
 
 _LIBRARY_KINDS = ["lib", "rlib", "proc-macro"]
 
+# This keeps a C compiler out of the tools' build. In Cargo.toml it would slow users' own blake3.
+_MORE_FEATURES = {"blake3": ["pure"]}
+
 def _folder(package):
     return package["manifest_path"].rpartition("/")[0]
 
@@ -44,7 +47,7 @@ def _describe(package, node, packages, workspace_root):
         "deps": deps,
         "description": package["description"] or "",
         "edition": package["edition"],
-        "features": node["features"],
+        "features": node["features"] + _MORE_FEATURES.get(package["name"], []),
         "libraries": _targets(package, _LIBRARY_KINDS),
         "links": package["links"],
         "name": package["name"],

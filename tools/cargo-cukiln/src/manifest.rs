@@ -15,7 +15,9 @@ use crate::sources::Sources;
 pub enum Error {
     #[error("[{scope}.metadata.cukiln] in {}: {why}", manifest.display())]
     Unreadable { scope: &'static str, manifest: PathBuf, why: String },
-    #[error("`shards`, `needs-cc`, `device-deps` and `bundles` belong in [package.metadata.cukiln]")]
+    #[error(
+        "`shards`, `needs-cc`, `device-deps` and `bundles` belong in [package.metadata.cukiln]"
+    )]
     OnlyForPackages,
 }
 

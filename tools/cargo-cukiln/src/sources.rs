@@ -50,7 +50,8 @@ impl Sources {
     /// Every file that a link reads: the modules, their sidecars and their headers.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         let extensions = &POLICY.sidecar_extensions;
-        let beside = self.srcs.iter().flat_map(|it| extensions.iter().map(|e| it.with_extension(e)));
+        let beside =
+            self.srcs.iter().flat_map(|it| extensions.iter().map(|e| it.with_extension(e)));
         let sidecars = beside.filter(|path| path.is_file());
         Ok(self.srcs.iter().cloned().chain(sidecars).chain(self.headers()?).collect())
     }
@@ -146,7 +147,10 @@ mod tests {
     fn headers_are_followed_through_folders_and_circles() {
         let dir = tempfile::tempdir().unwrap();
         for (name, text) in [
-            ("src/a.cu", "\u{feff}#include \"near.h\"\r\n # include <far.h> // why\r\n#include <math.h>"),
+            (
+                "src/a.cu",
+                "\u{feff}#include \"near.h\"\r\n # include <far.h> // why\r\n#include <math.h>",
+            ),
             ("src/a.kernels", "a"),
             ("src/near.h", "#include \"../src/near.h\"\n// #include \"unused.h\""),
             ("src/unused.h", ""),
@@ -155,7 +159,8 @@ mod tests {
             files::create_dir(dir.path().join(name).parent().unwrap()).unwrap();
             std::fs::write(dir.path().join(name), text).unwrap();
         }
-        let sources: Sources = toml::from_str("srcs = ['src/a.cu']\nincludes = ['include']").unwrap();
+        let sources: Sources =
+            toml::from_str("srcs = ['src/a.cu']\nincludes = ['include']").unwrap();
         let found = sources.within(dir.path()).files().unwrap();
         let expected = ["src/a.cu", "src/a.kernels", "src/near.h", "include/far.h"];
         assert_eq!(found, expected.map(|name| dir.path().join(name)));

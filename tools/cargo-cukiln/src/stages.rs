@@ -149,7 +149,11 @@ impl Stages<'_> {
         self.pack(finished, None)
     }
 
-    fn pack(&self, images: Vec<(Vec<u8>, ImageRecord)>, instances: Option<&Instances>) -> Result<Vec<u8>> {
+    fn pack(
+        &self,
+        images: Vec<(Vec<u8>, ImageRecord)>,
+        instances: Option<&Instances>,
+    ) -> Result<Vec<u8>> {
         let has_images = !images.is_empty();
         let (oxart, manifest) = pack::pack(self.crate_id, images, &[])?;
         if has_images {

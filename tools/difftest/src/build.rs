@@ -75,10 +75,12 @@ fn entries(dir: &Path) -> Vec<PathBuf> {
 /// Builds the checkout's `cargo-cukiln`, as optimised as this program is.
 fn build_cargo_cukiln() -> Result<PathBuf> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // With the features of the whole workspace, what other builds have compiled is used again.
     cargo.args([
         "build",
         "--quiet",
-        "--package=cargo-cukiln",
+        "--workspace",
+        "--bin=cargo-cukiln",
         "--message-format=json-render-diagnostics",
     ]);
     cargo.args((!cfg!(debug_assertions)).then_some("--release")).stderr(Stdio::inherit());

@@ -31,7 +31,8 @@ fn inspect() -> Result<String, Error> {
     // cudarc has a loader of its own only if no other crate asks it to link the driver. This one
     // tries the same names. The driver starts threads, so it is never unloaded.
     // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
-    let library = ["libcuda.so", "libcuda.so.1"].iter().find_map(|name| unsafe { Library::new(*name) }.ok());
+    let library =
+        ["libcuda.so", "libcuda.so.1"].iter().find_map(|name| unsafe { Library::new(*name) }.ok());
     let library = library
         .map(ManuallyDrop::new)
         .ok_or_else(|| Error::new(ErrorKind::NoGpu, "there is no NVIDIA driver (libcuda.so.1)"))?;

@@ -27,7 +27,9 @@ impl Crate {
         let table = Table::of_package(&self.manifest)?;
         let package_dir = self.manifest.parent().ok_or("Cargo named no manifest")?;
         self.record.shards = table.shards();
-        self.record.device_deps.merge(table.device_deps.clone().unwrap_or_default().within(package_dir));
+        self.record
+            .device_deps
+            .merge(table.device_deps.clone().unwrap_or_default().within(package_dir));
         self.source_files = self.record.device_deps.files()?;
 
         let mut archives = Vec::from_iter(self.rust_kernels(id, &table)?);

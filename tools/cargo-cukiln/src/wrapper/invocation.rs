@@ -44,7 +44,12 @@ impl Invocation {
         Ok(Self::of(compiler, given, words, crate_name))
     }
 
-    fn of(compiler: &[OsString], given: &[OsString], words: Vec<String>, crate_name: String) -> Option<Self> {
+    fn of(
+        compiler: &[OsString],
+        given: &[OsString],
+        words: Vec<String>,
+        crate_name: String,
+    ) -> Option<Self> {
         let (compiler, given, arguments) = (compiler.to_vec(), given.to_vec(), pairs(words));
         let mut rustc = Self { compiler, given, arguments, crate_name, out_dir: PathBuf::new() };
         rustc.out_dir = rustc.values("--out-dir").last()?.into();
@@ -264,17 +269,23 @@ mod tests {
     #[test]
     fn outputs_with_no_hash_in_their_names_are_told_apart() {
         let program = |flags| {
-            parse(&format!("--crate-name a --crate-type bin --target t --out-dir /d {flags}")).unwrap()
+            parse(&format!("--crate-name a --crate-type bin --target t --out-dir /d {flags}"))
+                .unwrap()
         };
         let (old, new) = (program("-C metadata=1 -C extra-filename=-2"), program("-C metadata=1"));
         assert_eq!([old.unique_name(), new.unique_name()], ["a-2", "a-1"]);
         assert_eq!(new.linked_outputs(), [Path::new("/d/a")]);
-        assert_eq!([new.dep_info(), new.unit().bitcode()], ["/d/a.d", "/d/cukiln/a.bc"].map(Path::new));
+        assert_eq!(
+            [new.dep_info(), new.unit().bitcode()],
+            ["/d/a.d", "/d/cukiln/a.bc"].map(Path::new)
+        );
     }
 
     #[test]
     fn wrappers_are_told_from_arguments() {
-        for line in ["sccache clippy-driver rustc --crate-name a", "sccache clippy-driver rustc @file"] {
+        for line in
+            ["sccache clippy-driver rustc --crate-name a", "sccache clippy-driver rustc @file"]
+        {
             let words: Vec<_> = line.split(' ').map(OsString::from).collect();
             assert_eq!(split_command(&words).0, &words[..3]);
         }

@@ -195,7 +195,8 @@ impl Crate {
             // Cargo would find the crate stale in every build.
             let text = dep_info::without_variable(&text, &POLICY.anchor_variable);
             let files = [&self.manifest].into_iter().chain(&self.source_files);
-            let text = files.fold(text, |text, it| dep_info::with_file(&text, &it.to_string_lossy()));
+            let text =
+                files.fold(text, |text, it| dep_info::with_file(&text, &it.to_string_lossy()));
             dep_info::with_variable(&text, settings::PATH_VARIABLE, &settings)
         } else {
             let key = self.settings.device_pass_key();

@@ -94,7 +94,7 @@ impl Unit {
 
     /// Its record, if its files are whole. A full disk or a copy that was cut short leaves some that
     /// are not, and neither rustc's nor LLVM's message would say what to do.
-    pub fn read(&self) -> Result<Record, Unusable> {
+    pub fn read(&self) -> std::result::Result<Record, Unusable> {
         let path = self.file("json");
         let record: Record = files::read_json(&path).map_err(|_| Unusable::Damaged(path))?;
         for (name, size) in &record.sizes {
