@@ -8,51 +8,16 @@ this checkout. Programs run on the CPU executor, and their device code is read w
 import json
 import re
 import shutil
-import subprocess
 import tarfile
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import outputs
 import store
+from cargo_user import User
 from harness import ROOT, claim, commit, copy_sources, edit, main, require, with_pinned_rust
 
 FIXTURES = ROOT / "ci/cargo"
-
-
-@dataclass
-class User:
-    """Someone with a Cargo home of their own. All their builds share one target folder."""
-
-    home: Path
-    env: dict[str, str]
-
-    def attempt(self, cwd: Path, *arguments: str | Path, **env: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            ["cargo", *arguments], cwd=cwd, env=self.env | env, capture_output=True, text=True, check=False
-        )
-
-    def cargo(self, cwd: Path, *arguments: str | Path, **env: str) -> subprocess.CompletedProcess[str]:
-        result = self.attempt(cwd, *arguments, **env)
-        require(not result.returncode, f"cargo {' '.join(map(str, arguments))}:\n{result.stdout}{result.stderr}")
-        return result
-
-    def refused(self, cwd: Path, arguments: str, phrase: str) -> None:
-        result = self.attempt(cwd, *arguments.split())
-        output = result.stdout + result.stderr
-        require(result.returncode and phrase in output, f"cargo {arguments} did not fail with {phrase!r}:\n{output}")
-
-    def bundles(self, cwd: Path, *arguments: str | Path) -> dict[str, Any]:
-        """The bundles of a build, by package."""
-        report = json.loads(self.cargo(cwd, "cukiln", "inspect", "--json", *arguments).stdout)
-        return {bundle["name"].partition("@")[0]: bundle for bundle in report["bundles"]}
-
-    def stage_results(self) -> set[tuple[str, int]]:
-        """The cached results. One that is made again is a new file."""
-        files = (self.home / "target/cukiln/stages").iterdir()
-        return {(file.name, file.stat().st_ino) for file in files}
 
 
 def publish(folder: Path, checksum: str) -> None:
@@ -101,7 +66,16 @@ def check_against_bazel(user: User, package: Path) -> None:
     (package / "src/bin").mkdir()
     shutil.copy(ROOT / "examples/vecadd.rs", package / "src/bin")
     user.bundles(package, "--bin=vecadd", "--extract", user.home / "images")
-    outputs.require_bazels_vecadd(user.home / "images")
+    outputs.require_bazels("//examples:vecadd.device", user.home.glob("images/*/*"))
+
+
+def check_install(user: User, package: Path) -> None:
+    edit(package / "Cargo.toml", "archs =", "fma = false\narchs =")
+    install = f"cukiln install --debug --bin=demo --arch=sm_86 --git {commit(package)}"
+    user.refused(user.home, install, "install it with --no-fma")
+    user.cargo(user.home, *install.split(), "--no-fma")
+    program = (user.home / "cargo/bin/demo").read_bytes()
+    require(b"sm_86.0.cubin" in program and b"fma=false" in program, "it has other device code")
 
 
 def check_workspace(user: User) -> None:
@@ -196,6 +170,8 @@ def check() -> None:
             require("1 passed" in user.cargo(demo, "test").stdout, "no test ran")
         with claim("Cargo and Bazel make the same PTX and cubins"):
             check_against_bazel(user, demo)
+        with claim("install takes a package from git, and does not ignore its settings"):
+            check_install(user, demo)
         check_workspace(user)
 
 

@@ -1,42 +1,37 @@
 #!/usr/bin/env python3
-"""Builds the examples in Nix's sandbox, and a user's package from the template with a stand-in for nixpkgs."""
+"""From an empty store, builds the examples with plain Nix, and a user's package with a stand-in for nixpkgs.
+
+It runs in a mount namespace with a /nix of its own, so it needs root.
+"""
 
 import json
+import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import uuid
 from pathlib import Path
 from typing import Any
 
+import conda
 import cuda
+import nix_user
 import outputs
 import store
 from harness import ROOT, claim, commit, copy_sources, edit, main, require, with_pinned_rust
+from nix_user import OFFLINE, Nix
 
 FIXTURES = f'"${{builtins.getFlake {json.dumps(f"git+{ROOT.as_uri()}")}}}/ci/nix'
+INSIDE = "--inside"
 STUB_DRIVER = "the NVIDIA driver is a stub"
 
 
-def attempt(*arguments: str | Path, cwd: Path = ROOT) -> subprocess.CompletedProcess[str]:
-    options = ["--option", "timeout", "1800", "--option", "sandbox", "true", "--option", "sandbox-fallback", "false"]
-    command = [ROOT / "tools/nix", *arguments, *options]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-
-
-def nix(*arguments: str | Path, cwd: Path = ROOT) -> subprocess.CompletedProcess[str]:
-    result = attempt(*arguments, cwd=cwd)
-    require(not result.returncode, f"nix {' '.join(map(str, arguments))}:\n{result.stderr}")
-    return result
-
-
-def build(*arguments: str | Path, cwd: Path = ROOT) -> Path:
-    return Path(nix("build", "--no-link", "--print-out-paths", *arguments, cwd=cwd).stdout.strip())
-
-
 def refused(target: str, features: str, phrase: str) -> None:
-    result = attempt("build", "--no-link", "-L", target, "--builders", "", "--option", "system-features", features)
+    result = OFFLINE.attempt(
+        "build", "--no-link", "-L", target, "--builders", "", "--option", "system-features", features
+    )
     require(result.returncode and phrase in result.stderr, f"{target} did not fail with {phrase!r}:\n{result.stderr}")
 
 
@@ -45,46 +40,72 @@ def run_on(device: str, program: Path) -> subprocess.CompletedProcess[str]:
 
 
 def inspect(program: Path, *arguments: str) -> Any:
-    command: list[str | Path] = [build(".#tools") / "bin/cukiln", "inspect", "--json", program, *arguments]
+    command: list[str | Path] = [OFFLINE.build(".#tools") / "bin/cukiln", "inspect", "--json", program, *arguments]
     return json.loads(store.run(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
 
 
-def check_pinned() -> None:
-    with claim("vecadd builds in the sandbox, and runs"):
-        vecadd = build(".#vecadd")
+def check_plain(plain: Nix, home: Path) -> Path:
+    with claim("plain Nix fetches each input into an empty store, and builds a vecadd that runs"):
+        require(not list(Path("/nix").iterdir()), "the store is not empty")
+        vecadd = plain.build(".#vecadd")
         require("[4.0, 6.0]" in run_on("cpu", vecadd / "bin/vecadd").stdout, "it gave another result")
+    with claim("tools/nix adds the same inputs under the same paths, and needs no nixpkgs"):
+        fetched = set(Path("/nix/store").glob("*-cukiln-download"))
+        require(OFFLINE.build(".#vecadd", "--max-jobs", "0") == vecadd, "it gives another path")
+        added = set(Path("/nix/store").glob("*-cukiln-download")) - fetched
+        require(not added, f"it added {added}")
+        ptxas = store.read_lock()["cuda"]["toolkits"]["13.0"]["files"]["ptxas"]
+        toolkit = OFFLINE.build(".#cuda-13_0")
+        require(plain.build(".#cuda-13_0") == toolkit and (toolkit / ptxas).is_file(), f"CUDA 13.0 is {toolkit}")
+    with claim("plain Nix builds the default package, and its shell has Cargo, the tools and CUDA"):
+        require((plain.build() / "bin/cargo-cukiln").is_file(), "there is no cargo-cukiln")
+        script = 'command -v cargo cargo-cukiln && cargo cukiln --version && "$CUKILN_CUDA/bin/ptxas" --version'
+        printed = plain.run("develop", "--command", "bash", "-c", script).stdout
+        require(printed.count("/nix/store/") == 2 and "release 13.4" in printed, printed)
+    with claim("a yanked crate fetches itself too"):
+        for command in ("init --name=yanked", "add crossbeam-channel@0.5", "update crossbeam-channel --precise=0.5.14"):
+            store.run("cargo", *command.split(), "--quiet", cwd=home, env=with_pinned_rust())
+        pinned = f'import {FIXTURES}/../../rules/nix/pinned" {{ pkgs = import ./clients {{ }}; }}'
+        alone = Nix(plain.command, ["--option", "sandbox", "relaxed"])
+        vendor = alone.build("--impure", "--expr", f"({pinned}).vendor ./Cargo.lock", cwd=home)
+        require((vendor / "crossbeam-channel-0.5.14").is_dir(), f"{vendor} lacks it")
+    with claim("the flake's checks pass under plain Nix"):
+        plain.run("flake check")
+    return vecadd
+
+
+def check_pinned(vecadd: Path) -> None:
     with claim("a rebuild finds the same bits"):
-        build(".#vecadd", "--rebuild")
-    with claim("the flake's checks pass, with one build of the examples' dependencies"):
-        nix("flake", "check", "--max-jobs", "auto")
+        OFFLINE.build(".#vecadd", "--rebuild")
+    with claim("each example has a check, and they share one build of their dependencies"):
         each = "checks: map (name: checks.${name}.drvPath) (builtins.attrNames checks)"
-        checks = json.loads(nix("eval", "--json", ".#checks.x86_64-linux", "--apply", each).stdout)
+        checks = json.loads(OFFLINE.run("eval", "--json", ".#checks.x86_64-linux", "--apply", each).stdout)
         require(len(checks) == len(list(ROOT.glob("examples/*.rs"))), f"there are only the checks {checks}")
-        closure = nix("path-info", "--derivation", "--recursive", *checks).stdout
+        closure = OFFLINE.run("path-info", "--derivation", "--recursive", *checks).stdout
         require(closure.count("-cargo-dependencies.drv") == 1, "the examples do not share their dependencies")
     with claim("with no GPU, a GPU check is refused or fails"):
         refused(".#gpuChecks.sm_90", "cuda gpu-sm_80", "{cuda, gpu-sm_90}")
         refused(".#gpuChecks.sm_90.vecadd", "cuda gpu-sm_90", "there is no NVIDIA driver")
     with claim("a second store takes vecadd from a binary cache"), tempfile.TemporaryDirectory() as folder:
         cache = Path(folder, "cache").as_uri()
-        nix("copy", "--to", f"{cache}?compression=none", vecadd)
+        OFFLINE.run("copy", "--to", f"{cache}?compression=none", vecadd)
         second = ["--store", f"{folder}/store", "--substituters", cache, "--no-require-sigs", "--max-jobs", "0"]
-        require(build(".#vecadd", *second) == vecadd, "it has another path there")
-        needs = nix("path-info", "--recursive", vecadd).stdout.split()
+        require(OFFLINE.build(".#vecadd", *second) == vecadd, "it has another path there")
+        needs = OFFLINE.run("path-info", "--recursive", vecadd).stdout.split()
         require(len(needs) == 2, f"it needs more than its C libraries: {needs}")
     with claim("Nix and Bazel make the same PTX and cubins"), tempfile.TemporaryDirectory() as folder:
         images = inspect(vecadd / "bin/vecadd", "--extract", folder)["bundles"][0]["images"]
         ptxas = cuda.default_file("ptxas")
         recorded = {image["provenance"]["tools"].get("ptxas") for image in images}
         require(recorded == {store.sha256(ptxas)}, f"they record the ptxas {recorded}")
-        outputs.require_bazels_vecadd(Path(folder))
+        outputs.require_bazels("//examples:vecadd.device", Path(folder).glob("*/*"))
 
 
 def new_package(home: Path) -> Path:
     """What `cargo cukiln new --git` and the template give, with settings and a crate that cukiln lacks."""
     copy_sources(home / "cukiln")
     url = commit(home / "cukiln")
-    env = with_pinned_rust(build(".#tools") / "bin")
+    env = with_pinned_rust(OFFLINE.build(".#tools") / "bin")
     store.run("cargo", "cukiln", "new", "demo", "--git", url, cwd=home, env=env, stderr=subprocess.DEVNULL)
     demo = home / "demo"
     edit(demo / "Cargo.toml", "[dependencies]\n", '[dependencies]\nhex = "=0.4.3"\n')
@@ -94,10 +115,19 @@ def new_package(home: Path) -> Path:
     # The source filter leaves out Nix's `result` link, and must keep a file of that name.
     (demo / "src/result.rs").touch()
     edit(demo / "src/main.rs", "fn main()", "mod result;\n\nfn main()")
+    shutil.copytree(ROOT / "examples/foreign", demo / "foreign", ignore=shutil.ignore_patterns("*.rs"))
+    for name in ("scale.cu", "scale.h"):
+        shutil.copy(ROOT / "ci/cargo/mixed/src" / name, demo / "src")
+    mixed = (ROOT / "ci/cargo/mixed/Cargo.toml").read_text()
+    tables = mixed[mixed.index("[package.metadata") : mixed.index("# Cargo gives")]
+    edit(demo / "Cargo.toml", "[dependencies]", f'{tables}[build-dependencies]\npkg-config = "0.3"\n\n[dependencies]')
+    (demo / "build.rs").write_text('fn main() { pkg_config::probe_library("answer").unwrap(); }')
+    uses_inputs = 'unsafe extern "C" { safe fn answer() -> i32; } eprintln!("{} {}", env!("GREETING"), answer());'
+    edit(demo / "src/main.rs", "let device =", f"{uses_inputs} let device =")
     # With this repository's lock file, Cargo picks crates that the Nix store has already.
     shutil.copy(ROOT / "Cargo.lock", demo)
     store.run("cargo", "fetch", "--quiet", cwd=demo, env=env)
-    nix("flake", "init", "--template", f"git+{url}", cwd=demo)
+    OFFLINE.run("flake init", "--template", f"git+{url}", cwd=demo)
     return demo
 
 
@@ -107,32 +137,41 @@ def check_nixpkgs(home: Path) -> None:
 
     def stages_built(*phrases: str) -> set[str]:
         options = 'contentAddressed = true; fmaCrates = [ "*" ];'
-        log = nix("build", "--no-link", "-L", *output("package", options), cwd=demo).stderr
+        log = OFFLINE.run("build", "--no-link", "-L", *output("package", options), cwd=demo).stderr
         require(all(phrase in log for phrase in phrases), f"not all of {phrases} are in:\n{log}")
         return set(re.findall(r"^building '.*?-app-([a-z]+)", log, re.MULTILINE))
 
     with claim("the nixpkgs outputs evaluate, follow cudaPackages' archs and refuse an old Rust"):
-        found = json.loads(nix("eval", "--json", "--impure", "--expr", f'import {FIXTURES}/evaluate.nix"').stdout)
+        found = json.loads(
+            OFFLINE.run("eval", "--json", "--impure", "--expr", f'import {FIXTURES}/evaluate.nix"').stdout
+        )
         expected = {
             "vecadd": ["compute_90", "sm_75", "sm_80", "sm_90"],
             "device_library": ["compute_90", "sm_80", "sm_90"],
             "own_cuda_packages": ["sm_120", "sm_86"],
+            "overlay": ["compute_90", "sm_75", "sm_80", "sm_90"],
             "shell_has_tools": True,
             "takes_old_rust": False,
         }
         require(found == expected, f"it gave {found}")
     with claim("the template builds a new package by its Cargo.toml, and the program finds the driver's folder"):
         demo = new_package(home)
-        program = build(*output("package"), cwd=demo) / "bin/demo"
+        program = OFFLINE.build(*output("package"), cwd=demo) / "bin/demo"
         require(run_on("cpu", program).stdout == "[4.0, 6.0]\n", "it gave another result")
         require(STUB_DRIVER in run_on("gpu", program).stderr, "it did not load the stand-in's driver")
-        images = inspect(program)["bundles"][0]["images"]
+        bundles = {bundle["name"].rpartition("/")[2]: bundle for bundle in inspect(program)["bundles"]}
+        images = bundles["demo"]["images"]
         require([image["arch"] for image in images] == ["sm_80", "sm_90", "compute_90"], f"it has {images}")
         require(all("fma=false" in image["provenance"]["options"]["lower"] for image in images), f"it has {images}")
-        shards = list(build(*output("package.stages.lower.sm_80"), cwd=demo).glob("*/*.ptx"))
+        shards = list(OFFLINE.build(*output("package.stages.lower.sm_80"), cwd=demo).glob("*/*.ptx"))
         require(len(shards) == 3, f"it has the shards {shards}")
+    with claim("its build script found a library through pkg-config, and its C++ and IR are linked"):
+        require("hello 42" in run_on("cpu", program).stderr, "`env` or `buildInputs` did not reach it")
+        kernels = sorted(kernel["name"] for kernel in bundles["bundle:prebuilt"]["kernels"])
+        require(kernels == ["ease", "iota"], f"the bundle has the kernels {kernels}")
+        require("scale.cu" in json.dumps(images), f"the crate's images are {images}")
     with claim("the development shell gives cargo cukiln its LLVM, CUDA and driver"):
-        results = build(*output("inShell"), cwd=demo)
+        results = OFFLINE.build(*output("inShell"), cwd=demo)
         require((results / "cpu").read_text() == "[4.0, 6.0]\n", "it gave another result")
         require(STUB_DRIVER in (results / "gpu").read_text(), "it did not load the stand-in's driver")
     with claim("content-addressed, a kernel edit reruns every stage, and a host edit only extract and anchor"):
@@ -148,9 +187,17 @@ def check_nixpkgs(home: Path) -> None:
 
 
 def check() -> None:
-    check_pinned()
-    with tempfile.TemporaryDirectory(prefix="cukiln-") as folder:
-        check_nixpkgs(Path(folder))
+    if sys.argv[1:] != [INSIDE]:
+        require(os.geteuid() == 0, "this check needs root, for a mount namespace")
+        Path("/nix").mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="cukiln-store-") as empty:
+            script = 'mount --bind "$0" /nix && exec "$@"'
+            inside = ["unshare", "--mount", "sh", "-c", script, empty, sys.executable, __file__, INSIDE]
+            sys.exit(subprocess.run(inside, check=False).returncode)
+    os.environ["PKG_CONFIG_OF_CONDA"] = str(conda.prefix("other-tools") / "bin/pkg-config.bin")
+    with tempfile.TemporaryDirectory(prefix="cukiln-") as first, tempfile.TemporaryDirectory() as second:
+        check_pinned(check_plain(nix_user.plain(Path(first, "clients")), Path(first)))
+        check_nixpkgs(Path(second))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Digests of all that a build writes, and where two builds first differ."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,12 +53,12 @@ def digests(workspace: Workspace, targets: Sequence[str], *flags: str) -> dict[O
     return found
 
 
-def require_bazels_vecadd(extracted: Path) -> None:
-    """Requires that the images of vecadd which `cukiln inspect --extract` wrote have Bazel's bytes."""
+def require_bazels(target: str, images: Iterable[Path]) -> None:
+    """Requires that the three images which `cukiln inspect --extract` wrote have the bytes of a Bazel target's."""
     # A check that runs at the same time may rebuild the usual output folder with other flags.
     apart = Workspace(flags=["--platform_suffix=compared", "--experimental_convenience_symlinks=ignore"])
-    bazels = {store.sha256(path) for path in apart.files("//examples:vecadd.device", "--output_groups=cubin,ptx")}
-    others = {store.sha256(path) for path in extracted.glob("*/*")}
+    bazels = {store.sha256(path) for path in apart.files(target, "--output_groups=cubin,ptx")}
+    others = {store.sha256(path) for path in images}
     require(len(others) == 3 and others <= bazels, f"the images are {others}, and Bazel's are {bazels}")
 
 

@@ -15,6 +15,7 @@ builtins.deepSeq (map (package: package.drvPath) (attrValues (removeAttrs ready 
   vecadd = archsOf ready.vecadd;
   device_library = archsOf ready.device_library;
   own_cuda_packages = archsOf ((flake.lib.fromNixpkgs { inherit pkgs; inherit (other) cudaPackages; }).buildPackage { name = "any"; src = ../..; });
+  overlay = archsOf ((flake.overlays.default pkgs pkgs).cukiln.buildPackage { name = "any"; src = ../..; });
   shell_has_tools = builtins.elem ready.tools ready.shell.packages;
   takes_old_rust = (tryEval (flake.lib.fromNixpkgs { pkgs = pkgs // { rustc.version = "1.94.1"; }; }).toolchain).success;
 }

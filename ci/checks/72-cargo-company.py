@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""`cargo cukiln` among other people's crates, files and tools, in Cargo's coming layout of its folders.
+
+The driver is NVIDIA's stub, so device code is read with `inspect`, and not run.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import conda
+import outputs
+import store
+from cargo_user import User
+from harness import ROOT, claim, edit, main, require, with_pinned_rust
+
+
+def prepare(home: Path) -> tuple[User, Path]:
+    env = with_pinned_rust(ROOT / "target/debug") | {"CARGO_TARGET_DIR": str(ROOT / "target")}
+    store.run("cargo", "build", "--quiet", "--locked", "--workspace", "--bin=cargo-cukiln", cwd=ROOT, env=env)
+    package = shutil.copytree(ROOT / "ci/cargo/mixed", home / "mixed package")
+    shutil.copytree(ROOT / "examples/foreign", package / "foreign")
+    shutil.copy(ROOT / "Cargo.lock", package)
+    (home / "checkout").symlink_to(ROOT)
+    edit(package / "Cargo.toml", "CHECKOUT", "../checkout")
+
+    driver = home / "cuda/lib"
+    driver.mkdir(parents=True)
+    for name in ("libcuda.so", "libcuda.so.1"):
+        (driver / name).symlink_to(next(conda.prefix("other-tools").rglob("stubs/libcuda.so")))
+    env |= {
+        "CARGO_TARGET_DIR": str(home / "target"),
+        "CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT": "true",
+        "CUDA_HOME": str(home / "cuda"),
+        "CUKILN_DEVICE": "gpu",
+        "LD_LIBRARY_PATH": str(driver),
+        "RUSTC_BOOTSTRAP": "1",
+    }
+    return User(home, env), package
+
+
+def ptx(user: User, package: Path, **env: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        user.cargo(package, "cukiln", "inspect", "--bin=mixed", "--extract", folder, **env)
+        return "".join(path.read_text() for path in Path(folder).glob("*/*.ptx"))
+
+
+def check_shared_crates(user: User, package: Path) -> None:
+    with claim("a package builds with both cukiln and a crate that links cudarc dynamically"):
+        result = user.attempt(package, "cukiln", "run", "--bin=mixed")
+        require("has a GPU: false" in result.stdout and "STUB_LIBRARY" in result.stderr, result.stdout + result.stderr)
+        readelf = conda.prefix("host") / "bin/x86_64-conda-linux-gnu-readelf"
+        program = next(user.home.glob("target/cukiln/*/debug/mixed"))
+        require("[libcuda.so.1]" in store.run(readelf, "-d", program, stdout=subprocess.PIPE), "it links no driver")
+    with claim("cukiln leaves blake3 its fast code"):
+        features = user.cargo(package, "tree", "--package=blake3", "--depth=0", "--edges=normal", "--format={f}").stdout
+        require(features.strip() == "default,std", f"it has the features {features}")
+
+
+def check_sources(user: User, package: Path) -> None:
+    with claim("a bundle of C++ and IR has Bazel's bytes"):
+        user.cargo(package, "cukiln", "inspect", "--bin=example", "--extract", user.home / "images")
+        outputs.require_bazels("//examples/foreign:prebuilt", next(user.home.glob("images/*prebuilt*")).iterdir())
+    with claim("a dependent's instance calls a library's C++, and an edit of a header or a define is built"):
+        require("1003" in ptx(user, package), "the C++ is not in the image")
+        require("Compiling" not in user.cargo(package, "cukiln", "build", "--bin=mixed").stderr, "it compiled again")
+        edit(package / "src/scale.h", "1001", "2001")
+        edit(package / "foreign/easing.cu", "3.0f", "3.00f")
+        require("2003" in ptx(user, package), "the old header was used")
+        edit(package / "Cargo.toml", "BASE=2", "BASE=4")
+        require("2005" in ptx(user, package), "the old define was used")
+
+
+def check_commands(user: User, package: Path) -> None:
+    def has_bundle(program: Path) -> bool:
+        return b"mixed@0.1.0/bundle:prebuilt" in program.read_bytes()
+
+    with claim("bench and install give programs with device code"):
+        printed = user.cargo(package, "cukiln", "bench", "--profile=dev", "--bench=bundled").stdout
+        require(has_bundle(Path(printed.strip())), "the benchmark has none")
+        user.cargo(user.home, "cukiln", "install", "--debug", "--locked", "--path", package, "--root", user.home)
+        require(has_bundle(user.home / "bin/mixed"), "the installed program has none")
+    with claim("clippy gives its lints, and refuses what no GPU can run"):
+        source = package / "src/main.rs"
+        user.cargo(package, "cukiln", "clippy", "--bin=mixed", "--", "-Dwarnings")
+        edit(source, "x + 1", "x * 1")
+        user.refused(package, "cukiln clippy --bin=mixed -- -Dwarnings", "identity_op")
+        edit(source, "x * 1", "*std::hint::black_box(Box::new(x))")
+        user.refused(package, "cukiln clippy --bin=mixed", "heap")
+        edit(source, "*std::hint::black_box(Box::new(x))", "x + 1")
+
+
+def check_sccache(user: User, package: Path) -> None:
+    sccache = conda.prefix("other-tools") / "bin/sccache"
+    env = {"SCCACHE_DIR": str(user.home / "sccache"), "SCCACHE_SERVER_UDS": str(user.home / "sccache.sock")}
+
+    def server(option: str) -> str:
+        return store.run(sccache, option, env=os.environ | env, stdout=subprocess.PIPE)
+
+    def hits() -> int:
+        (package / "links-cuda/src/lib.rs").touch()
+        ptx(user, package, **env)
+        return int(re.findall(r"^Cache hits +(\d+)", server("--show-stats"), re.MULTILINE)[0])
+
+    (package / ".cargo").mkdir()
+    (package / ".cargo/config.toml").write_text(f"build.rustc-wrapper = '{sccache}'\nbuild.incremental = false\n")
+    server("--start-server")
+    try:
+        with claim("sccache, named in Cargo's settings, is chained and serves a crate that it has seen"):
+            require(hits() == 0 and hits() > 0, server("--show-stats"))
+    finally:
+        server("--stop-server")
+        shutil.rmtree(package / ".cargo")
+
+
+def check() -> None:
+    with tempfile.TemporaryDirectory(prefix="cukiln-") as folder:
+        user, package = prepare(Path(folder))
+        check_shared_crates(user, package)
+        check_sources(user, package)
+        check_commands(user, package)
+        check_sccache(user, package)
+        with claim("a dependency's truncated bitcode is named, with what to do"):
+            for bitcode in user.home.glob("target/**/cukiln/half-*.bc"):
+                os.truncate(bitcode, 100)
+            (package / "src/main.rs").touch()
+            user.refused(package, "cukiln build", ".bc is damaged or missing; run `cargo cukiln clean`")
+
+
+if __name__ == "__main__":
+    main(check)
