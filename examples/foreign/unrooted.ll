@@ -1,5 +1,5 @@
-; iota.ll without `@llvm.used`, so that the link drops its kernel.
-target datalayout = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64"
+; iota.ll without `@llvm.used`. Its .kernels file has it linked as it is, so the link drops its kernel.
+target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
