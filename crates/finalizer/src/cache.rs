@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::limits::Limit;
 use cukiln_io::files::{self, FileError};
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
@@ -40,7 +41,8 @@ impl Cache {
     /// What was put under `key`, which must be a plain file name.
     pub fn get(&self, key: &str) -> Option<Vec<u8>> {
         let path = self.dir.join(key);
-        let entry = fs::read(&path).ok()?;
+        let entry =
+            files::read_within(&path, Limit { what: "the cache", bytes: self.limit }).ok()?;
         let (stored, content) = entry.split_at_checked(2 * 32)?;
         if stored != seal(key, content).as_bytes() {
             return None;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::bundle::BundleError;
+use cukiln_formats::fatbin::FatbinError;
 use cukiln_formats::inventory::InventoryError;
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::ptx::MergeError;
@@ -23,6 +24,9 @@ pub enum Error {
     /// An input fails its check.
     #[error("{0}: {1}")]
     Input(PathBuf, #[source] InventoryError),
+    /// A fatbin is damaged, or has no image to use.
+    #[error("{0}: {1}")]
+    Fatbin(PathBuf, #[source] FatbinError),
     /// An input or its sidecars cannot be read.
     #[error(transparent)]
     Module(#[from] ModuleError),
@@ -35,6 +39,14 @@ pub enum Error {
     /// The link has no input.
     #[error("there is nothing to link")]
     NoInput,
+    /// The image has no kernel, and no sidecar says that it should have none.
+    #[error(
+        "the link of {inputs} for {1} yields no kernel\n\
+         help: C++ marks a kernel `__global__`, and IR with `!nvvm.annotations`; LTO IR must also \
+         list it in `@llvm.used`. A .kernels file with only its header says that a module has none",
+        inputs = list(.0.iter().map(|path| path.display()))
+    )]
+    NoKernel(Vec<PathBuf>, Arch),
     /// A module records another arch than the one asked for.
     #[error(
         "{path} was built for {recorded}, not for {requested}; rebuild it, or ask for {recorded}"
@@ -134,7 +146,12 @@ pub enum Error {
 impl Error {
     /// Whether nvJitLink failed because no input defines a symbol that one of them uses.
     pub fn is_undefined_reference(&self) -> bool {
-        matches!(self, Self::ToolFailed { log, .. } if log.contains("Undefined reference"))
+        self.says("Undefined reference")
+    }
+
+    /// Whether a tool failed with these words in its log.
+    pub(crate) fn says(&self, words: &str) -> bool {
+        matches!(self, Self::ToolFailed { log, .. } if log.contains(words))
     }
 
     /// Adds a line to what a tool said.

@@ -7,16 +7,16 @@ use std::path::PathBuf;
 use cukiln_formats::arch::Arch;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::inventory::{Inventory, InventoryError};
-use cukiln_formats::json;
 use cukiln_formats::manifest::{Image, ImageKind, Provenance};
 use cukiln_formats::module::{Language, Module};
 use cukiln_formats::sidecar;
 use cukiln_formats::stage::Kernel;
+use cukiln_formats::{json, limits};
 use cukiln_io::files;
 
 use crate::nvidia::{Input, JitLink, Output};
 use crate::plan::Plan;
-use crate::{Cache, Error, Link, Tool, Toolkit, cuda, stack};
+use crate::{Cache, Error, Link, Tool, Toolkit, cuda, fatbin, stack};
 
 /// An image that passed its check.
 #[derive(Clone, Debug)]
@@ -45,11 +45,10 @@ pub fn assemble<'a>(
     kernels: impl IntoIterator<Item = &'a Kernel>,
 ) -> Result<Finalized, Error> {
     let rust_names = kernels.into_iter().map(|it| (it.entry.clone(), it.name.clone())).collect();
-    finalize(
-        toolkit,
-        None,
-        &Link { rust_names, ..Link::of_ptx(arch.to_real(), "kernels.ptx", ptx) },
-    )
+    let mut link = Link { rust_names, ..Link::of_ptx(arch.to_real(), "kernels.ptx", ptx) };
+    // Codegen's PTX has no kernel where the arch omits them all, which needs no warning.
+    link.modules[0].sidecars.kernels = link.modules[0].expected_kernels().ok();
+    finalize(toolkit, None, &link)
 }
 
 /// As [`finalize`], with this assembler or with none.
@@ -77,13 +76,13 @@ fn finalize_supported(
     cache: Option<&Cache>,
     link: &Link,
 ) -> Result<Finalized, Error> {
-    check_inputs(link)?;
+    let modules = fatbin::for_arch(&link.modules, link.arch)?;
+    check_inputs(link.arch, &modules)?;
     let options = link.combined_options();
+    // First, so that a header that is too large never reaches NVRTC.
+    let inputs = input_digests(link)?;
     // C++ is compiled before the cache look-up, so that the key covers the headers that it includes.
-    let modules = link.modules.iter().map(|module| match module.language {
-        Language::Cuda => cuda::compile(toolkit, link, module).map(Cow::Owned),
-        Language::Compiled(_) => Ok(Cow::Borrowed(module)),
-    });
+    let modules = modules.into_iter().map(|module| linkable(toolkit, link, module));
     let modules: Vec<_> = modules.collect::<Result<_, _>>()?;
     let mut expected: BTreeSet<_> = link.rust_kernels().iter().map(|it| it.entry.clone()).collect();
     for module in &modules {
@@ -93,12 +92,12 @@ fn finalize_supported(
     let check = |bytes: &[u8]| check_output(link, &expected, bytes);
 
     let plan = Plan::new(link, options, modules.iter().map(|it| input(it)).collect(), ptxas);
-    let finished = finished_cubin(link)?;
+    let finished = finished_cubin(&modules)?;
     let mut steps = if finished.is_some() { BTreeMap::new() } else { plan.steps() };
     if link.modules.iter().any(|module| module.language == Language::Cuda) {
         steps.insert(Tool::Nvrtc, cuda::options(link)?);
     }
-    let provenance = provenance(toolkit, cache, link, &steps)?;
+    let provenance = provenance(toolkit, cache, link, inputs, &steps)?;
 
     let (Output { bytes, log }, inventory) = if let Some(bytes) = finished {
         (Output { bytes: bytes.to_vec(), log: String::new() }, check(bytes)?)
@@ -118,7 +117,10 @@ fn finalize_supported(
             (output, inventory)
         }
     };
-    let warnings = plan.warnings(&stack::without_statistics(&log), link)?;
+    let mut warnings = plan.warnings(&stack::without_statistics(&log), link)?;
+    if inventory.entries.is_empty() {
+        warnings.extend(no_kernel(link)?);
+    }
 
     let signed: BTreeSet<_> = link.rust_kernels().iter().map(|kernel| &kernel.entry).collect();
     let image = Image {
@@ -139,21 +141,52 @@ fn finalize_supported(
     Ok(Finalized { bytes, image, warnings })
 }
 
+/// What to say of an image with no kernel. PTX and C++ may rightly have none for some arch, so that
+/// is a warning. Of IR it is an error, as a kernel may have been lost unseen.
+fn no_kernel(link: &Link) -> Result<Option<String>, Error> {
+    let mut unlisted = link.modules.iter().filter(|it| it.sidecars.kernels.is_none()).peekable();
+    // A Rust shard may be empty, and its other modules are then only libraries.
+    if link.lowered.is_some() || unlisted.peek().is_none() {
+        return Ok(None);
+    }
+    if unlisted.any(is_ir) { Err(link.no_kernel()) } else { Ok(Some(link.no_kernel().to_string())) }
+}
+
+fn is_ir(module: &Module) -> bool {
+    matches!(module.language, Language::Compiled(ImageKind::NvvmIr | ImageKind::LtoIr))
+}
+
+/// The module as the linker takes it: C++ as PTX, and IR with its kernels kept.
+fn linkable<'a>(
+    toolkit: &Toolkit,
+    link: &Link,
+    module: Cow<'a, Module>,
+) -> Result<Cow<'a, Module>, Error> {
+    if module.language == Language::Cuda {
+        return cuda::compile(toolkit, link, &module).map(Cow::Owned);
+    }
+    Ok(match module.linkable_bytes().map_err(in_module(&module))? {
+        Cow::Owned(bytes) => Cow::Owned(Module { bytes, ..module.into_owned() }),
+        Cow::Borrowed(_) => module,
+    })
+}
+
 fn in_module(module: &Module) -> impl Fn(InventoryError) -> Error {
     |error| Error::Input(module.path.clone(), error)
 }
 
 fn input(module: &Module) -> Input<'_> {
-    let Language::Compiled(kind) = module.language else { unreachable!("C++ is compiled first") };
+    let Language::Compiled(kind) = module.language else {
+        unreachable!("C++ and fatbins are replaced first")
+    };
     Input { name: &module.path, kind, bytes: &module.bytes }
 }
 
-fn check_inputs(link: &Link) -> Result<(), Error> {
-    let requested = link.arch;
-    if link.modules.is_empty() {
+fn check_inputs(requested: Arch, modules: &[Cow<'_, Module>]) -> Result<(), Error> {
+    if modules.is_empty() {
         return Err(Error::NoInput);
     }
-    for module in &link.modules {
+    for module in modules {
         let path = module.path.clone();
         if let Some(recorded) = module.sidecars.arch
             && recorded.to_real() != requested.to_real()
@@ -177,14 +210,13 @@ fn check_inputs(link: &Link) -> Result<(), Error> {
 fn check_duplicates(modules: &[Cow<'_, Module>]) -> Result<(), Error> {
     let mut homes = BTreeMap::new();
     for module in modules.iter().filter(|_| modules.len() > 1) {
-        let strong = match input(module).kind {
-            ImageKind::NvvmIr | ImageKind::LtoIr => module.expected_kernels()?,
-            kind => {
-                let entries = Inventory::read(kind, &module.bytes)?.entries.into_iter();
-                entries.filter(|(_, entry)| !entry.weak).map(|(name, _)| name).collect()
-            }
+        let shown = module.shown_kernels()?;
+        let defined = if is_ir(module) {
+            module.expected_kernels()?
+        } else {
+            shown.keys().cloned().collect()
         };
-        for kernel in strong {
+        for kernel in defined.into_iter().filter(|kernel| shown.get(kernel) != Some(&true)) {
             if let Some(first) = homes.insert(kernel.clone(), &module.path) {
                 return Err(Error::Duplicate(kernel, first.clone(), module.path.clone()));
             }
@@ -194,12 +226,12 @@ fn check_duplicates(modules: &[Cow<'_, Module>]) -> Result<(), Error> {
 }
 
 /// The link's only input, where that is a cubin that is linked already.
-fn finished_cubin(link: &Link) -> Result<Option<&[u8]>, Error> {
-    for module in &link.modules {
+fn finished_cubin<'a>(modules: &'a [Cow<'_, Module>]) -> Result<Option<&'a [u8]>, Error> {
+    for module in modules {
         if module.language == Language::Compiled(ImageKind::Cubin)
             && !Inventory::read(ImageKind::Cubin, &module.bytes)?.relocatable
         {
-            let alone = (link.modules.len() == 1).then_some(Some(&*module.bytes));
+            let alone = (modules.len() == 1).then_some(Some(&*module.bytes));
             return alone.ok_or_else(|| Error::LinkedCubin(module.path.clone()));
         }
     }
@@ -218,20 +250,27 @@ fn check_output(
     Ok(inventory)
 }
 
+fn input_digests(link: &Link) -> Result<BTreeMap<String, String>, Error> {
+    let mut inputs = BTreeMap::new();
+    for (index, module) in link.modules.iter().enumerate() {
+        let name = format!("{index}.{}", module.language.extension());
+        inputs.insert(name, blake3_hex(&module.bytes));
+    }
+    for (index, header) in link.headers.iter().enumerate() {
+        inputs
+            .insert(format!("{index}.h"), blake3_hex(&files::read_within(header, limits::SOURCE)?));
+    }
+    Ok(inputs)
+}
+
 fn provenance(
     toolkit: &Toolkit,
     cache: Option<&Cache>,
     link: &Link,
+    inputs: BTreeMap<String, String>,
     steps: &BTreeMap<Tool, Vec<String>>,
 ) -> Result<Provenance, Error> {
-    let mut provenance = Provenance::default();
-    for (index, module) in link.modules.iter().enumerate() {
-        let name = format!("{index}.{}", module.language.extension());
-        provenance.inputs.insert(name, blake3_hex(&module.bytes));
-    }
-    for (index, header) in link.headers.iter().enumerate() {
-        provenance.inputs.insert(format!("{index}.h"), blake3_hex(&files::read(header)?));
-    }
+    let mut provenance = Provenance { inputs, ..Provenance::default() };
     if let Some(lowered) = &link.lowered {
         provenance.inputs.insert("shard".to_owned(), lowered.shard_digest.clone());
         let options =

@@ -8,6 +8,7 @@ mod cache;
 mod cuda;
 mod diagnostics;
 mod error;
+mod fatbin;
 mod finalize;
 mod link;
 pub mod load;

@@ -9,7 +9,7 @@ use cukiln_formats::module::{Language, Module};
 use cukiln_formats::sidecar::{self, Options};
 use cukiln_formats::stage::{Kernel, Lowered, VERSION};
 
-use crate::Tool;
+use crate::{Error, Tool};
 
 /// What to link, and how.
 #[derive(Clone, Debug)]
@@ -80,6 +80,10 @@ impl Link {
     pub(crate) fn kernel_name<'a>(&'a self, entry: &'a str) -> &'a str {
         let lowered = self.rust_kernels().iter().find(|kernel| kernel.entry == entry);
         lowered.map(|kernel| &kernel.name).or(self.rust_names.get(entry)).map_or(entry, |name| name)
+    }
+
+    pub(crate) fn no_kernel(&self) -> Error {
+        Error::NoKernel(self.modules.iter().map(|module| module.path.clone()).collect(), self.arch)
     }
 
     pub(crate) fn combined_options(&self) -> Options {

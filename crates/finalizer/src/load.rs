@@ -13,7 +13,7 @@ use cukiln_formats::sidecar::Sidecars;
 use cukiln_io::modules;
 
 use crate::finalize::finalize_with;
-use crate::{Cache, Error, Finalized, Link, Toolkit};
+use crate::{Cache, Error, Finalized, Link, Toolkit, fatbin};
 
 /// Links the deferred modules of an embedded bundle. The result must define the kernels that the
 /// bundle lists for them.
@@ -40,7 +40,8 @@ pub fn deferred(
     finalize_with(toolkit, None, cache, &Link::new(arch_for(&modules, gpu)?, modules))
 }
 
-/// Links files from disk. The result must define the kernels that their `.kernels` sidecars list.
+/// Links files from disk. The result must define the kernels that their `.kernels` sidecars list,
+/// or else those that they show, and with no sidecar at least one.
 pub fn files(
     toolkit: &Toolkit,
     cache: Option<&Cache>,
@@ -48,7 +49,15 @@ pub fn files(
     gpu: ComputeCapability,
 ) -> Result<Finalized, Error> {
     let modules: Vec<_> = paths.iter().map(modules::read).collect::<Result<_, _>>()?;
-    finalize_with(toolkit, None, cache, &Link::new(arch_for(&modules, gpu)?, modules))
+    let modules = fatbin::for_gpu(&modules, gpu)?;
+    let link = Link::new(arch_for(&modules, gpu)?, modules);
+    let finalized = finalize_with(toolkit, None, cache, &link)?;
+    // A build would warn of this, and a program shows no warning.
+    let is_listed = link.modules.iter().all(|module| module.sidecars.kernels.is_some());
+    if finalized.image.entries.is_empty() && !is_listed {
+        return Err(link.no_kernel());
+    }
+    Ok(finalized)
 }
 
 /// The arch to link for: the GPU's own, unless a module was built for a particular one. Then it is

@@ -195,7 +195,15 @@ impl<'a> Plan<'a> {
         let is_mixed = inputs.iter().any(is_ir) && !inputs.iter().all(is_ir);
         let note = "note: IR loses a function that only PTX, C++ or a cubin calls, \
                     unless `@llvm.used` lists it";
-        image.map_err(|error| if is_mixed { error.with_note(note) } else { error })
+        image.map_err(|error| {
+            if error.says("reference to 'cuda") || error.says("reference to '__cudaCDP") {
+                error.with_note("note: cukiln does not link libcudadevrt, the device runtime")
+            } else if is_mixed {
+                error.with_note(note)
+            } else {
+                error
+            }
+        })
     }
 
     /// Links again with padding where [`alignment`] finds that dynamic shared memory is misplaced.
@@ -268,7 +276,16 @@ impl<'a> Plan<'a> {
         let of_ir = self.ir_to_ptx(linker, inputs)?;
         let texts: Vec<_> = without_ir(inputs, &of_ir).collect();
         let assemble = |module: Input<'_>| linker.link(&self.link_options(&[module]), &[module]);
-        let Output { bytes, log } = as_one_module(&texts, |module| for_driver(module, assemble))?;
+        let Output { bytes, log } = as_one_module(&texts, |module| {
+            if program(&[module])?.is_self_contained() {
+                return for_driver(module, assemble);
+            }
+            // nvJitLink overlooks an undefined symbol in a function that no kernel reaches, such as a
+            // host's launcher. The driver does not.
+            let pruned =
+                ptx::without_unreached(module.bytes).map_err(|it| Error::Merge(it.into()))?;
+            for_driver(Input { bytes: &pruned, ..module }, assemble)
+        })?;
         // The driver will assemble this PTX as a whole program, so the losses of relocatable code do
         // not apply.
         let lines: Vec<_> =

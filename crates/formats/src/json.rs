@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::limits::{self, Limit};
 use crate::stage::VERSION;
 use crate::text::strip_bom;
 
@@ -12,6 +13,9 @@ pub enum JsonError {
     /// Another release of cukiln wrote it.
     #[error("it has format version {0} and this cukiln reads version {VERSION}; upgrade cukiln")]
     Version(u64),
+    /// It is too large.
+    #[error(transparent)]
+    TooLarge(#[from] Limit),
     /// It is damaged, or another kind of file.
     #[error("malformed JSON: {0}")]
     Malformed(#[from] serde_json::Error),
@@ -24,6 +28,7 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
         version: u64,
     }
 
+    limits::JSON.check(bytes.len() as u64)?;
     let bytes = strip_bom(bytes);
     // Programs parse manifests at start-up, so the usual case, with our own version first, skips the
     // separate pass that reads the version.

@@ -1,11 +1,12 @@
-//! Whole-file reads and atomic writes, with errors that name the file.
+//! Whole-file reads within a limit, and atomic writes, with errors that name the file.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::json::{self, JsonError};
+use cukiln_formats::limits::{self, Limit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -19,26 +20,68 @@ pub enum FileError {
     /// The system refused to write it.
     #[error("cannot write {0}: {1}")]
     Write(PathBuf, #[source] io::Error),
+    /// It is larger than a file of its kind may be.
+    #[error("cannot read {0}: {1}")]
+    TooLarge(PathBuf, #[source] Limit),
     /// It is not the JSON that was expected.
     #[error("cannot read {0}: {1}")]
     Json(PathBuf, #[source] JsonError),
 }
 
-/// The bytes of a file.
+/// The bytes of a file, of a kind that has no lower limit.
 pub fn read(path: impl AsRef<Path>) -> Result<Vec<u8>, FileError> {
-    let path = path.as_ref();
-    fs::read(path).map_err(|error| FileError::Read(path.to_owned(), error))
+    read_within(path, limits::FILE)
+}
+
+/// The bytes of a file. One that is too large is refused before any memory is taken for it.
+pub fn read_within(path: impl AsRef<Path>, limit: Limit) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    consume(path.as_ref(), limit, |mut file, len| {
+        bytes.try_reserve_exact(len as usize)?;
+        Ok(file.read_to_end(&mut bytes)? as u64)
+    })?;
+    Ok(bytes)
+}
+
+/// Gives `reader` a file that ends just past the limit, and the length that it should have.
+/// `reader` returns how much it read.
+fn consume(
+    path: &Path,
+    limit: Limit,
+    reader: impl FnOnce(io::Take<File>, u64) -> io::Result<u64>,
+) -> Result<(), FileError> {
+    let unreadable = |error| FileError::Read(path.to_owned(), error);
+    let too_large = |limit| FileError::TooLarge(path.to_owned(), limit);
+    let file = File::open(path).map_err(unreadable)?;
+    let metadata = file.metadata().map_err(unreadable)?;
+    let is_stream = !metadata.is_file() && limits::STREAM.bytes < limit.bytes;
+    let limit = if is_stream { limits::STREAM } else { limit };
+    limit.check(metadata.len()).map_err(too_large)?;
+    let len = reader(file.take(limit.bytes + 1), metadata.len()).map_err(unreadable)?;
+    limit.check(len).map_err(too_large)
 }
 
 /// The text of a file.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, FileError> {
+    read_text_within(path, limits::FILE)
+}
+
+/// The text of a file, of a kind that has a limit of its own.
+pub fn read_text_within(path: impl AsRef<Path>, limit: Limit) -> Result<String, FileError> {
     let path = path.as_ref();
-    fs::read_to_string(path).map_err(|error| FileError::Read(path.to_owned(), error))
+    String::from_utf8(read_within(path, limit)?).map_err(|error| {
+        FileError::Read(path.to_owned(), io::Error::new(io::ErrorKind::InvalidData, error))
+    })
 }
 
 /// The bytes of a file, or `None` where there is no such file.
 pub fn read_if_present(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>, FileError> {
-    match read(path) {
+    if_present(read(path))
+}
+
+/// What was read, or `None` where there is no such file.
+pub fn if_present<T>(result: Result<T, FileError>) -> Result<Option<T>, FileError> {
+    match result {
         Err(FileError::Read(_, error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         result => result.map(Some),
     }
@@ -47,16 +90,16 @@ pub fn read_if_present(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>, FileEr
 /// A JSON file whose `version` this build knows.
 pub fn read_json<T: DeserializeOwned>(path: impl AsRef<Path>) -> Result<T, FileError> {
     let path = path.as_ref();
-    json::parse(&read(path)?).map_err(|error| FileError::Json(path.to_owned(), error))
+    json::parse(&read_within(path, limits::JSON)?)
+        .map_err(|error| FileError::Json(path.to_owned(), error))
 }
 
 /// The SHA-256 of a file, in hex.
 pub fn sha256_file(path: impl AsRef<Path>) -> Result<String, FileError> {
-    let path = path.as_ref();
     let mut hasher = Sha256::new();
-    File::open(path)
-        .and_then(|file| io::copy(&mut BufReader::with_capacity(1 << 18, file), &mut hasher))
-        .map_err(|error| FileError::Read(path.to_owned(), error))?;
+    consume(path.as_ref(), limits::FILE, |file, _| {
+        io::copy(&mut BufReader::with_capacity(1 << 18, file), &mut hasher)
+    })?;
     Ok(format!("{:x}", hasher.finalize()))
 }
 

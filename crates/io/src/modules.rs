@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::module::{Language, Module};
-use cukiln_formats::ptx;
 use cukiln_formats::text::strip_bom;
+use cukiln_formats::{limits, ptx};
 
 use crate::files::{self, FileError};
 use crate::sidecars::{self, SidecarError};
@@ -20,7 +20,7 @@ pub enum ModuleError {
     #[error(transparent)]
     Sidecar(#[from] SidecarError),
     /// Its extension names no kind of device code.
-    #[error("{0} is not device code: expected a .ptx, .ll, .ltoir, .cubin or .cu file")]
+    #[error("{0} is not device code: expected a .ptx, .ll, .ltoir, .cubin, .fatbin or .cu file")]
     Extension(PathBuf),
     /// It has no bytes.
     #[error("{0} is empty")]
@@ -31,15 +31,22 @@ pub enum ModuleError {
 pub fn read(path: impl AsRef<Path>) -> Result<Module, ModuleError> {
     use ImageKind::{Cubin, LtoIr, NvvmIr, Ptx};
     let path = path.as_ref().to_owned();
-    let mut known =
-        [Cubin, Ptx, NvvmIr, LtoIr].map(Language::Compiled).into_iter().chain([Language::Cuda]);
+    let mut known = [Cubin, Ptx, NvvmIr, LtoIr]
+        .map(Language::Compiled)
+        .into_iter()
+        .chain([Language::Cuda, Language::Fatbin]);
     let extension = path.extension().unwrap_or_default();
     let Some(language) = known.find(|language| language.extension() == extension) else {
         return Err(ModuleError::Extension(path));
     };
-    let bytes = files::read(&path)?;
+    let limit = match language {
+        Language::Cuda => limits::SOURCE,
+        Language::Fatbin => limits::FATBIN,
+        Language::Compiled(_) => limits::MODULE,
+    };
+    let bytes = files::read_within(&path, limit)?;
     let bytes = match language {
-        Language::Compiled(Cubin | LtoIr) => bytes,
+        Language::Compiled(Cubin | LtoIr) | Language::Fatbin => bytes,
         Language::Compiled(Ptx) => ptx::trim(&bytes).to_vec(),
         Language::Compiled(NvvmIr) | Language::Cuda => strip_bom(&bytes).to_vec(),
     };

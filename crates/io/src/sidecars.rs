@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cukiln_formats::arch::Arch;
+use cukiln_formats::limits;
 use cukiln_formats::sidecar::{self, Options, ParseError, Sidecars};
 
 use crate::files::{self, FileError};
@@ -18,6 +19,12 @@ pub enum SidecarError {
     /// The `.target` has a compiler's marker, which requires this file, and it is missing.
     #[error("{0} is missing, and the .target beside it says that there is one; {REBUILD}")]
     Missing(PathBuf),
+    /// The set is whole but for this `.kernels`, as an older cuda-oxide writes it.
+    #[error(
+        "{0} is missing, and the .target beside it says that there is one\n\
+         help: cuda-oxide wrote no .kernels as late as August 2026; upgrade it, then rebuild the module"
+    )]
+    NoKernels(PathBuf),
     /// This file does not follow its format.
     #[error("{0} is malformed: {1}; correct it, or {REBUILD}")]
     Malformed(PathBuf, #[source] ParseError),
@@ -62,8 +69,9 @@ fn read_one<T>(
     parse: fn(&[u8]) -> Result<T, ParseError>,
 ) -> Result<Option<T>, SidecarError> {
     let path = module.with_extension(extension);
-    match files::read_if_present(&path)? {
+    match files::if_present(files::read_within(&path, limits::SIDECAR))? {
         Some(bytes) => parse(&bytes).map(Some).map_err(|why| SidecarError::Malformed(path, why)),
+        None if required && extension == "kernels" => Err(SidecarError::NoKernels(path)),
         None if required => Err(SidecarError::Missing(path)),
         None => Ok(None),
     }

@@ -1,5 +1,6 @@
 //! Packs finished images and deferred modules into an `.oxart` bundle and its manifest.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -30,12 +31,15 @@ pub enum PackError {
     /// Two images for one arch define a kernel, so the loader could not choose.
     #[error("two images for {1} define the kernel {0}")]
     Duplicate(String, Arch),
-    /// The module is C++ or a cubin.
+    /// The module is C++, a cubin or a fatbin.
     #[error("{0} cannot be finalized at load; only .ptx, .ll and .ltoir can")]
     NotDeferrable(PathBuf),
-    /// A deferred PTX module cannot be parsed.
+    /// A deferred module cannot be parsed.
     #[error("{0}: {1}")]
     Unreadable(PathBuf, #[source] InventoryError),
+    /// No deferred module shows or lists a kernel, so a program could ask for none.
+    #[error("{0} has no kernel that cukiln can see; list those of LTO IR in a .kernels file")]
+    NoKernel(PathBuf),
     /// The modules of one link name two archs.
     #[error("modules that are linked together must record one arch, not {0} and {1}")]
     MixedArchs(Arch, Arch),
@@ -96,13 +100,17 @@ pub fn pack(
         deferred: Vec::new(),
     };
     for (index, module) in deferred.iter().enumerate() {
-        let described = describe(index, module)?;
+        let (described, bytes) = describe(index, module)?;
         let target = described.arch.map_or(NO_TARGET.to_owned(), |arch| arch.to_string());
-        let payload =
-            ArtifactPayloadSpec::new(described.kind.into(), &described.payload, &module.bytes);
+        let payload = ArtifactPayloadSpec::new(described.kind.into(), &described.payload, &bytes);
         let options = module.sidecars.options.unwrap_or_default();
         oxart.extend(blob(name, &target, options, vec![payload], &described.entries)?);
         manifest.deferred.push(described);
+    }
+    if let Some(unlisted) = deferred.iter().find(|module| module.sidecars.kernels.is_none())
+        && manifest.deferred.iter().all(|module| module.entries.is_empty())
+    {
+        return Err(PackError::NoKernel(unlisted.path.clone()));
     }
     Ok((oxart, manifest))
 }
@@ -140,18 +148,21 @@ fn blob<'a>(
     })?)
 }
 
-fn describe(index: usize, module: &Module) -> Result<Deferred, PackError> {
+/// A module's entry in the manifest, and its payload.
+fn describe(index: usize, module: &Module) -> Result<(Deferred, Cow<'_, [u8]>), PackError> {
     let kind = match module.language {
         Language::Compiled(kind) if kind != ImageKind::Cubin => kind,
         _ => return Err(PackError::NotDeferrable(module.path.clone())),
     };
-    let entries = module.expected_kernels();
-    let entries = entries.map_err(|error| PackError::Unreadable(module.path.clone(), error))?;
-    Ok(Deferred {
+    let unreadable = |error| PackError::Unreadable(module.path.clone(), error);
+    let entries = module.expected_kernels().map_err(unreadable)?;
+    let bytes = module.linkable_bytes().map_err(unreadable)?;
+    let described = Deferred {
         arch: module.sidecars.arch,
         kind,
         payload: format!("deferred.{index}.{}", kind.extension()),
         entries: entries.into_iter().collect(),
-        digest: blake3_hex(&module.bytes),
-    })
+        digest: blake3_hex(&bytes),
+    };
+    Ok((described, bytes))
 }

@@ -25,6 +25,23 @@ impl Pin {
         self.fetch_into(&files::cache_dir().ok_or(Error::NoCache)?)
     }
 
+    /// Unpacks under `dir` a program of nvcc's wheel that [`Self::fetch`] does not keep.
+    pub(crate) fn unpack_program(&self, name: &str, dir: &Path) -> Result<PathBuf, Error> {
+        const EXTRACT: &str =
+            "import sys, zipfile; zipfile.ZipFile(sys.argv[1]).extract(*sys.argv[2:])";
+        let cache = files::cache_dir().ok_or(Error::NoCache)?;
+        files::create_dir(&cache)?;
+        let member = Path::new(&self.files["ptxas"]).with_file_name(name);
+        for wheel in self.wheels.iter().filter(|wheel| wheel.name.contains("nvcc")) {
+            let mut python = Command::new("python3");
+            python.args(["-c", EXTRACT]).arg(wheel.fetch(&cache)?).arg(&member).arg(dir);
+            run(&mut python, &format!("unpack {name}"))?;
+        }
+        let program = dir.join(member);
+        fs::set_permissions(&program, Permissions::from_mode(0o755)).map_err(at(&program))?;
+        Ok(program)
+    }
+
     fn root_in(&self, cache: &Path) -> PathBuf {
         let recipe = json::to_bytes(&(&self.wheels, &self.files, &self.headers));
         cache.join("toolkits").join(&blake3_hex(&recipe)[..16])

@@ -7,7 +7,7 @@ mod fetch;
 mod lock;
 mod rust;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cukiln_plumbing::report::describe;
 pub use error::Error;
@@ -25,4 +25,13 @@ pub fn for_test(version: &str) -> PathBuf {
         let root = Cuda::pinned().pin(Some(version)).and_then(Pin::fetch);
         root.unwrap_or_else(|error| panic!("{}", describe(&error)))
     })
+}
+
+/// Unpacks the default toolkit's `fatbinary` under `dir`, for a test that needs real fatbins.
+///
+/// # Panics
+/// Where it cannot be had, so that such a test fails.
+pub fn fatbinary_for_test(dir: &Path) -> PathBuf {
+    let program = Cuda::pinned().pin(None).and_then(|pin| pin.unpack_program("fatbinary", dir));
+    program.unwrap_or_else(|error| panic!("{}", describe(&error)))
 }

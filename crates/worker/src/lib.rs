@@ -17,6 +17,7 @@ use std::process::{Command, ExitCode};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clap::Parser;
+use cukiln_formats::limits;
 use cukiln_io::files;
 use cukiln_plumbing::report;
 
@@ -51,7 +52,7 @@ pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome) -> ExitCode {
         work(&arguments, run)
     } else if let Some(path) = last.strip_prefix('@').filter(|path| path.ends_with(".params")) {
         arguments.pop();
-        files::read_text(path).map_err(Box::from).and_then(|text| {
+        files::read_text_within(path, limits::ARGUMENTS).map_err(Box::from).and_then(|text| {
             run(Arguments::parse_from(arguments.into_iter().chain(text.lines().map(Into::into))))
         })
     } else {
@@ -64,9 +65,9 @@ fn work<Arguments: Parser>(command: &[OsString], run: impl Fn(Arguments) -> Outc
     let mut responses = take_stdout()?;
     crash::answer_as_worker(responses.as_raw_fd(), command)?;
     let startup = &command[..command.len() - 1];
-    for request in serde_json::Deserializer::from_reader(io::stdin()).into_iter::<Request>() {
+    while let Some(request) = Request::read(io::stdin().lock())? {
         let arguments =
-            startup.iter().cloned().chain(request?.arguments.into_iter().map(Into::into));
+            startup.iter().cloned().chain(request.arguments.into_iter().map(Into::into));
         *warnings() = Some(String::new());
         let outcome = Arguments::try_parse_from(arguments).map_err(Box::from).and_then(&run);
         let (code, output) = match outcome {

@@ -1,13 +1,14 @@
-//! Finds the device code in a binary, library, object, bundle, cubin or PTX file.
+//! Finds the device code in a binary, library, object, bundle, fatbin, cubin or PTX file.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use cukiln_formats::bundle::{self, Blob};
 use cukiln_formats::descriptor::KernelDescriptor;
 use cukiln_formats::digest::blake3_hex;
+use cukiln_formats::fatbin::{Fatbin, is_fatbin};
 use cukiln_formats::inventory::{Inventory, is_cubin};
-use cukiln_formats::json;
 use cukiln_formats::manifest::{Deferred, Image, ImageKind, Manifest, Provenance};
 use cukiln_formats::section::{self, Record};
 use cukiln_formats::sidecar::{self, Options, Sidecars};
@@ -41,7 +42,7 @@ pub struct Bundle<'a> {
     /// The ids of its Rust kernels and globals.
     pub instances: Option<Instances>,
     /// The payloads that it really holds, by name. No digest has been checked.
-    pub payloads: BTreeMap<String, &'a [u8]>,
+    pub payloads: BTreeMap<String, Cow<'a, [u8]>>,
 }
 
 impl<'a> Contents<'a> {
@@ -52,15 +53,16 @@ impl<'a> Contents<'a> {
         let read = || -> Result<Self> {
             let manifest_path = path.with_extension("manifest.json");
             if (bytes.is_empty() || bytes.starts_with(OXART_MAGIC))
-                && let Some(manifest) = files::read_if_present(&manifest_path)?
+                && let Some(manifest) = files::if_present(files::read_json(&manifest_path))?
             {
-                let manifest = json::parse(&manifest)
-                    .map_err(|error| files::FileError::Json(manifest_path, error))?;
                 let bundles = vec![Bundle::described(manifest, None, &bundle::blobs(bytes)?)];
                 return Ok(Self { bundles, descriptors: Vec::new() });
             }
-            let Some(kind) = loose_kind(bytes) else { return Self::parse(bytes) };
             let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if is_fatbin(bytes) {
+                return Self::fatbin(&name, bytes, &sidecars::read(path)?);
+            }
+            let Some(kind) = loose_kind(bytes) else { return Self::parse(bytes) };
             Self::loose(&name, kind, bytes, &sidecars::read(path)?)
         };
         read().map_err(|error| format!("{}: {error}", path.display()).into())
@@ -81,7 +83,9 @@ impl<'a> Contents<'a> {
         } else if bytes.starts_with(&object::elf::ELFMAG) {
             contents.add_elf(bytes)?;
         } else {
-            return Err("it is not a binary, library, object, bundle, cubin or PTX file".into());
+            return Err(
+                "it is not a binary, library, object, bundle, fatbin, cubin or PTX file".into()
+            );
         }
         contents.bundles.sort_by(|a, b| a.manifest.name.cmp(&b.manifest.name));
         Ok(contents)
@@ -90,7 +94,28 @@ impl<'a> Contents<'a> {
     fn loose(name: &str, kind: ImageKind, bytes: &'a [u8], sidecars: &Sidecars) -> Result<Self> {
         let mut bundle = Bundle::undescribed(name);
         let options = sidecars.options.unwrap_or_default();
-        bundle.add_image(name, kind, bytes, sidecars.kernels.clone(), options)?;
+        bundle.add_image(name, kind, bytes.into(), sidecars.kernels.clone(), options)?;
+        Ok(Self { bundles: vec![bundle], descriptors: Vec::new() })
+    }
+
+    fn fatbin(name: &str, bytes: &[u8], sidecars: &Sidecars) -> Result<Self> {
+        let fatbin = Fatbin::parse(bytes)?;
+        if fatbin.images.is_empty() {
+            return Err(format!("it has no cubin or PTX; it has {}", fatbin.contents()).into());
+        }
+        let mut bundle = Bundle::undescribed(name);
+        let options = sidecars.options.unwrap_or_default();
+        for (index, image) in fatbin.images.iter().enumerate() {
+            let kind = ImageKind::of(image.arch);
+            let name = format!("{}.{index}.{}", image.arch, kind.extension());
+            bundle.add_image(
+                &name,
+                kind,
+                image.bytes()?.into(),
+                sidecars.kernels.clone(),
+                options,
+            )?;
+        }
         Ok(Self { bundles: vec![bundle], descriptors: Vec::new() })
     }
 
@@ -170,9 +195,9 @@ impl<'a> Bundle<'a> {
     }
 
     /// The bytes of a payload.
-    pub fn payload(&self, name: &str) -> Result<&'a [u8]> {
+    pub fn payload(&self, name: &str) -> Result<&[u8]> {
         let missing = || bundle::BundleError::Missing(name.to_owned()).into();
-        self.payloads.get(name).copied().ok_or_else(missing)
+        self.payloads.get(name).map(|bytes| &**bytes).ok_or_else(missing)
     }
 
     /// What an image really holds.
@@ -182,7 +207,8 @@ impl<'a> Bundle<'a> {
 
     fn described(manifest: Manifest, instances: Option<Instances>, blobs: &[Blob<'a>]) -> Self {
         let payloads = blobs.iter().flat_map(|blob| &blob.payloads);
-        let payloads = payloads.map(|payload| (payload.name.to_owned(), payload.bytes)).collect();
+        let payloads =
+            payloads.map(|payload| (payload.name.to_owned(), payload.bytes.into())).collect();
         Self { manifest, has_manifest: true, instances, payloads }
     }
 
@@ -209,9 +235,9 @@ impl<'a> Bundle<'a> {
             let entries: Option<BTreeSet<_>> =
                 is_whole.then(|| bundle::kernel_entries(blob).map(String::from).collect());
             if let ImageKind::Cubin | ImageKind::Ptx = kind {
-                self.add_image(&name, kind, payload.bytes, entries, blob.compile_options)?;
+                self.add_image(&name, kind, payload.bytes.into(), entries, blob.compile_options)?;
             } else {
-                self.payloads.insert(name.clone(), payload.bytes);
+                self.payloads.insert(name.clone(), payload.bytes.into());
                 self.manifest.deferred.push(Deferred {
                     arch: blob.target.parse().ok(),
                     kind,
@@ -228,16 +254,17 @@ impl<'a> Bundle<'a> {
         &mut self,
         name: &str,
         kind: ImageKind,
-        bytes: &'a [u8],
+        bytes: Cow<'a, [u8]>,
         expected: Option<BTreeSet<String>>,
         options: Options,
     ) -> Result {
-        let Inventory { arch, entries, .. } = Inventory::read(kind, bytes)?;
+        let Inventory { arch, entries, .. } = Inventory::read(kind, &bytes)?;
         let mut names = expected.unwrap_or_default();
         names.extend(entries.keys().cloned());
         if let Err(place) = self.manifest.archs.binary_search(&arch) {
             self.manifest.archs.insert(place, arch);
         }
+        let digest = blake3_hex(&bytes);
         self.payloads.insert(name.to_owned(), bytes);
         self.manifest.images.push(Image {
             loading: Default::default(),
@@ -246,7 +273,7 @@ impl<'a> Bundle<'a> {
             payload: name.to_owned(),
             entries: names.into_iter().collect(),
             parameters: entries.into_iter().map(|(name, entry)| (name, entry.parameters)).collect(),
-            digest: blake3_hex(bytes),
+            digest,
             fma: options.fma_contraction_enabled(),
             line_info: sidecar::has_line_info(options),
             provenance: Provenance::default(),

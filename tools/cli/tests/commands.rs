@@ -372,3 +372,29 @@ fn doctor_reports_the_driver_and_the_toolkit() {
         "{report}"
     );
 }
+
+#[test]
+fn a_fatbin_shows_each_of_its_images() {
+    let scratch = Scratch::new();
+    let (oxart, manifest) = DEMO.pack();
+    let mut fatbinary = Command::new(cukiln_toolkit::fatbinary_for_test(scratch.0.path()));
+    fatbinary.current_dir(&scratch.0).args(["--64", "--compress-all", "--create=k.fatbin"]);
+    for image in &manifest.images {
+        scratch.write(&image.payload, bundle::payload(&oxart, image).unwrap());
+        let kind = if image.arch.is_virtual { "ptx" } else { "elf" };
+        let (number, file) = (image.arch.cc.number(), &image.payload);
+        fatbinary.arg(format!("--image3=kind={kind},sm={number},file={file}"));
+    }
+    assert!(fatbinary.status().unwrap().success());
+    let fatbin = scratch.0.path().join("k.fatbin");
+    assert_eq!(
+        cukiln(true, &[&"verify", &fatbin]).0,
+        "ok: 1 kernel, 3 images, 1 bundle, 0 launchers\n"
+    );
+    let (out, _) = cukiln(true, &[&"inspect", &fatbin]);
+    for image in manifest.images.iter().filter(|image| !image.arch.is_virtual) {
+        assert!(out.contains(&image.digest[..16]), "{out}");
+    }
+    scratch.write("k.kernels", "cuda-oxide expected-kernels v1\nabsent\n");
+    assert_refused(&fatbin, "absent");
+}

@@ -108,8 +108,8 @@ impl Module {
         Ok(Self { device: device.clone(), sources: sources.collect() })
     }
 
-    /// Links `.ll`, `.ltoir`, `.ptx`, `.cubin` and `.cu` files for this GPU. It fails unless every
-    /// kernel that their `.kernels` sidecars list is in the result.
+    /// Links `.ll`, `.ltoir`, `.ptx`, `.cubin`, `.fatbin` and `.cu` files for this GPU. It fails
+    /// unless the result has every kernel that their `.kernels` sidecars list, or that they define.
     pub fn from_files(device: &Device, paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
         let gpu = gpu_of(device)?;
         let finalized =

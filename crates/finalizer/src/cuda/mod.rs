@@ -61,10 +61,9 @@ pub fn compile(toolkit: &Toolkit, link: &Link, module: &Module) -> Result<Module
     let options: Vec<_> = options.chain(includes).collect();
     let ptx = nvidia::compile_cuda(&nvrtc, module, &headers::standard(link, module), &options);
     let ptx = ptx.map_err(|error| {
-        let says = |words| matches!(&error, Error::ToolFailed { log, .. } if log.contains(words));
-        if says("not allowed in JIT mode") || says("identifier \"cuda") {
+        if error.says("not allowed in JIT mode") || error.says("identifier \"cuda") {
             error.with_note(HOST_CODE)
-        } else if says("open source file") {
+        } else if error.says("open source file") {
             error.with_note(&headers::help(&nvrtc, &cuda_dirs))
         } else {
             error

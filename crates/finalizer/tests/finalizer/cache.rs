@@ -164,3 +164,11 @@ fn a_tool_that_is_replaced_is_hashed_again() {
         assert_eq!(cache.file_digest(&tool).unwrap(), sha256_file(&tool).unwrap());
     }
 }
+
+#[test]
+fn an_entry_that_is_larger_than_the_cache_is_a_miss() {
+    let (_files, cache, _) = setup();
+    cache.put("key", &[7; 1000]);
+    assert_eq!(cache.get("key").unwrap(), [7; 1000]);
+    assert_eq!(Cache::new(cache.dir(), 1000).get("key"), None);
+}

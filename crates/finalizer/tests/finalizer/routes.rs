@@ -49,14 +49,19 @@ fn rooted_links_and_unrooted_fails() {
 }
 
 #[test]
-fn hand_written_ir_is_checked_only_against_a_sidecar_that_is_there() {
+fn ir_with_no_sidecar_keeps_its_kernel_by_every_route() {
     let files = Files::new();
     let path = files.write("hand.ll", fill_ir(false));
     let load = || load::files(&toolkit(), None, &[&path], HOPPER);
-    let image = load().unwrap().image;
-    assert_eq!((image.arch, image.entries.len()), (arch("sm_90"), 0));
+    let built = ["sm_90", "compute_90"].map(|output| link(&toolkit(), output, &[&path]));
+    for result in built.into_iter().chain([load(), embedded(&toolkit(), None, &path, HOPPER)]) {
+        assert_eq!(result.unwrap().image.entries, ["fill"]);
+    }
+    let (_, manifest) = pack("demo", vec![], &[modules::read(&path).unwrap()]).unwrap();
+    assert_eq!(manifest.deferred[0].entries, ["fill"]);
+
     files.write("hand.kernels", "cuda-oxide expected-kernels v1\r\n");
-    load().unwrap();
+    assert_eq!(load().unwrap().image.entries, [""; 0]);
     files.write("hand.kernels", "cuda-oxide expected-kernels v1\r\nfill\r\n");
     assert_eq!(lost(load()).0, "fill");
 }
@@ -66,7 +71,9 @@ fn a_compilers_module_without_its_list_is_refused() {
     let files = Files::new();
     let path = files.emit("k.ll", fill_ir(true), "sm_90", &["fill"]);
     std::fs::remove_file(path.with_extension("kernels")).unwrap();
-    assert_fails(load::files(&toolkit(), None, &[&path], HOPPER), "rebuild the module");
+    assert_fails(load::files(&toolkit(), None, &[&path], HOPPER), "upgrade it, then rebuild");
+    std::fs::remove_file(path.with_extension("options")).unwrap();
+    assert_fails(load::files(&toolkit(), None, &[&path], HOPPER), "one; rebuild the module");
 }
 
 #[test]

@@ -126,3 +126,23 @@ fn what_nvrtc_cannot_take_says_what_to_do() {
     let bare = Toolkit::from_root(bare.parent().unwrap());
     assert_fails(compile(&bare, "#include <stdint.h>"), "has no headers; `cukiln fetch`");
 }
+
+#[test]
+fn a_hosts_launcher_is_left_out_of_the_image() {
+    let files = Files::new();
+    let source = "__device__ __noinline__ int seven() { return 7; }
+        __device__ int (*volatile pointer)() = seven;
+        template <class T> __global__ void k(T* p) { *p = pointer(); }
+        extern \"C\" void launch(int* p) { k<<<1, 1>>>(p); }";
+    let source = files.write("k.cu", source);
+    assert_eq!(link(&toolkit(), "sm_80", &[&source]).unwrap().image.entries, ["_Z1kIiEvPT_"]);
+    // With ptxas alone, as the driver assembles it: an undefined symbol would fail this.
+    let ptx = files.write("k.ptx", text(&toolkit(), &job("compute_80", &[&source])));
+    let whole = link(&only(&toolkit(), &[Tool::Ptxas]), "sm_80", &[&ptx]);
+    assert_eq!(whole.unwrap().image.entries, ["_Z1kIiEvPT_"]);
+
+    let nested = "__global__ void child() {} __global__ void parent() { child<<<1, 1>>>(); }";
+    for output in ["sm_80", "compute_80"] {
+        assert_fails(link(&toolkit(), output, &[&files.write("k.cu", nested)]), "libcudadevrt");
+    }
+}

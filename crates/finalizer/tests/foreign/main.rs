@@ -2,6 +2,8 @@
 //! every toolkit as an input.
 
 mod cuda;
+mod fatbins;
+mod ir;
 #[path = "../finalizer/support.rs"]
 #[allow(dead_code, reason = "the other suite uses the rest")]
 mod support;

@@ -6,6 +6,7 @@ use super::cubin::{self, CubinError};
 use super::model::Inventory;
 use super::ptx;
 use crate::arch::{Arch, Variant};
+use crate::ir::TooDeep;
 use crate::manifest::ImageKind;
 use crate::ptx::{SyntaxError, can_target};
 use crate::signature::Carrier;
@@ -20,6 +21,9 @@ pub enum ReadError {
     /// The PTX is damaged.
     #[error(transparent)]
     Ptx(#[from] SyntaxError),
+    /// The IR is past a limit.
+    #[error(transparent)]
+    Ir(#[from] TooDeep),
     /// It is NVVM IR or LTO IR.
     #[error("it is not finalized")]
     NotFinalized,
@@ -31,8 +35,8 @@ pub enum InventoryError {
     /// The link lost kernels.
     #[error(
         "the {output} lacks kernels that it must define\n  missing: {}\n  present: {}\n\
-         help: a link drops a kernel that `@llvm.used` does not root; otherwise check the names \
-         in the .kernels file (C++ mangles a name unless it is `extern \"C\"`)",
+         help: IR that has a .kernels file must list its kernels in `@llvm.used`, or a link drops \
+         them; otherwise check the names in that file (C++ mangles a name unless it is `extern \"C\"`)",
         list(missing),
         list(present)
     )]
@@ -119,12 +123,16 @@ impl Inventory {
     /// Fails unless this is a cubin for exactly `expected`, or PTX that can be assembled for it.
     pub fn require_arch(&self, expected: Arch) -> Result<(), InventoryError> {
         let found = self.arch;
-        let specific = |arch: Arch| arch.variant == Variant::Specific;
-        let serves = if found.is_virtual {
-            can_target(found, expected)
-        } else {
-            !expected.is_virtual && found.cc == expected.cc && specific(found) == specific(expected)
-        };
-        if serves { Ok(()) } else { Err(InventoryError::Arch { expected, found }) }
+        if serves(found, expected) { Ok(()) } else { Err(InventoryError::Arch { expected, found }) }
+    }
+}
+
+/// Whether `found` is that of a cubin for exactly `expected`, or of PTX that can be assembled for it.
+pub fn serves(found: Arch, expected: Arch) -> bool {
+    let specific = |arch: Arch| arch.variant == Variant::Specific;
+    if found.is_virtual {
+        can_target(found, expected)
+    } else {
+        !expected.is_virtual && found.cc == expected.cc && specific(found) == specific(expected)
     }
 }

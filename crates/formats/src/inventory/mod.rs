@@ -5,6 +5,6 @@ mod cubin;
 mod model;
 mod ptx;
 
-pub use self::check::{InventoryError, ReadError};
+pub use self::check::{InventoryError, ReadError, serves};
 pub use self::cubin::{CubinError, is_cubin};
 pub use self::model::{Entry, Inventory, Resources};

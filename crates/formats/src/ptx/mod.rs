@@ -4,12 +4,14 @@ pub(crate) mod lexer;
 mod merge;
 pub(crate) mod outline;
 mod program;
+mod prune;
 mod rewrite;
 pub(crate) mod sizes;
 
 pub use self::merge::{MergeError, merge};
 pub use self::outline::SyntaxError;
 pub use self::program::Program;
+pub use self::prune::without_unreached;
 pub use self::rewrite::{canonical, trim, with_version};
 use crate::arch::{Arch, Variant};
 

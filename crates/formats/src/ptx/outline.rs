@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::lexer::{Token, tokens};
 use crate::arch::Arch;
+use crate::limits::{NESTING, STATEMENTS};
 
 /// Text that is not PTX, as far as this crate reads it.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +22,12 @@ pub enum SyntaxError {
     /// It is cut short, or its braces do not match.
     #[error("it ends in the middle of a statement")]
     Unfinished,
+    /// Its brackets nest too deep.
+    #[error("its brackets nest more than {NESTING} deep, which is cukiln's limit")]
+    TooDeep,
+    /// It has too many top-level statements.
+    #[error("it has more than {STATEMENTS} top-level statements, which is cukiln's limit")]
+    TooManyStatements,
     /// This `.entry` has no name, or a parameter whose size is unknown.
     #[error("the declaration of the kernel {0:?} is malformed")]
     Kernel(String),
@@ -94,7 +101,14 @@ impl<'a> Outline<'a> {
         let (arch, target) = target(&mut tokens).ok_or(SyntaxError::NoTarget)?;
         let mut items = Vec::new();
         while let Some(first) = tokens.next() {
-            items.push(item(first, &mut tokens).ok_or(SyntaxError::Unfinished)?);
+            if items.len() == STATEMENTS {
+                return Err(SyntaxError::TooManyStatements);
+            }
+            let mut depth = 0;
+            let item = item(first, &mut tokens, &mut depth);
+            let problem =
+                || if depth > NESTING { SyntaxError::TooDeep } else { SyntaxError::Unfinished };
+            items.push(item.ok_or_else(problem)?);
         }
         Ok(Self { text, version, arch, target, items })
     }
@@ -125,9 +139,11 @@ fn target<'a>(
     }
 }
 
+/// Where there is no statement, `depth` is left at that of the brackets where it stopped.
 fn item<'a>(
     first: Token<'a>,
     rest: &mut Peekable<impl Iterator<Item = Token<'a>>>,
+    depth: &mut usize,
 ) -> Option<Item<'a>> {
     let span = first.start..first.end();
     let mut item = Item { kind: Kind::Variable, linkage: None, name: b"", span, body: None };
@@ -145,16 +161,15 @@ fn item<'a>(
         _ => {}
     }
 
-    let mut depth = 0usize;
     let mut token = first;
     loop {
         match token.text {
-            b"{" if depth == 0 && item.kind != Kind::Variable => {
-                (item.body, depth) = (Some(token.start), 1);
+            b"{" if *depth == 0 && item.kind != Kind::Variable => {
+                (item.body, *depth) = (Some(token.start), 1);
             }
-            b"{" | b"(" => depth += 1,
-            b"}" | b")" => depth = depth.checked_sub(1)?,
-            _ if depth > 0 => {}
+            b"{" | b"(" => *depth += 1,
+            b"}" | b")" => *depth = depth.checked_sub(1)?,
+            _ if *depth > 0 => {}
             b";" => break,
             b".entry" => item.kind = Kind::Entry,
             b".func" => item.kind = Kind::Function,
@@ -168,10 +183,10 @@ fn item<'a>(
             }
             _ => {}
         }
-        if depth == 0 && item.body.is_some() {
+        if *depth == 0 && item.body.is_some() {
             break;
         }
-        token = rest.next()?;
+        token = rest.next().filter(|_| *depth <= NESTING)?;
     }
     item.span.end = token.end();
     Some(item)

@@ -7,9 +7,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::sidecar;
+use cukiln_formats::{limits, sidecar};
 use cukiln_io::files;
 use cukiln_io::modules;
+use cukiln_plumbing::report::list;
 
 /// Links device code to a cubin or PTX, and fails unless every expected kernel is in it.
 #[derive(Parser)]
@@ -63,7 +64,7 @@ struct Arguments {
     /// Where to write what `cukiln-pack` needs to know of the image
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    /// .ptx, .ll, .ltoir, .cubin or .cu files, each with its sidecars beside it
+    /// .ptx, .ll, .ltoir, .cubin, .fatbin or .cu files, each with its sidecars beside it
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 }
@@ -85,7 +86,8 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let digests =
         [(Tool::NvJitLink, arguments.nvjitlink_digest), (Tool::Ptxas, arguments.ptxas_digest)];
     let toolkit = Toolkit::from_paths(given(paths));
-    let digests = given(digests).map(|(tool, path)| files::read_text(path).map(|it| (tool, it)));
+    let digests = given(digests)
+        .map(|(tool, path)| files::read_text_within(path, limits::ARGUMENTS).map(|it| (tool, it)));
     let modules = arguments.inputs.iter().map(modules::read).collect::<Result<_, _>>()?;
     let link = Link {
         options: sidecar::options(!arguments.no_fma, arguments.line_info),
@@ -96,7 +98,14 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
         tool_digests: digests.collect::<Result<_, _>>()?,
         ..Link::new(arguments.arch, modules)
     };
-    let finalized = finalize(&toolkit, None, &link)?;
+    let crashed = |signal: &str| {
+        let inputs = list(arguments.inputs.iter().map(|path| path.display()));
+        format!(
+            "the link of {inputs} died of {signal}\n\
+             help: NVIDIA's libraries may do so on IR with a very long chain of types or metadata"
+        )
+    };
+    let finalized = cukiln_worker::explain_signals(crashed, || finalize(&toolkit, None, &link))?;
     finalized.warnings.iter().for_each(|warning| cukiln_worker::warn(warning));
     files::write_atomic(arguments.output, &finalized.bytes)?;
     if let Some(path) = arguments.record {

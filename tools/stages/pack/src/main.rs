@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use cukiln_formats::limits;
 use cukiln_io::files;
 use cukiln_io::modules;
 use cukiln_packaging::pack;
@@ -40,7 +41,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     }
     let mut images = Vec::new();
     for (image, record) in arguments.image.iter().zip(&arguments.record) {
-        images.push((files::read(image)?, files::read_json(record)?));
+        images.push((files::read_within(image, limits::MODULE)?, files::read_json(record)?));
     }
     let deferred: Vec<_> =
         arguments.deferred.iter().map(modules::read).collect::<Result<_, _>>()?;
