@@ -107,5 +107,5 @@ ANCHOR_FILE = "anchor.a"
 
 # The extensions by which the finalizer knows a module and its sidecars. They belong to those file
 # formats, so a test of cargo-cukiln holds these lists to what the stages read and write.
-MODULE_EXTENSIONS = ["cu", "cubin", "ll", "ltoir", "ptx"]
+MODULE_EXTENSIONS = ["cu", "cubin", "fatbin", "ll", "ltoir", "ptx"]
 SIDECAR_EXTENSIONS = ["kernels", "options", "target"]

@@ -15,7 +15,7 @@ _SOURCE_ATTRS = {
     "hdrs": attr.label_list(doc = "Headers that the `.cu` files include, other than CUDA's and the standard ones.", allow_files = True),
     "includes": attr.string_list(doc = "Folders to search for headers, relative to this package."),
     "srcs": attr.label_list(
-        doc = "`.cu`, `.ll`, `.ltoir`, `.ptx` and `.cubin` modules, each with any sidecars beside it.",
+        doc = "`.cu`, `.ll`, `.ltoir`, `.ptx`, `.cubin` and `.fatbin` modules, each with any sidecars beside it.",
         allow_files = ["." + extension for extension in MODULE_EXTENSIONS + SIDECAR_EXTENSIONS],
     ),
 }
