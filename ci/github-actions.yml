@@ -21,7 +21,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: bazelbuild/setup-bazelisk@v3
-      - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
           path: ~/.cache/cukiln/downloads
@@ -35,6 +34,15 @@ jobs:
         with:
           name: gpu-tests
           path: bazel-bin/gpu_tests.tar.xz
+
+  # For a repository with cukiln's Nix template. It builds with the real nixpkgs.
+  nix:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: cachix/install-nix-action@v31
+      - run: nix build --print-build-logs
+      - run: nix develop --command cargo cukiln test
 
   # The GPU host needs only a driver.
   gpu:

@@ -7,6 +7,7 @@ umask and job count, with failing decoys for the machine's compilers and with no
 
 import contextlib
 import fcntl
+import itertools
 import os
 import pickle
 import re
@@ -27,10 +28,11 @@ import outputs
 import store
 from harness import Workspace, claim, require
 
-TARGETS = ["//examples/..."]
+EXAMPLES = ["//examples/..."]
+# Line info adds paths to the outputs: of a crate's own files, its dependencies' and C++ headers'.
+TARGETS = {"off": EXAMPLES, "on": ["//examples:ordinary_rust", "//examples:vecadd", "//examples/foreign:mixed"]}
 # The archives are not compared, so it is enough that the cold build makes them.
 ARCHIVES = ["//examples:gpu_tests", "//examples/foreign:gpu_tests", "//examples/shapes:gpu_tests"]
-COMPARED = ["--", *TARGETS, *(f"-{archive}" for archive in ARCHIVES)]
 LINE_INFO = {"off": "--no//rules:line_info", "on": "--//rules:line_info"}
 DECOYS = ["ar", "as", "c++", "cc", "clang", "g++", "gcc", "ld", "ld.lld", "llc", "nvcc", "ptxas", "rustc"]
 EXECUTOR = ["--config=remote", f"--remote_executor={cluster.ADDRESS}", "--remote_download_all"]
@@ -50,11 +52,11 @@ def furnish(home: Path) -> None:
     (cache / "downloads").mkdir()
     lock = store.read_lock()
     wheels = lock["cuda"]["toolkits"][lock["cuda"]["default"]]["wheels"]
-    for package in [*lock["conda"]["bazel"], *lock["conda"]["host"], *lock["debian"]["groups"]["bazel"], *wheels]:
+    groups = [lock["conda"]["bazel"], lock["conda"]["host"], lock["debian"]["groups"]["bazel"], wheels]
+    for package in itertools.chain([lock["rattler"]], *groups):
         shutil.copy(store.cache("downloads") / package["sha256"], cache / "downloads")
     store.run("cp", "--archive", *store.cache("unpacked").glob("crates-*"), cache / "unpacked")
     (home / "cuda/bin").mkdir(parents=True)
-    shutil.copy(conda.program(), home / "cuda/bin/micromamba")
     (home / "decoys-used").touch()
     for name in DECOYS:
         decoy = home / "cuda/bin" / name
@@ -138,21 +140,21 @@ def check_offline(expected: dict[str, dict[outputs.Output, str]]) -> None:
         with clone(home, "second/clone") as second, clone(home, "third") as third:
             for setting, flag in LINE_INFO.items():
                 with claim(f"line info {setting}: every action runs on the executor, offline, beside decoys"):
-                    spawns = second.spawns("build", *EXECUTOR, flag, *(TARGETS if setting == "off" else COMPARED))
+                    spawns = second.spawns("build", *EXECUTOR, flag, *TARGETS[setting])
                     used = (home / "decoys-used").read_text()
                     require(not used, f"decoys were run:\n{used}")
                     if setting == "off":
                         require_runner(spawns, "remote")
                 with claim(f"line info {setting}: the stages, tools and binaries have this clone's bytes"):
-                    fresh = outputs.digests(second, TARGETS, flag)
-                    outputs.require_same(expected[setting], fresh)
-            with claim("binaries run on glibc 2.28"):
-                require_portable(second, list(fresh))
+                    fresh = outputs.digests(second, TARGETS[setting], flag)
+                    outputs.require_same(expected[setting], fresh, has_c=setting == "off")
+                with claim(f"line info {setting}: binaries run on glibc 2.28"):
+                    require_portable(second, list(fresh))
             with claim("GPU tests reach the worker for their arch, and build actions do not"):
                 check_routing(second, grid)
             with claim("a third clone gets all its actions from the cache"):
                 cache = ["--config=cache", f"--remote_cache={cluster.ADDRESS}", "--remote_download_minimal"]
-                require_runner(third.spawns("build", *cache, *TARGETS), "remote cache hit")
+                require_runner(third.spawns("build", *cache, *EXAMPLES), "remote cache hit")
 
 
 def check() -> None:
@@ -164,8 +166,8 @@ def check() -> None:
     here = Workspace()
     expected = {}
     for setting, flag in LINE_INFO.items():
-        here.bazel("build", "--remote_download_all", flag, *COMPARED)
-        expected[setting] = outputs.digests(here, TARGETS, flag)
+        here.bazel("build", "--remote_download_all", flag, "--", *TARGETS[setting], *(f"-{it}" for it in ARCHIVES))
+        expected[setting] = outputs.digests(here, TARGETS[setting], flag)
     offline = ["unshare", "--net", sys.executable, __file__, OFFLINE]
     sys.exit(subprocess.run(offline, input=pickle.dumps(expected), check=False).returncode)
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import nix
+import nix_store
 from harness import ROOT, require
 
 
@@ -46,4 +46,4 @@ def plain(clients: Path) -> Nix:
     # A fetch mostly waits, so several run for each core.
     jobs = str(2 * (os.cpu_count() or 1))
     override = ["--override-input", "nixpkgs", f"path:{clients}"]
-    return Nix([nix.program()], ["--option", "sandbox", "relaxed", "--max-jobs", jobs, *override])
+    return Nix([nix_store.program()], ["--option", "sandbox", "relaxed", "--max-jobs", jobs, *override])

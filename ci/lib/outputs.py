@@ -62,9 +62,11 @@ def require_bazels(target: str, images: Iterable[Path]) -> None:
     require(len(others) == 3 and others <= bazels, f"the images are {others}, and Bazel's are {bazels}")
 
 
-def require_same(expected: Mapping[Output, str], fresh: Mapping[Output, str]) -> None:
+def require_same(expected: Mapping[Output, str], fresh: Mapping[Output, str], *, has_c: bool) -> None:
     """Requires each output of a fresh clone's build to be in `expected`, which may hold more."""
-    absent = {STAGES[stage] for stage in range(len(STAGES))} - {STAGES[output.stage] for output in fresh}
+    absent = {stage for stage in STAGES if has_c or not stage.startswith("Cpp")} - {
+        STAGES[output.stage] for output in fresh
+    }
     require(not absent, f"no output of {sorted(absent)} was compared")
     different = sorted(output for output in fresh if expected.get(output) != fresh[output])
     if different:

@@ -1,7 +1,6 @@
-"""The builder of Nix's fixed-output derivations. It writes one pinned input to $out."""
+"""The builder of Nix's fixed-output derivations. It takes a request as JSON, and the path to write."""
 
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -12,21 +11,17 @@ import seed
 import store
 
 
-def keep_downloads() -> None:
-    """Puts in the cache what other derivations have fetched, so that it is not fetched again."""
-    for digest, path in json.loads(os.environ["downloads"]).items():
+def fetch(kind: str, package: store.Package, downloads: dict[str, str], out: str) -> str:
+    """`downloads` are the files, by digest, that other derivations have fetched for this one."""
+    for digest, path in downloads.items():
         (store.cache("downloads") / digest).symlink_to(path)
-
-
-def fetch(kind: str, out: Path) -> Path:
-    keep_downloads()
     if kind == "seed":
-        seed.lay_out(out)
+        seed.lay_out(Path(out))
     else:
         client = {"conda": conda.download, "wheel": pypi.download}[kind]
-        shutil.copy(store.downloads([json.loads(os.environ["package"])], client)[0], out)
+        shutil.copy(store.downloads([package], client)[0], out)
     return out
 
 
 if __name__ == "__main__":
-    store.main(lambda: fetch(sys.argv[1], Path(os.environ["out"])))
+    store.main(lambda: fetch(**json.loads(sys.argv[1]), out=sys.argv[2]))

@@ -7,7 +7,7 @@ import conda
 import store
 
 GLIBC = "x86_64-conda-linux-gnu/sysroot/lib64"
-GLIBC_FILES = ["ld-linux-x86-64.so.2", *"libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1".split()]
+GLIBC_FILES = ["ld-linux-x86-64.so.2", "libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "librt.so.1"]
 
 
 def lay_out(folder: Path) -> None:

@@ -22,9 +22,8 @@ let
   python = pkgs.python3.withPackages (modules: [ modules.pip ]);
   # `downloads` are those that it reads, by digest.
   bootstrap = kind: package: downloads:
-    online pkgs.stdenv.shell "${python}/bin/python3 -B ${../../../tools/bootstrap}/nix_input.py ${kind}" {
-      package = toJSON package;
-      downloads = toJSON downloads;
+    online pkgs.stdenv.shell ''${python}/bin/python3 -B ${../../../tools/bootstrap}/nix_input.py "$request" "$out"'' {
+      request = toJSON { inherit kind package downloads; };
       # rattler's wheel needs libgcc_s.
       LD_LIBRARY_PATH = "${pkgs.lib.getLib pkgs.stdenv.cc.cc}/lib";
     };
@@ -34,7 +33,7 @@ rec {
   wheel = package: download package.sha256 (bootstrap "wheel" package { });
   conda = package: download package.sha256 (bootstrap "conda" package (byDigest wheel [ lock.rattler ]));
   seed = fixed "cukiln-seed-files" "recursive" lock.nix-seed-sha256
-    (bootstrap "seed" null (byDigest wheel [ lock.rattler ] // byDigest conda lock.conda.nix-seed));
+    (bootstrap "seed" { } (byDigest wheel [ lock.rattler ] // byDigest conda lock.conda.nix-seed));
   crate = lockFile: { name, version, checksum, ... }:
     download checksum (online shell ". ${./crate.sh}" { inherit lockFile version; crate = name; PATH = cargoPath; });
 }
