@@ -94,7 +94,7 @@ def downloads(
 
     def is_kept(package: Package) -> bool:
         path = folder / package["sha256"]
-        return path.is_file() and sha256(path) == package["sha256"]
+        return path.is_file() and sha256(path) == path.name
 
     missing = [package for package in packages if not is_kept(package)]
     if missing:
