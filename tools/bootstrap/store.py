@@ -93,7 +93,7 @@ def downloads(
     folder = cache("downloads")
 
     def is_kept(package: Package) -> bool:
-        path = folder / package["sha256"]
+        path: Path = folder / package["sha256"]
         return path.is_file() and sha256(path) == path.name
 
     missing = [package for package in packages if not is_kept(package)]

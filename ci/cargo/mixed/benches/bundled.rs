@@ -1,7 +1,5 @@
 //! Prints its own path, so that the check can see its device code.
 
-use mixed as _;
-
 fn main() -> std::io::Result<()> {
     println!("{}", std::env::current_exe()?.display());
     Ok(())

@@ -20,8 +20,9 @@ fn folder(name: &str, id: &str) -> String {
 }
 
 impl Crate {
-    /// The static libraries, with an anchor each, that this build links into the crate `id`.
-    pub(super) fn device_code(&mut self, id: &str) -> Result<Vec<Vec<u8>>> {
+    /// The static library with the anchor of the crate `id`, where this build links one. Those of
+    /// the package's `bundles` go into the record.
+    pub(super) fn device_code(&mut self, id: &str) -> Result<Option<PathBuf>> {
         stages::remove_dir(&self.unit.work_dir())?;
         files::create_dir(self.unit.work_dir())?;
         let table = Table::of_package(&self.manifest)?;
@@ -32,17 +33,25 @@ impl Crate {
             .merge(table.device_deps.clone().unwrap_or_default().within(package_dir));
         self.source_files = self.record.device_deps.files()?;
 
-        let mut archives = Vec::from_iter(self.rust_kernels(id, &table)?);
         for (name, sources) in &table.bundles {
             let id = format!("{}/bundle:{name}", id.split('/').next().unwrap_or(id));
-            // A program gets it from the package's library, if there is one.
-            if self.record.bundles.insert(id.clone()) {
+            // The package's library has built it, if there is one.
+            if !self.record.bundles.contains_key(&id) {
                 let sources = sources.clone().within(package_dir);
                 self.source_files.extend(sources.files()?);
-                archives.extend(self.bundle(&id, &sources, &table)?);
+                let archive = self.keep(self.bundle(&id, &sources, &table)?)?;
+                self.record.bundles.insert(id, archive);
             }
         }
-        Ok(archives)
+        self.keep(self.rust_kernels(id, &table)?)
+    }
+
+    /// Writes an archive under its digest, so that a cache of rustc's outputs sees when it changes.
+    fn keep(&self, archive: Option<Vec<u8>>) -> Result<Option<PathBuf>> {
+        let Some(archive) = archive else { return Ok(None) };
+        let path = self.unit.work_dir().join(format!("libcukiln_{:.16}.a", blake3_hex(&archive)));
+        files::write_atomic(&path, &archive)?;
+        Ok(Some(path))
     }
 
     fn rust_kernels(&self, id: &str, table: &Table) -> Result<Option<Vec<u8>>> {

@@ -101,11 +101,14 @@ impl Invocation {
         self.out_dir.join(format!("{}.d", self.output_stem()))
     }
 
+    pub fn makes(&self, crate_type: &str) -> bool {
+        self.values("--crate-type").any(|it| it == crate_type)
+    }
+
     /// The programs and shared libraries that it writes.
     pub fn linked_outputs(&self) -> Vec<PathBuf> {
         let stem = self.output_stem();
-        let is_shared = self.values("--crate-type").any(|kind| kind == "cdylib");
-        let names = [(is_shared, format!("lib{stem}.so")), (self.kind() != "lib", stem)];
+        let names = [(self.makes("cdylib"), format!("lib{stem}.so")), (self.kind() != "lib", stem)];
         names.into_iter().filter(|it| it.0).map(|it| self.out_dir.join(it.1)).collect()
     }
 

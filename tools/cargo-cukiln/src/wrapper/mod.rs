@@ -17,7 +17,6 @@ use std::process::{Command, ExitCode};
 use cukiln_cli::contents::Contents;
 use cukiln_cli::expansions::Recipe;
 use cukiln_cli::verify;
-use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::stage::VERSION;
 use cukiln_io::files;
 use cukiln_plumbing::report::describe;
@@ -49,6 +48,14 @@ fn variable(name: &str) -> Result<String> {
     std::env::var(name).map_err(|error| format!("{name}: {error}").into())
 }
 
+/// Has rustc put all of the static library `libNAME.a` into what it makes.
+fn link_whole(rustc: &mut Command, archive: &Path) {
+    let stem = archive.file_stem().unwrap_or_default().to_string_lossy();
+    rustc.arg(format!("-lstatic:+whole-archive={}", stem.trim_start_matches("lib")));
+    let dir = archive.parent().unwrap_or(archive);
+    rustc.arg("-L").arg(OsString::from_iter(["native=".as_ref(), dir.as_os_str()]));
+}
+
 /// One crate of a program.
 struct Crate {
     settings: Settings,
@@ -78,7 +85,10 @@ impl Crate {
             reaches_macros |= theirs.expansion.is_some();
             record.kernel_crates.extend(theirs.kernel_crates);
             record.device_deps.merge(theirs.device_deps);
-            record.bundles.extend(theirs.bundles);
+            for (id, archive) in theirs.bundles {
+                let is_held = record.bundles.get(&id).is_some_and(Option::is_none);
+                record.bundles.insert(id, archive.filter(|_| !is_held));
+            }
             record.dependencies.extend(theirs.dependencies.into_iter().chain([dependency.stem]));
         }
         let id = format!("{name}@{version}/{}/{}", rustc.kind(), rustc.crate_name);
@@ -123,11 +133,14 @@ impl Crate {
         }
         let mut is_anchored = false;
         if let Some(id) = self.id.clone() {
-            for archive in self.device_code(&id)? {
-                self.link(&mut host, &archive)?;
+            if let Some(archive) = self.device_code(&id)? {
+                // A crate that only instantiates another's kernel never refers to its own anchor, so
+                // the linker would drop it unless it took the whole archive.
+                link_whole(&mut host, &archive);
                 host.env(&POLICY.anchor_variable, &id);
                 is_anchored = true;
             }
+            self.link_bundles(&mut host);
         }
         self.unit.write(&mut self.record)?;
         if !host.status()?.success() {
@@ -141,16 +154,22 @@ impl Crate {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Has the host pass link a static library that holds an anchor.
-    fn link(&self, host: &mut Command, archive: &[u8]) -> Result {
-        // With its digest in its name, a cache of rustc's outputs cannot miss that it has changed.
-        let (library, dir) = (format!("cukiln_{:.16}", blake3_hex(archive)), self.unit.work_dir());
-        files::write_atomic(dir.join(format!("lib{library}.a")), archive)?;
-        // A crate that only instantiates another's kernel never refers to its own anchor, so the
-        // linker would drop it without `+whole-archive`.
-        host.arg(format!("-lstatic:+whole-archive={library}"));
-        host.arg("-L").arg(OsString::from_iter(["native=".into(), dir.into_os_string()]));
-        Ok(())
+    /// Adds the `bundles` to what this links. They stay out of an rlib, which rustc leaves out of a
+    /// program that names nothing in it.
+    fn link_bundles(&mut self, host: &mut Command) {
+        for bundle in self.record.bundles.values_mut() {
+            if self.rustc.makes("staticlib") {
+                bundle.take().inspect(|archive| link_whole(host, archive));
+            } else if let Some(archive) = bundle {
+                for argument in [
+                    "-Wl,--whole-archive".as_ref(),
+                    archive.as_os_str(),
+                    "-Wl,--no-whole-archive".as_ref(),
+                ] {
+                    host.arg(OsString::from_iter(["-Clink-arg=".as_ref(), argument]));
+                }
+            }
+        }
     }
 
     /// Runs the device pass into `unit`. Unless it `is_announced`, cukiln's macros expand as they

@@ -48,9 +48,9 @@ pub struct Record {
     /// The `device-deps` of its package and of all that it links.
     #[serde(default)]
     pub device_deps: Sources,
-    /// The ids of the `bundles` that it or a crate that it links embeds.
+    /// The `bundles` of those packages by id, each with its archive unless a library holds it already.
     #[serde(default)]
-    pub bundles: BTreeSet<String>,
+    pub bundles: BTreeMap<String, Option<PathBuf>>,
     /// The length of each file of its device pass, by name.
     #[serde(default)]
     pub sizes: BTreeMap<PathBuf, u64>,
