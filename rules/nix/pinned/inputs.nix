@@ -3,8 +3,8 @@
 { system, lock, pkgs, shell, cargoPath }:
 let
   inherit (builtins) listToAttrs toJSON;
-  # With no builder to describe, nixpkgs is never evaluated, and so never fetched.
-  isStored = pkgs == null || builtins.getEnv "CUKILN_STORE_IS_FILLED" != "";
+  # With no builder to describe, nixpkgs is never evaluated, and so never fetched. So `pkgs` is tested last.
+  isStored = builtins.getEnv "CUKILN_STORE_IS_FILLED" != "" || pkgs == null;
 
   fixed = name: outputHashMode: outputHash: fetcher: derivation (
     { inherit name system outputHash outputHashMode; outputHashAlgo = "sha256"; }
