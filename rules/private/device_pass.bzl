@@ -1,13 +1,16 @@
 """Compiles crates a second time, to unoptimised bitcode, by replaying rules_rust's own actions.
 
-The two passes must agree on crate identity, environment and cfgs, which a transition would not
-keep. This is the only file that depends on the shape of the `Rustc` action.
+The two passes must agree on crate identity, environment and cfgs, which a transition would not keep.
+
+A crate is host-only if there is no action to replay, as when an aspect generates and compiles it, or
+if such a crate depends on it. The device pass reads the host's metadata for those, and has no bitcode.
 """
 
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_rust//rust:defs.bzl", "rust_common")
 load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE", "DEVICE_PASS_VARIABLE", "KERNEL_DEBUG_INFO")
 load(":providers.bzl", "CudaCrateInfo")
+load(":rustc_action.bzl", "host_pass")
 load(":rustc_flags.bzl", "device_flags")
 
 visibility("//rules/...")
@@ -15,8 +18,8 @@ visibility("//rules/...")
 DevicePassInfo = provider(
     "The device pass of a crate and of all that it depends on.",
     fields = {
-        "bitcode": "File: the crate's own bitcode, or None for a target that is not a crate.",
-        "closure": "depset: the `host` output, device `metadata` and `bitcode` of each crate reached, its `expansion`, and if it `uses_cukiln`.",
+        "bitcode": "File: the crate's own bitcode, or None for a target that compiles no crate.",
+        "closure": "depset: what `_compile` returned for each crate reached.",
         "dependencies": "list[File]: the bitcode of the crates that it links.",
         "expansion": "struct: how to compile the crate again, if it reaches a procedural macro; else None. See `recipe_of`.",
         "kernel_crates": "list[str]: the names of those among them that depend on cukiln, however indirectly.",
@@ -24,11 +27,13 @@ DevicePassInfo = provider(
     },
 )
 
-# These make rules_rust's process wrapper write or parse JSON diagnostics, which the device pass does not ask for.
-_HOST_WRAPPER_FLAGS = ["--output-file", "--rustc-output-format"]
+# crate_universe's aliases name their crate in `actual`, and those that with_cfg makes in `exports`.
+_CRATE_ATTRIBUTES = ["actual", "crate", "deps", "exports"]
 
-def _surprise(target, what):
-    fail("cukiln cannot compile {} for the GPU: {}. See docs/versions.md for the versions of rules_rust that it knows.".format(target.label, what))
+_HIDES_CUKILN = (
+    "cukiln cannot compile {} for the GPU. It links {}, which depends on cukiln but can be compiled only for " +
+    "the host: it is generated, or lies behind a rule that names it in none of " + ", ".join(_CRATE_ATTRIBUTES) + "."
+)
 
 def _outputs(folder, stem):
     return ["--out-dir", folder, "--emit=metadata={0}/{1}.rmeta,llvm-bc={0}/{1}.bc".format(folder, stem)]
@@ -37,105 +42,141 @@ def recipe_of(expansion, folder):
     """Returns a command that compiles a crate to `folder`/`expansion.stem`.bc, as the host pass expands it."""
     return struct(program = expansion.program.path, arguments = list(expansion.wrapper_flags + expansion.flags) + _outputs(folder, expansion.stem), dir = ".", variables = dict(expansion.env))
 
-def _linked_crates(target, closure):
-    """Returns each crate that `target` links, with its device pass."""
-    passes = {entry.host: entry for entry in closure.to_list()}
-    return [
-        (crate, passes.get(crate.output) or _surprise(target, "its dependency {} is not built by a rust_library".format(crate.owner)))
-        for crate in target[rust_common.dep_info].transitive_crates.to_list()
-        if crate.type != "proc-macro"
-    ]
+def _linked(crates):
+    return [crate for crate in crates.to_list() if crate.type != "proc-macro"]
 
-def _as_linked(target, crate, flags):
-    """Gives `NAME.crate` the `-C metadata` of `NAME.linked`, as newer rules_rust derives a test's from its label."""
-    if not crate.is_test or not [flag for flag in flags if flag.startswith("--codegen=metadata=")]:
-        return flags
-    own, linked = [
-        "--codegen=metadata=-{}".format(abs(hash(crate.root.path) + hash(repr(label))))
-        for label in [target.label, target.label.same_package_label(target.label.name.removesuffix(".crate") + ".linked")]
-    ]
-    if own not in flags:
-        _surprise(target, "its `-C metadata` is not the hash of its root and label")
-    return [linked if flag == own else flag for flag in flags]
-
-def _replay(target, ctx, closure, reaches_macros):
-    crate = target[rust_common.crate_info]
-    actions = [action for action in target.actions if action.mnemonic == "Rustc"]
-    if len(actions) != 1 or "--" not in (actions[0].argv or []):
-        _surprise(target, "it has no single Rustc action behind the process wrapper")
-    action = actions[0]
-    argv = action.argv
-    separator = argv.index("--")
-    wrapper_flags = argv[1:separator]
-
-    linked = _linked_crates(target, closure)
-    replaced = {file: entry.metadata for dep, entry in linked for file in [dep.output, dep.metadata] if file}
+def _compile(ctx, host, passes, reaches_macros, folder):
+    """Declares one crate's device pass, against `passes`: those of its dependencies, by their host outputs."""
+    linked = _linked(host.crates)
+    replayed = [(dep, passes[dep.output]) for dep in linked if dep.output in passes]
+    replaced = {file: entry.metadata for dep, entry in replayed for file in [dep.output, dep.metadata] if file}
     native_libraries = {
         file: None
-        for linker_input in target[rust_common.dep_info].transitive_noncrates.to_list()
+        for linker_input in host.linker_inputs.to_list()
         for library in linker_input.libraries
         for file in [library.static_library, library.pic_static_library, library.dynamic_library]
     }
-    inputs = [replaced.get(file, file) for file in action.inputs.to_list() if file not in native_libraries]
+    inputs = [replaced.get(file, file) for file in host.inputs.to_list() if file not in native_libraries]
 
-    stem = crate.output.basename.removesuffix(".rlib") if crate.type in ["lib", "rlib"] else crate.name
-    metadata, bitcode = [
-        ctx.actions.declare_file("_device/{}/{}.{}".format(target.label.name, stem, extension))
-        for extension in ["rmeta", "bc"]
-    ]
-    flags = device_flags(_as_linked(target, crate, argv[separator + 2:]), {host.path: device for host, device in replaced.items()})
-    flags.append("-Cdebuginfo={}".format(KERNEL_DEBUG_INFO if ANCHOR_VARIABLE in action.env else int(ctx.attr._line_info[BuildSettingInfo].value)))
+    env = dict(host.env)
+    flags = device_flags(host.flags, {file.path: device for file, device in replaced.items()})
+    flags.append("-Cdebuginfo={}".format(KERNEL_DEBUG_INFO if ANCHOR_VARIABLE in env else int(ctx.attr._line_info[BuildSettingInfo].value)))
+    reads_host_crates = len(replayed) < len(linked)
+    if reads_host_crates:
+        # Or rustc would take, say, `Range<usize>::next` from a host-only crate that also instantiates
+        # it, and a kernel would lack its bitcode. No stable flag says this at opt-level 0.
+        flags.append("-Zshare-generics=no")
+        env["RUSTC_BOOTSTRAP"] = "1"
 
-    # A depset takes only immutable values, so the lists become tuples.
     rustc = struct(
-        name = crate.name,
-        stem = stem,
-        program = [file for file in inputs if file.path == argv[0]][0],
-        wrapper_flags = tuple([
-            argument
-            for index, argument in enumerate(wrapper_flags)
-            if argument not in _HOST_WRAPPER_FLAGS and (index == 0 or wrapper_flags[index - 1] not in _HOST_WRAPPER_FLAGS)
-        ] + ["--", argv[separator + 1]]),
+        name = host.name,
+        stem = host.stem,
+        program = [file for file in inputs if file.path == host.program][0],
+        wrapper_flags = host.wrapper_flags,
         flags = tuple(flags),
-        env = tuple(action.env.items()),
+        env = tuple(env.items()),
         inputs = depset(inputs),
     )
+    metadata, bitcode = [ctx.actions.declare_file("{}/{}.{}".format(folder, host.stem, extension)) for extension in ["rmeta", "bc"]]
     args = ctx.actions.args().set_param_file_format("multiline").use_param_file("@%s")
     ctx.actions.run(
         executable = rustc.program,
-        arguments = list(rustc.wrapper_flags) + [args.add_all(flags).add_all(_outputs(bitcode.dirname, stem))],
-        env = action.env | {DEVICE_PASS_VARIABLE: "1"},
+        arguments = list(rustc.wrapper_flags) + [args.add_all(flags).add_all(_outputs(bitcode.dirname, host.stem))],
+        env = env | {DEVICE_PASS_VARIABLE: "1"},
         inputs = rustc.inputs,
         outputs = [metadata, bitcode],
         mnemonic = "CukilnRustc",
-        progress_message = "Compiling %{label} to bitcode",
+        progress_message = "Compiling %{label} to bitcode" if host.output.owner == ctx.label else "Compiling {} to bitcode for %{{label}}".format(host.name),
         toolchain = "@rules_rust//rust:toolchain_type",
     )
-
-    uses_cukiln = "cukiln" in [dep.name for dep, _ in linked]
-    reaches_macros = reaches_macros and crate.name != "cukiln"
-    expansion = rustc if reaches_macros else None
-    return DevicePassInfo(
+    return struct(
+        host = host,
+        metadata = metadata,
         bitcode = bitcode,
-        closure = depset([struct(host = crate.output, metadata = metadata, bitcode = bitcode, uses_cukiln = uses_cukiln, expansion = expansion)], transitive = [closure]),
-        dependencies = [entry.bitcode for _, entry in linked],
-        expansion = expansion,
-        kernel_crates = [dep.name for dep, entry in linked if entry.uses_cukiln],
+        against = depset([entry.metadata for _, entry in replayed]),
+        reads_host_crates = reads_host_crates,
+        uses_cukiln = "cukiln" in [dep.name for dep in linked],
+        expansion = rustc if reaches_macros else None,
+    )
+
+def _host_only(ctx, generated):
+    """Returns the outputs of these crates and of all that they depend on."""
+    outputs = {}
+    for crate in generated:
+        variants = crate.deps.to_list()
+        groups = [variant.crate_group_info for variant in variants if getattr(variant, "crate_group_info", None)]
+        variants += [variant for group in groups for variant in group.dep_variant_infos.to_list()]
+        direct = [variant for variant in variants if variant.crate_info]
+        for dep in depset([crate] + [variant.crate_info for variant in direct], transitive = [variant.dep_info.transitive_crates for variant in direct]).to_list():
+            if dep.name == "cukiln":
+                fail(_HIDES_CUKILN.format(ctx.label, crate.owner))
+            outputs[dep.output] = None
+    return outputs
+
+def _agreeing_passes(ctx, linked, candidates):
+    """Returns a device pass for each of `linked` that is not host-only, by its host output.
+
+    rustc refuses to load both the host's and the device's metadata of one crate. So a library that
+    was compiled against the device's, and here meets a generated crate that needs the host's, is
+    compiled once more.
+    """
+    host_only = _host_only(ctx, [crate for crate in linked if crate.output not in candidates])
+    needs = {
+        crate.output: _linked(candidates[crate.output][0].host.crates)
+        for crate in linked
+        if crate.output not in host_only
+    }
+    passes = {}
+
+    # A crate links more crates than any of its dependencies does, so those come first.
+    for output in sorted(needs, key = lambda output: len(needs[output])):
+        wanted = {passes[dep.output].metadata: None for dep in needs[output] if dep.output in passes}
+        fitting = [entry for entry in candidates[output] if {file: None for file in entry.against.to_list()} == wanted]
+        first = candidates[output][0]
+        folder = "_device/{}.again/{}".format(ctx.label.name, len(passes))
+        passes[output] = fitting[0] if fitting else _compile(ctx, first.host, passes, bool(first.expansion), folder)
+    return passes
+
+def _replay(ctx, host, closure, reaches_macros):
+    linked = _linked(host.crates)
+    entries = closure.to_list()
+    candidates = {}
+    for entry in entries:
+        candidates.setdefault(entry.host.output, []).append(entry)
+    if any([entry.reads_host_crates for entry in entries] + [crate.output not in candidates for crate in linked]):
+        passes = _agreeing_passes(ctx, linked, candidates)
+        closure = depset(passes.values())
+    else:
+        passes = {entry.host.output: entry for entry in entries}
+
+    reaches_macros = reaches_macros and host.name != "cukiln"
+    own = _compile(ctx, host, passes, reaches_macros, "_device/" + ctx.label.name)
+    dependencies = [passes[crate.output] for crate in linked if crate.output in passes]
+    return DevicePassInfo(
+        bitcode = own.bitcode,
+        closure = depset([own], transitive = [closure]),
+        dependencies = [entry.bitcode for entry in dependencies],
+        expansion = own.expansion,
+        kernel_crates = [entry.host.name for entry in dependencies if entry.uses_cukiln],
         reaches_macros = reaches_macros,
     )
 
 def _device_pass_impl(target, ctx):
-    deps = getattr(ctx.rule.attr, "deps", []) + [getattr(ctx.rule.attr, "crate", None)]
+    # An attribute of one label becomes a list under a transition.
+    values = [getattr(ctx.rule.attr, name, None) for name in _CRATE_ATTRIBUTES]
+    deps = [dep for value in values for dep in (value if type(value) == "list" else [value])]
     passes = [dep[DevicePassInfo] for dep in deps if type(dep) == "Target" and DevicePassInfo in dep]
     closure = depset(transitive = [info.closure for info in passes])
     reaches_macros = any(getattr(ctx.rule.attr, "proc_macro_deps", []) + [info.reaches_macros for info in passes])
     if rust_common.crate_info in target and CudaCrateInfo not in target and target[rust_common.crate_info].type != "proc-macro":
-        return [_replay(target, ctx, closure, reaches_macros)]
+        host = host_pass(target, ctx.rule.kind)
+        if host:
+            return [_replay(ctx, host, closure, reaches_macros)]
     return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], expansion = None, kernel_crates = [], reaches_macros = reaches_macros)]
 
 device_pass = aspect(
     implementation = _device_pass_impl,
-    attr_aspects = ["crate", "deps"],
+    attr_aspects = _CRATE_ATTRIBUTES,
     attrs = {"_line_info": attr.label(default = "//rules:line_info")},
     toolchains = ["@rules_rust//rust:toolchain_type"],
 )
