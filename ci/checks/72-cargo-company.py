@@ -83,14 +83,12 @@ def check_commands(user: User, package: Path) -> None:
         require(has_bundle(Path(printed.strip())), "the benchmark has none")
         user.cargo(user.home, "cukiln", "install", "--debug", "--locked", "--path", package, "--root", user.home)
         require(has_bundle(user.home / "bin/mixed"), "the installed program has none")
-    with claim("clippy gives its lints, and refuses what no GPU can run"):
+    with claim("clippy gives its lints"):
         source = package / "src/main.rs"
         user.cargo(package, "cukiln", "clippy", "--bin=mixed", "--", "-Dwarnings")
         edit(source, "x + 1", "x * 1")
         user.refused(package, "cukiln clippy --bin=mixed -- -Dwarnings", "identity_op")
-        edit(source, "x * 1", "*std::hint::black_box(Box::new(x))")
-        user.refused(package, "cukiln clippy --bin=mixed", "heap")
-        edit(source, "*std::hint::black_box(Box::new(x))", "x + 1")
+        edit(source, "x * 1", "x + 1")
 
 
 def check_sccache(user: User, package: Path) -> None:

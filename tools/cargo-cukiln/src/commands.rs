@@ -34,7 +34,7 @@ pub enum Command {
     Bench(Options),
     /// Build a package with device code, and install its programs
     Install(Options),
-    /// Run Clippy, and report what no GPU can run; this needs no CUDA
+    /// Run Clippy on host and device code; this needs no CUDA
     Clippy(Options),
     /// Give a verdict on each kernel for one GPU; this needs no CUDA, but assembles with --cuda
     Check {
