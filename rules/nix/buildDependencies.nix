@@ -11,5 +11,7 @@
 }:
 runCukiln ./scripts/dependencies.sh {
   name = "cargo-dependencies";
+  # A package's Cargo.toml may name these, and nothing here compiles them.
+  stubbed = (import ./policy.nix).MODULE_EXTENSIONS;
   inherit src keep cargoArgs profile lineInfo buildInputs nativeBuildInputs env;
 }

@@ -1,7 +1,8 @@
 # Runs a script in a Cargo workspace, with only the files that `keep` takes besides Cargo's own.
 # Every other Rust file is a stub, so that Cargo still finds each target and an edit to it reruns nothing.
+# So is each file with an extension in `stubbed`.
 { toolchain, run, ... }:
-script: { src, keep ? (_: true), ... }@attributes:
+script: { src, keep ? (_: true), stubbed ? [ ], ... }@attributes:
 let
   inherit (builtins) attrNames concatMap filter match readDir;
   # A name alone cannot tell build output from a source such as `src/target/` or `src/result.rs`.
@@ -20,9 +21,9 @@ let
   wanted = builtins.listToAttrs (concatMap ancestors kept);
   lockFile = src + "/Cargo.lock";
 in
-run script (removeAttrs attributes [ "keep" ] // {
+run script (removeAttrs attributes [ "keep" "stubbed" ] // {
   src = builtins.path { name = "source"; path = src; filter = path: _: wanted ? ${builtins.unsafeDiscardStringContext path}; };
-  stubs = builtins.concatStringsSep "" (map (file: "${file}\n") (filter (file: match ".*\\.rs" file != null && !keep file) files));
+  stubs = builtins.concatStringsSep "" (map (file: "${file}\n") (filter (file: match ".*\\.(${builtins.concatStringsSep "|" ([ "rs" ] ++ stubbed)})" file != null && !keep file) files));
   # A large workspace's list is too long for a variable.
   passAsFile = [ "stubs" ];
   vendor =
