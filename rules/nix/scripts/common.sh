@@ -6,6 +6,8 @@ newline='
 if [ -d "$llvm" ]; then
   for llvm in "$llvm"/libLLVM.so.*; do :; done
 fi
+# Its run path counts from its own folder, and not from that of a link to it.
+llvm=$(readlink -f "$llvm")
 export CUKILN_LLVM="$llvm"
 
 # Makes a writable workspace of $src and $stubs, on top of what $dependencies built, and enters it.
