@@ -31,7 +31,9 @@ impl Rust {
         let lib = Path::new(sysroot).join("lib");
         // `libLLVM-NN.so`, beside it, is a linker script.
         let own = || files_in(&lib, |name| name.starts_with("libLLVM.so.")).pop();
-        let llvm = std::env::var_os("CUKILN_LLVM").map(PathBuf::from).or_else(own);
+        // Its run path counts from its own folder, and not from that of a link to it.
+        let real = |path: std::ffi::OsString| std::fs::canonicalize(&path).unwrap_or(path.into());
+        let llvm = std::env::var_os("CUKILN_LLVM").map(real).or_else(own);
         Ok(Self {
             version: ask(&rustc, &["--version"])?,
             host: host.to_owned(),
