@@ -19,5 +19,7 @@ if command -v micromamba || [[ $(cargo metadata --offline --format-version=1 2>&
   exit 1
 fi
 
+# With a warm cache, Bazel would not run this step.
+python3 tools/bootstrap/crates.py Cargo.toml >/dev/null
 [[ $(tools/bazel run --noshow_progress //examples:vecadd) == *"[4.0, 6.0]"* ]]
 tools/bazel test --noshow_progress //...

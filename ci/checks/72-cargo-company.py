@@ -121,6 +121,12 @@ def check() -> None:
         check_sources(user, package)
         check_commands(user, package)
         check_sccache(user, package)
+        with claim("sources in a package that does not depend on cukiln get a warning"):
+            table = "[package.metadata.cukiln.bundles.lost]\nsrcs = ['lost.cu']\n\n# candle"
+            edit(package / "links-cuda/Cargo.toml", "# candle", table)
+            (package / "links-cuda/src/lib.rs").touch()
+            log = user.cargo(package, "cukiln", "build", "--bin=mixed").stderr
+            require("does not depend on cukiln" in log, log)
         with claim("a dependency's truncated bitcode is named, with what to do"):
             for bitcode in user.home.glob("target/**/cukiln/half-*.bc"):
                 os.truncate(bitcode, 100)

@@ -62,7 +62,7 @@ def download(packages: Sequence[store.Package], work: Path) -> Iterator[Path]:
         with (work / package["file"]).open("wb") as file:
             address = f"{channel}{package['subdir']}/{package['file']}"
             stream = rattler().package_streaming.download_to_writer(session, address, Meter(file, package["size"]))
-            wait(f"download {package['file']}", stream)
+            wait(f"download {package['file']} (a mirror goes in ~/.config/rattler/config.toml)", stream)
         yield work / package["file"]
 
 

@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use crate::Result;
 use crate::manifest::Table;
+use crate::next_wrapper;
 use crate::options::{Options, take_value};
 use crate::policy::{POLICY, Switch};
 use crate::settings::{self, Mode, Settings};
@@ -213,7 +214,7 @@ impl Build {
         cargo.env("CARGO_BUILD_BUILD_DIR", &self.settings.dir);
         let this = std::env::current_exe()?;
         // Under another `cargo cukiln`, the user's wrapper is in our variable already.
-        match cargo_config2::Config::load()?.build.rustc_wrapper {
+        match next_wrapper::find(&std::env::current_dir()?) {
             Some(wrapper) if wrapper == this => &mut cargo,
             Some(wrapper) => cargo.env(settings::WRAPPER_VARIABLE, wrapper),
             None => cargo.env_remove(settings::WRAPPER_VARIABLE),

@@ -80,7 +80,7 @@ impl Command {
             Self::Test(options) => become_cargo("test", options),
             Self::Bench(options) => become_cargo("bench", options),
             Self::Install(options) => return install::run(options),
-            Self::Clippy(options) => become_cargo("clippy", options),
+            Self::Clippy(options) => clippy(options),
             Self::Check { cc, json, options } => check(cc, json, options),
             Self::Inspect { extract, json, options } => inspect(extract, json, options),
             Self::Clean { cargo } => clean(cargo),
@@ -94,6 +94,14 @@ impl Command {
 /// Replaces this process with Cargo, so that signals reach it and its exit code is the user's.
 fn become_cargo(subcommand: &'static str, options: Options) -> Result {
     Err(cargo::Error::Start(Build::prepare(subcommand, options)?.command(&[])?.exec()).into())
+}
+
+fn clippy(options: Options) -> Result {
+    // To fix, Cargo puts a wrapper of its own in our place, and would leave crates with no device pass.
+    if options.cargo.iter().any(|argument| argument == "--fix") {
+        return Err(cargo::Error::Start(cargo::command("clippy").args(options.cargo).exec()).into());
+    }
+    become_cargo("clippy", options)
 }
 
 fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {

@@ -11,6 +11,7 @@ mod diagnostic;
 mod install;
 mod manifest;
 mod new;
+mod next_wrapper;
 mod options;
 mod policy;
 mod settings;

@@ -60,8 +60,7 @@ impl Table {
     /// A workspace's table, which is empty where its Cargo.toml has none.
     pub fn of_workspace(manifest: &Path) -> Result<Self, Error> {
         let table = Self::read(manifest, "workspace")?;
-        let has_sources = table.device_deps.is_some() || !table.bundles.is_empty();
-        if table.shards.is_some() || table.needs_cc.is_some() || has_sources {
+        if table.shards.is_some() || table.needs_cc.is_some() || table.has_sources() {
             return Err(Error::OnlyForPackages);
         }
         Ok(table)
@@ -89,6 +88,11 @@ impl Table {
             line_info: self.line_info.or(shared.line_info),
             ..self
         }
+    }
+
+    /// Whether it names any C++, PTX or IR.
+    pub fn has_sources(&self) -> bool {
+        self.device_deps.is_some() || !self.bundles.is_empty()
     }
 
     /// How many shards the package's kernels are split into.

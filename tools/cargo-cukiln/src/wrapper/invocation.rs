@@ -140,7 +140,10 @@ impl Invocation {
     pub fn units_of(&self, stem: &str) -> Result<Vec<Unit>, Unusable> {
         let dirs = self.values("-L").filter_map(|value| value.strip_prefix("dependency="));
         let units = dirs.map(|dir| Unit::new(dir.as_ref(), stem));
-        let units: Vec<_> = units.filter(|unit| unit.file("json").is_file()).collect();
+        // A program can have its library's stem, and its own folder is among those.
+        let own = self.unit().file("json");
+        let is_other = |unit: &Unit| unit.file("json").is_file() && unit.file("json") != own;
+        let units: Vec<_> = units.filter(is_other).collect();
         if units.is_empty() { Err(Unusable::NoDevicePass(stem.to_owned())) } else { Ok(units) }
     }
 
@@ -282,6 +285,22 @@ mod tests {
             [new.dep_info(), new.unit().bitcode()],
             ["/d/a.d", "/d/cukiln/a.bc"].map(Path::new)
         );
+    }
+
+    #[test]
+    fn a_program_is_not_taken_for_its_library() {
+        let root = tempfile::tempdir().unwrap();
+        let [library, program] = ["lib", "bin"].map(|name| root.path().join(name));
+        for dir in [&library, &program] {
+            files::create_dir(dir.join("cukiln")).unwrap();
+            files::write_atomic(dir.join("cukiln/liba.json"), b"").unwrap();
+        }
+        let (lib, bin) = (library.display(), program.display());
+        let line = format!(
+            "--crate-name a --target t --out-dir {bin} -L dependency={bin} -L dependency={lib}"
+        );
+        let units = parse(&line).unwrap().units_of("liba").unwrap();
+        assert_eq!(Vec::from_iter(units.into_iter().map(|it| it.dir)), [library.join("cukiln")]);
     }
 
     #[test]

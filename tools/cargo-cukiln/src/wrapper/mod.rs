@@ -25,6 +25,7 @@ use invocation::Invocation;
 use unit::Record;
 pub use unit::Unit;
 
+use crate::manifest::Table;
 use crate::policy::POLICY;
 use crate::settings::{self, Mode, Settings};
 use crate::{Result, diagnostic};
@@ -141,6 +142,10 @@ impl Crate {
                 is_anchored = true;
             }
             self.link_bundles(&mut host);
+        } else if Table::of_package(&self.manifest).is_ok_and(|table| table.has_sources()) {
+            // No error, as cukiln may be an optional dependency.
+            let why = "does not depend on cukiln, so its `device-deps` and `bundles` are not built";
+            diagnostic::emit("warning", &format!("{} {why}", self.package));
         }
         self.unit.write(&mut self.record)?;
         if !host.status()?.success() {
