@@ -169,7 +169,7 @@ def check_nixpkgs(home: Path) -> None:
         require("hello 42" in run_on("cpu", program).stderr, "`env` or `buildInputs` did not reach it")
         kernels = sorted(kernel["name"] for kernel in bundles["bundle:prebuilt"]["kernels"])
         require(kernels == ["ease", "iota"], f"the bundle has the kernels {kernels}")
-        require("scale.cu" in json.dumps(images), f"the crate's images are {images}")
+        require("-DBASE=2" in json.dumps(images), f"the crate's images are {images}")
     with claim("the development shell gives cargo cukiln its LLVM, CUDA and driver"):
         results = OFFLINE.build(*output("inShell"), cwd=demo)
         require((results / "cpu").read_text() == "[4.0, 6.0]\n", "it gave another result")
