@@ -15,6 +15,9 @@ use crate::{Error, Link, Tool, Toolkit, alignment, diagnostics, stack};
 
 const JOINED: &str = "the joined PTX";
 
+/// How the linker and the assembler start to name an undefined function of the device runtime.
+const DEVICE_RUNTIME: [&str; 3] = ["reference to 'cuda", "extern function 'cuda", "'__cudaCDP"];
+
 /// The PTX ISA of CUDA 13.0, whose driver runs the cubins of every 13.x but refuses newer PTX.
 const DRIVER_PTX_VERSION: (u32, u32) = (9, 0);
 
@@ -196,7 +199,7 @@ impl<'a> Plan<'a> {
         let note = "note: IR loses a function that only PTX, C++ or a cubin calls, \
                     unless `@llvm.used` lists it";
         image.map_err(|error| {
-            if error.says("reference to 'cuda") || error.says("reference to '__cudaCDP") {
+            if DEVICE_RUNTIME.iter().any(|words| error.says(words)) {
                 error.with_note("note: cukiln does not link libcudadevrt, the device runtime")
             } else if is_mixed {
                 error.with_note(note)

@@ -107,3 +107,16 @@ fn a_link_with_no_kernel_is_silent_only_if_a_sidecar_says_so() {
         packed(path).unwrap();
     }
 }
+
+#[test]
+fn a_call_of_the_device_runtime_is_refused_by_name() {
+    let files = Files::new();
+    let body = "declare i32 @cudaLaunchDeviceV2(i8*, i8*)
+        define ptx_kernel void @k() { call i32 @cudaLaunchDeviceV2(i8* null, i8* null)  ret void }";
+    for output in ["sm_90", "compute_90"] {
+        assert_fails(
+            link(&toolkit(), output, &[&files.write("k.ll", module(body))]),
+            "libcudadevrt",
+        );
+    }
+}
