@@ -65,7 +65,7 @@ fn work<Arguments: Parser>(command: &[OsString], run: impl Fn(Arguments) -> Outc
     let mut responses = take_stdout()?;
     crash::answer_as_worker(responses.as_raw_fd(), command)?;
     let startup = &command[..command.len() - 1];
-    while let Some(request) = Request::read(io::stdin().lock())? {
+    while let Some(request) = Request::read(io::stdin().lock(), limits::ARGUMENTS)? {
         let arguments =
             startup.iter().cloned().chain(request.arguments.into_iter().map(Into::into));
         *warnings() = Some(String::new());

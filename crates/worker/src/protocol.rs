@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io::Read;
 
-use cukiln_formats::limits;
+use cukiln_formats::limits::Limit;
 use serde::Deserialize;
 
 /// A `WorkRequest`: one action.
@@ -15,11 +15,11 @@ pub(crate) struct Request {
 
 impl Request {
     /// The next one, or `None` where `input` has ended. Nothing after it is taken from `input`.
-    pub(crate) fn read(input: impl Read) -> Result<Option<Self>, Box<dyn Error>> {
-        let mut input = input.take(limits::ARGUMENTS.bytes);
+    pub(crate) fn read(input: impl Read, limit: Limit) -> Result<Option<Self>, Box<dyn Error>> {
+        let mut input = input.take(limit.bytes);
         let request = serde_json::Deserializer::from_reader(&mut input).into_iter().next();
         if input.limit() == 0 {
-            return Err(format!("cannot read a request: {}", limits::ARGUMENTS).into());
+            return Err(format!("cannot read a request: {limit}").into());
         }
         Ok(request.transpose()?)
     }
@@ -36,10 +36,11 @@ mod tests {
 
     #[test]
     fn an_endless_request_is_refused() {
+        let limit = Limit { what: "this test", bytes: 1 << 20 };
         let mut input =
             (&b"{\"arguments\":[\"a\"]}\n{\"arguments\":[\""[..]).chain(std::io::repeat(b'a'));
-        assert_eq!(Request::read(&mut input).unwrap().unwrap().arguments, ["a"]);
-        let error = Request::read(&mut input).err().unwrap().to_string();
-        assert!(error.contains("larger than 64 MiB"), "{error}");
+        assert_eq!(Request::read(&mut input, limit).unwrap().unwrap().arguments, ["a"]);
+        let error = Request::read(&mut input, limit).err().unwrap().to_string();
+        assert!(error.contains("larger than 1 MiB"), "{error}");
     }
 }

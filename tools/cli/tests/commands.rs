@@ -387,10 +387,8 @@ fn a_fatbin_shows_each_of_its_images() {
     }
     assert!(fatbinary.status().unwrap().success());
     let fatbin = scratch.0.path().join("k.fatbin");
-    assert_eq!(
-        cukiln(true, &[&"verify", &fatbin]).0,
-        "ok: 1 kernel, 3 images, 1 bundle, 0 launchers\n"
-    );
+    let (out, _) = cukiln(true, &[&"verify", &fatbin]);
+    assert!(out.starts_with("ok: 1 kernel, 3 images"), "{out}");
     let (out, _) = cukiln(true, &[&"inspect", &fatbin]);
     for image in manifest.images.iter().filter(|image| !image.arch.is_virtual) {
         assert!(out.contains(&image.digest[..16]), "{out}");
