@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::module::{Language, Module};
-use cukiln_formats::text::strip_bom;
+use cukiln_formats::text::{strip_bom, with_line_feeds};
 use cukiln_formats::{limits, ptx};
 
 use crate::files::{self, FileError};
@@ -47,8 +47,8 @@ pub fn read(path: impl AsRef<Path>) -> Result<Module, ModuleError> {
     let bytes = files::read_within(&path, limit)?;
     let bytes = match language {
         Language::Compiled(Cubin | LtoIr) | Language::Fatbin => bytes,
-        Language::Compiled(Ptx) => ptx::trim(&bytes).to_vec(),
-        Language::Compiled(NvvmIr) | Language::Cuda => strip_bom(&bytes).to_vec(),
+        Language::Compiled(Ptx) => with_line_feeds(ptx::trim(&bytes)),
+        Language::Compiled(NvvmIr) | Language::Cuda => with_line_feeds(strip_bom(&bytes)),
     };
     if bytes.is_empty() {
         return Err(ModuleError::Empty(path));

@@ -146,3 +146,13 @@ fn a_hosts_launcher_is_left_out_of_the_image() {
         assert_fails(link(&toolkit(), output, &[&files.write("k.cu", nested)]), "libcudadevrt");
     }
 }
+
+#[test]
+fn lines_may_end_in_carriage_returns() {
+    let files = Files::new();
+    let cuda = "#include <stdint.h>\nextern \"C\" __global__ void k(uint8_t x) {}".to_owned();
+    for (name, text) in [("k.cu", cuda), ("k.ptx", ptx("// k\n.entry k(.param .u8 x) { ret; }"))] {
+        let path = files.write(name, text.replace('\n', "\r"));
+        assert_eq!(link(&toolkit(), "sm_80", &[&path]).unwrap().image.parameters["k"], [1]);
+    }
+}
