@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import bazels
-import conda
 import harness
 import releases
+import shared_rustc
 import store
-from harness import ROOT, Workspace, claim, edit, require
+from harness import ROOT, Workspace, claim, require
 
 DEPENDENCIES = ROOT / "ci/dependencies"
 PACKAGES = ["aliases", "generated"]
@@ -39,8 +39,8 @@ def presubmit(key: str) -> list[str]:
 
 
 @contextlib.contextmanager
-def consumer_on(major: int, work: Path) -> Iterator[Workspace]:
-    flags = [*FASTER, f"--disk_cache={work}/cache"]
+def consumer_on(major: int, work: Path, rust: Path) -> Iterator[Workspace]:
+    flags = [*FASTER, f"--disk_cache={work}/cache", f"--repo_env=RUST_PREFIX={rust}", f"--sandbox_writable_path={rust}"]
     flags += [f"--override_module={name}={bazels.STAND_INS / name}" for name in PROST_MODULES]
     consumer = bazels.workspace(
         major, work / f"consumer{major}", work / f"output{major}", flags, {"CUKILN_DEVICE": "cpu"}
@@ -95,53 +95,47 @@ def check_today(major: int, consumer: Workspace, today: Path, cukiln: Path) -> N
         shutil.rmtree(consumer.path / package)
 
 
-def take_built_tools(cukiln: Path, output_base: Path) -> None:
-    """Makes this copy of cukiln run the stages' programs in `output_base`. Bazel still analyses its own.
-
-    The Bazels cannot share a cache, as their actions' paths differ, and compiling these takes minutes.
-    """
-    folder = cukiln / "built_tools"
-    folder.mkdir()
-    for program in output_base.glob("execroot/_main/bazel-out/*/bin/external/cukiln*/tools/**/*.bin"):
-        shutil.copyfile(program, folder / program.name)
-        (folder / program.name).chmod(0o755)
-    files = 'filegroup(name = "built_tools", srcs = glob(["*.bin"]), visibility = ["//visibility:public"])\n'
-    (folder / "BUILD.bazel").write_text(files)
-    rule = cukiln / "rules/private/tool.bzl"
-    edit(rule, "attrs = {", 'attrs = {"_built": attr.label(default = "//built_tools"), ')
-    edit(rule, "ctx.executable.binary", '{file.basename: file for file in ctx.files._built}[ctx.label.name + ".bin"]')
+def presubmit_rust(module: Path) -> Path:
+    """Runs the presubmit's commands in the test module, and returns the Rust installation that they give it."""
+    for command in presubmit("shell_commands"):
+        store.run("bash", "-c", command, cwd=module)
+    prefixes = re.findall(r"--repo_env=RUST_PREFIX=(.+)", (module / ".bazelrc").read_text())
+    require(prefixes, "the presubmit gives the test module no Rust")
+    return Path(prefixes[0])
 
 
 def check() -> None:
     require(presubmit("bazel") == [f"{major}.x" for major in bazels.GROUPS], "the presubmit names other Bazels")
     first, *others = bazels.GROUPS
-    with tempfile.TemporaryDirectory(prefix="cukiln-consumer-") as folder:
+    # Bazel's sandbox hides /tmp, so rustc lies elsewhere.
+    with tempfile.TemporaryDirectory(prefix="cukiln-consumer-") as folder, store.scratch() as rust:
         work = Path(folder)
         cukiln, today = work / "cukiln", work / "cukiln/ci/consumer"
         harness.copy_sources(cukiln)
         url = harness.commit(cukiln)
         commit = store.run("git", "rev-parse", "HEAD", cwd=cukiln, stdout=subprocess.PIPE).strip()
-        for command in presubmit("shell_commands"):
-            store.run("bash", "-c", command, cwd=today)
+        shared_rustc.install(presubmit_rust(today), rust)
 
-        with consumer_on(first, work) as consumer:
+        with consumer_on(first, work, rust) as consumer:
             check_today(first, consumer, today, cukiln)
             for version in releases.versions():
                 with claim(f"the module as it was in {version} works, with that release's bazelrc"):
                     (work / version).mkdir()
                     releases.unpack(version, work / version)
                     lay_out(consumer, work / version / "ci/consumer", "local_path_override", path=str(cukiln))
-                    # That bazelrc's strict environment is part of each action's key, and would rebuild the tools.
-                    rust = f"--repo_env=RUST_PREFIX={conda.prefix('consumer')}"
-                    play(consumer, "--cuda_archs=sm_86", "--noincompatible_strict_action_env", rust)
+                    # That bazelrc's strict environment is part of each action's key, and would rerun them all.
+                    play(consumer, "--cuda_archs=sm_86", "--noincompatible_strict_action_env")
             with claim("today's module uses cukiln from a git repository"):
                 lay_out(consumer, today, "git_override", remote=url, commit=commit)
                 play(consumer, ARCHS)
 
-        take_built_tools(cukiln, work / f"output{first}")
+        compiled = set((rust / "compiled").iterdir())
         for major in others:
-            with consumer_on(major, work) as consumer:
+            with consumer_on(major, work, rust) as consumer:
                 check_today(major, consumer, today, cukiln)
+            with claim(f"Bazel {major} compiles cukiln and the third-party crates as Bazel {first} does"):
+                more = set((rust / "compiled").iterdir()) - compiled
+                require(compiled and not more, f"{len(compiled)} files were shared, and {len(more)} were not")
 
 
 if __name__ == "__main__":

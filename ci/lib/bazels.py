@@ -34,7 +34,8 @@ def with_libraries(group: str) -> Path:
 
 
 def workspace(major: int, path: Path, output_base: Path, flags: Sequence[str], env: Mapping[str, str]) -> Workspace:
-    startup = [f"--output_base={output_base}"]
+    # The server lives too briefly to repay Java's optimising compiler.
+    startup = [f"--output_base={output_base}", "--host_jvm_args=-XX:TieredStopAtLevel=1"]
     if GROUPS[major] != "bazel":
         prefix = with_libraries(GROUPS[major])
         [install_base] = (folder for folder in (prefix / "share/bazel/install").iterdir() if folder.is_dir())
