@@ -1,10 +1,9 @@
 //! Where `#include` finds CUDA's headers and the standard ones.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use cukiln_formats::module::Module;
-
-use crate::Link;
+use tempfile::TempDir;
 
 /// Where CUDA's headers may lie: so many levels above NVRTC's file, then in this folder. These are
 /// the layouts of NVIDIA's installer and wheels for 13, of conda, of the wheels for 12, and of Debian.
@@ -56,9 +55,9 @@ pub fn of_toolkit(nvrtc: &Path) -> Vec<PathBuf> {
     homes
 }
 
-/// The names and texts of the standard headers. NVRTC prefers these to any file, so those that the
-/// user brings are left out.
-pub fn standard(link: &Link, module: &Module) -> Vec<(&'static str, String)> {
+/// A folder of the standard headers. NVRTC also takes headers from memory, but would prefer those
+/// to any of the user's with the same name.
+pub fn standard() -> io::Result<TempDir> {
     let of_c = C_HEADERS.iter().flat_map(|&(c, cpp, text)| {
         let guard = format!("__CUKILN_{cpp}");
         [c, cpp].map(|name| (name, format!("#ifndef {guard}\n#define {guard}\n{text}\n#endif\n")))
@@ -67,12 +66,11 @@ pub fn standard(link: &Link, module: &Module) -> Vec<(&'static str, String)> {
         let alias = "namespace std { using namespace ::cuda::std; }";
         (name, format!("#include <cuda/std/{name}>\n{alias}\n"))
     });
-    let dirs = link.include_dirs.iter().map(PathBuf::as_path).chain(module.path.parent());
-    let is_own = |name: &str| {
-        dirs.clone().any(|dir| dir.join(name).is_file())
-            || link.headers.iter().any(|header| header.ends_with(name))
-    };
-    of_c.chain(of_cpp).filter(|(name, _)| !is_own(name)).collect()
+    let dir = TempDir::new()?;
+    for (name, text) in of_c.chain(of_cpp) {
+        std::fs::write(dir.path().join(name), text)?;
+    }
+    Ok(dir)
 }
 
 /// What to say where a header is not found.

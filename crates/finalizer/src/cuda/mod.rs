@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::module::{Language, Module};
+use cukiln_io::files::FileError;
 
 use crate::plan::debug_option;
 use crate::{Error, Link, Tool, Toolkit, nvidia};
@@ -56,10 +57,13 @@ pub fn compile(toolkit: &Toolkit, link: &Link, module: &Module) -> Result<Module
     let options = options(link)?.into_iter().map(OsString::from);
     let nvrtc = toolkit.locate(Tool::Nvrtc)?;
     let cuda_dirs = headers::of_toolkit(&nvrtc);
-    let includes = link.include_dirs.iter().chain(&cuda_dirs);
+    let standard =
+        headers::standard().map_err(|error| FileError::Write(std::env::temp_dir(), error))?;
+    let system_dirs = [&[standard.path().to_owned()], &cuda_dirs[..]].concat();
+    let includes = link.include_dirs.iter().chain(&system_dirs);
     let includes = includes.map(|dir| OsString::from_iter(["-I".as_ref(), dir.as_os_str()]));
     let options: Vec<_> = options.chain(includes).collect();
-    let ptx = nvidia::compile_cuda(&nvrtc, module, &headers::standard(link, module), &options);
+    let ptx = nvidia::compile_cuda(&nvrtc, module, &options);
     let ptx = ptx.map_err(|error| {
         if error.says("not allowed in JIT mode") || error.says("identifier \"cuda") {
             error.with_note(HOST_CODE)
@@ -69,15 +73,16 @@ pub fn compile(toolkit: &Toolkit, link: &Link, module: &Module) -> Result<Module
             error
         }
     })?;
-    let (language, bytes) = (Language::Compiled(ImageKind::Ptx), relative_files(&ptx, &cuda_dirs));
+    let (language, bytes) =
+        (Language::Compiled(ImageKind::Ptx), relative_files(&ptx, &system_dirs));
     Ok(Module { language, bytes, path: module.path.clone(), sidecars: module.sidecars.clone() })
 }
 
-/// Removes the toolkit's folder or the working directory from each `.file` path, so that the PTX is
+/// Removes a folder of system headers or the working directory from each `.file` path, so that the PTX is
 /// the same wherever it is built.
-fn relative_files(ptx: &[u8], cuda_dirs: &[PathBuf]) -> Vec<u8> {
+fn relative_files(ptx: &[u8], system_dirs: &[PathBuf]) -> Vec<u8> {
     let current = std::env::current_dir().unwrap_or_default();
-    let dirs = cuda_dirs.iter().map(|dir| current.join(dir)).chain([current.clone()]);
+    let dirs = system_dirs.iter().map(|dir| current.join(dir)).chain([current.clone()]);
     let prefixes: Vec<_> = dirs.map(|dir| dir.join("")).collect();
     let mut out = Vec::with_capacity(ptx.len());
     for line in ptx.split_inclusive(|byte| *byte == b'\n') {

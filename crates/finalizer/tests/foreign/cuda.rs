@@ -93,6 +93,24 @@ fn the_users_own_standard_header_comes_first() {
 }
 
 #[test]
+fn a_header_in_a_subfolder_neither_hides_a_standard_one_nor_is_hidden() {
+    let files = Files::new();
+    let own = files.write("util/stdint.h", "typedef short own_t;");
+    files.write("util/all.h", "#include \"stdint.h\"");
+    let source = "#include <stdint.h>\n#include <math.h>\n#include \"util/all.h\"
+        static __device__ float last;
+        extern \"C\" __global__ void k(uint32_t x, own_t y) { last = std::sqrt(last + x); }";
+    let source = files.write("k.cu", source);
+    for headers in [vec![], vec![own]] {
+        let options = cukiln_formats::sidecar::options(true, true);
+        let link = Link { headers, options, ..job("compute_80", &[&source]) };
+        let [first, second] = [(); 2].map(|()| finalize(&toolkit(), None, &link).unwrap());
+        assert_eq!(first.image.parameters["k"], [4, 2]);
+        assert!(first.bytes == second.bytes, "the image tells where the standard headers lay");
+    }
+}
+
+#[test]
 fn defines_reach_the_source_and_the_provenance() {
     let files = Files::new();
     let source = "struct S { char c[TWICE(N) + ON]; }; extern \"C\" __global__ void k(S s) {}";
