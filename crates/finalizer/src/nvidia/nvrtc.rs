@@ -1,7 +1,6 @@
 //! NVRTC: CUDA C++ to PTX.
 
 use std::ffi::{CString, OsString, c_char, c_int};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null;
 
@@ -49,21 +48,5 @@ pub fn compile(nvrtc: &Path, module: &Module, options: &[OsString]) -> Result<Ve
         program.check(compile(program.handle, pointers.len() as c_int, pointers.as_ptr()))?;
         program.output("nvrtcGetPTX")?
     };
-    Ok(with_relative_files(ptx::trim(&output)))
-}
-
-/// Removes the working directory that NVRTC puts before each `.file` path, so that the PTX is the
-/// same wherever it is built.
-fn with_relative_files(ptx: &[u8]) -> Vec<u8> {
-    let directory = std::env::current_dir().unwrap_or_default().join("");
-    let prefix = [b"\"", directory.as_os_str().as_bytes()].concat();
-    let mut out = Vec::with_capacity(ptx.len());
-    for line in ptx.split_inclusive(|byte| *byte == b'\n') {
-        let is_file = line.trim_ascii_start().starts_with(b".file");
-        match is_file.then(|| line.windows(prefix.len()).position(|at| at == prefix)).flatten() {
-            Some(quote) => out.extend([&line[..=quote], &line[quote + prefix.len()..]].concat()),
-            None => out.extend(line),
-        }
-    }
-    out
+    Ok(ptx::trim(&output).to_vec())
 }
