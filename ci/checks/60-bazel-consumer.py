@@ -89,7 +89,8 @@ def check_today(major: int, consumer: Workspace, today: Path, cukiln: Path) -> N
         passes(summary, "aliases_test")
         passes(summary, "client_test")
     with claim("a kernel that calls a generated crate is refused, and so is a hidden crate over cukiln"):
-        consumer.refuses(["build", ARCHS, "//generated:reaching"], "`messages::Request::checksum`, whose bitcode")
+        reason = ("`messages::Request::checksum`, whose bitcode", "a generated crate")
+        consumer.refuses(["build", ARCHS, "//generated:reaching"], *reason)
         consumer.refuses(["build", ARCHS, "//aliases:over_hidden"], "//aliases:over_cukiln, which depends on cukiln")
     for package in PACKAGES:
         shutil.rmtree(consumer.path / package)

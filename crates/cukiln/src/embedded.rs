@@ -119,8 +119,8 @@ fn wrong_archs(subject: &str, archs: impl IntoIterator<Item = Arch>, gpu: Target
     let wanted = Arch::real(gpu.cc);
     no_image(format!(
         "{subject} has no image that runs on {}: the binary holds it for {}. Add {wanted} to the \
-         build: --cuda_archs={wanted} (or the target's `archs`) under Bazel, --arch {wanted} with \
-         cargo cukiln",
+         build: --@cukiln//rules:archs={wanted} (or the target's `archs`) under Bazel, \
+         --arch {wanted} with cargo cukiln",
         gpu.description,
         list(archs)
     ))
@@ -265,7 +265,7 @@ mod tests {
         let at_load = check_module(&bundles, "app", Some("//app"), gpu("9.0")).unwrap_err();
         for message in [at_load.to_string(), chosen(&bundles, "9.0").unwrap_err()] {
             assert!(message.contains("holds it for sm_75, compute_100a"), "{message}");
-            assert!(message.contains("--cuda_archs=sm_90"), "{message}");
+            assert!(message.contains("--@cukiln//rules:archs=sm_90"), "{message}");
         }
     }
 

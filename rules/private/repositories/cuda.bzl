@@ -50,7 +50,7 @@ def _find(root, folders, start):
             if names:
                 # The shortest is the name by which the other libraries ask for it.
                 return folder + "/" + sorted(names, key = len)[0]
-    fail("{} has no {}* in {}. Set CUDA_HOME to a CUDA toolkit, or choose a pinned one with --cuda_version.".format(
+    fail("{} has no {}* in {}. Set CUDA_HOME to a CUDA toolkit, or choose a pinned one with --@cukiln//rules:cuda_version.".format(
         root,
         start,
         " or ".join(folders),

@@ -55,7 +55,8 @@ impl Cause {
             ),
             Self::Undefined(name) if name.contains("::") => (
                 format!("uses `{name}`, whose bitcode codegen was not given"),
-                "the device pass must cover every crate that this one depends on",
+                "its crate is compiled only for the host, as under Bazel a generated crate and its \
+                 dependencies are; call it on the host and pass the result in, or move it to a rust_library",
             ),
             Self::Undefined(name) => (
                 format!("uses the undefined extern `{name}`"),
