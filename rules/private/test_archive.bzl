@@ -71,4 +71,5 @@ def cuda_test_archive(name, tests = None, archives = [], **kwargs):
     else:
         labels = [native.package_relative_label(test) for test in tests]
         programs = [label.same_package_label(label.name + ".program") for label in labels]
-    _test_archive(name = name, archives = archives, programs = programs, testonly = True, **kwargs)
+    tags = (kwargs.pop("tags", None) or []) + ["needs-xz"]
+    _test_archive(name = name, archives = archives, programs = programs, tags = tags, testonly = True, **kwargs)
