@@ -196,6 +196,8 @@ fn warps(device: &Device) {
 }
 
 fn shared_memory(device: &Device) -> Result<(), Error> {
+    // The build cannot prove that all threads name one source, so this is checked as it runs.
+    per_lane(device, |lane| block::broadcast(lane, std::hint::black_box(5)), |_| 5);
     // Two arrays of one type, chosen in a branch.
     per_lane(
         device,
@@ -480,6 +482,13 @@ fn escapes(device: &Device) {
         std::hint::spin_loop();
         if lane == 3 {
             gpu_printf!("lane {lane} prints {:.2}, {} and {:x}: 100%\n", 0.5f32, -7i8, 255u64);
+            gpu_printf!(
+                "{} {} {} {}\n",
+                lane > 2,
+                lane > 3,
+                char::from_u32(0xe6 + lane).unwrap_or('?'),
+                "{%s}"
+            );
         }
         if !arch::is_gpu() {
             return (lane.reverse_bits(), 2 * lane + 1);

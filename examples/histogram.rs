@@ -1,4 +1,5 @@
 //! Counts bytes with block-scoped atomics in shared memory, then adds each block's counts up.
+#![forbid(unsafe_code)]
 
 mod common;
 
@@ -11,29 +12,23 @@ use cukiln::prelude::*;
 const BINS: usize = 256;
 
 #[cuda_module]
-mod kernels {
+pub(crate) mod kernels {
     use super::*;
 
     #[kernel]
-    pub fn histogram(bytes: &[u8], counts: &[AtomicU32]) {
-        static mut LOCAL: SharedArray<u32, BINS> = SharedArray::UNINIT;
-        // SAFETY: a byte indexes within the array, and every access to it is atomic in the block.
-        let local = |bin: u8| unsafe {
-            BlockAtomicU32::from_ptr(SharedArray::as_raw_mut_ptr(&raw mut LOCAL).add(bin.into()))
-        };
-        let block_threads = thread::blockDim_x() as usize;
-        let own_bins = (thread::threadIdx_x() as usize..BINS).step_by(block_threads);
-
-        own_bins.clone().for_each(|bin| local(bin as u8).store(0, Relaxed));
-        thread::sync_threads();
-        let threads = thread::gridDim_x() as usize * block_threads;
+    pub fn histogram(
+        bytes: &[u8],
+        counts: &[AtomicU32],
+        mut local: SharedMemory<[BlockAtomicU32; BINS]>,
+    ) {
+        let mut local = block::phase(local.fill(|_| BlockAtomicU32::new(0)));
+        let threads = thread::gridDim_x() as usize * thread::blockDim_x() as usize;
         for byte in bytes.iter().skip(thread::index_1d().get()).step_by(threads) {
-            local(*byte).fetch_add(1, Relaxed);
+            local[usize::from(*byte)].fetch_add(1, Relaxed);
         }
-        thread::sync_threads();
-        for bin in own_bins {
-            counts[bin].fetch_add(local(bin as u8).load(Relaxed), Relaxed);
-        }
+        block::phase(local.update(|bin, count| {
+            counts[bin].fetch_add(count.load(Relaxed), Relaxed);
+        }));
     }
 }
 

@@ -1,4 +1,5 @@
 //! An inclusive prefix sum in three launches, with a kernel that is generic over its block size.
+#![forbid(unsafe_code)]
 
 mod common;
 
@@ -6,36 +7,24 @@ use cukiln::prelude::*;
 use cukiln::thread::BlockIndex;
 
 #[cuda_module]
-mod kernels {
+pub(crate) mod kernels {
     use super::*;
 
     /// Scans each block's part in place, and gives each part's total.
     #[kernel]
     #[launch_bounds(THREADS)]
-    pub fn scan_blocks<const THREADS: usize>(
+    pub fn scan_blocks<const THREADS: u32>(
         mut data: DisjointSlice<u32>,
         mut totals: DisjointSlice<u32, BlockIndex>,
     ) {
-        // SAFETY: each thread writes only its own element, and a barrier lies between that write
-        // and another thread's read.
-        let mut sums = unsafe { shared_array!(u32, THREADS) };
-        assert_eq!(thread::blockDim_x() as usize, THREADS);
-        let rank = thread::threadIdx_x() as usize;
+        assert_eq!(block::size(), THREADS);
         let element = data.get_mut(thread::index_1d());
-        sums[rank] = element.as_deref().copied().unwrap_or(0);
-        #[unroll]
-        for step in 0..THREADS.ilog2() {
-            thread::sync_threads();
-            let before = rank.checked_sub(1 << step).map_or(0, |other| sums[other]);
-            thread::sync_threads();
-            sums[rank] = sums[rank].wrapping_add(before);
-        }
-        thread::sync_threads();
+        let sums = block::scan(element.as_deref().copied().unwrap_or(0), u32::wrapping_add);
         if let Some(element) = element {
-            *element = sums[rank];
+            *element = sums.inclusive;
         }
         if let Some(total) = thread::block_index_1d().and_then(|index| totals.get_mut(index)) {
-            *total = sums[THREADS - 1];
+            *total = sums.total;
         }
     }
 

@@ -1,8 +1,13 @@
 //! A tiled matrix product. Each block keeps tiles of both inputs in shared memory, and each thread
 //! a tile of the result in registers. The sizes are const generics, so each tuning is an instance.
+#![forbid(unsafe_code)]
 
 mod common;
 
+use std::array::from_fn;
+
+use cukiln::block::Tile;
+use cukiln::parts::{PerThread, Tiles};
 use cukiln::prelude::*;
 
 /// A block has `SIDE × SIDE` threads.
@@ -11,51 +16,51 @@ const SIDE: usize = 8;
 const DEPTH: usize = 8;
 
 #[cuda_module]
-mod kernels {
+pub(crate) mod kernels {
     use super::*;
 
-    /// `c = a × b`, all by rows, with `TILE × TILE` results a thread.
+    /// `c = a × b`, all by rows, with `TILE × TILE` results a thread. The grid covers `c`.
     #[kernel]
     #[launch_bounds(SIDE * SIDE)]
     pub fn sgemm<const TILE: usize>(
-        (m, n, k): (usize, usize, usize),
+        k: usize,
         a: &[f32],
         b: &[f32],
-        mut c: DisjointSlice<f32>,
+        mut c: DisjointTiles<f32, PerThread>,
+        mut a_tile: SharedMemory<Tile<[f32; TILE], SIDE, DEPTH, { DEPTH + 1 }>>,
+        mut b_tile: SharedMemory<Tile<[f32; TILE], DEPTH, SIDE>>,
     ) {
         assert_eq!(
-            [thread::blockDim_x(), thread::blockDim_y(), thread::gridDim_z()],
-            [SIDE as u32, SIDE as u32, 1]
+            (thread::blockDim_x(), thread::blockDim_y(), thread::blockDim_z()),
+            (SIDE as u32, SIDE as u32, 1)
         );
-        // SAFETY: each thread writes its own elements, and barriers lie on both sides of the reads.
-        let (mut a_tile, mut b_tile) = unsafe {
-            (shared_array!([[f32; TILE]; SIDE], DEPTH), shared_array!([[f32; TILE]; SIDE], DEPTH))
-        };
+        assert_eq!(c.tile_size(), [TILE; 2]);
+        let [m, n] = c.size();
         let (x, y) = (thread::threadIdx_x() as usize, thread::threadIdx_y() as usize);
-        let (top, left) = (thread::index_2d_row() * TILE, thread::index_2d_col() * TILE);
+        let [top, left] =
+            [thread::blockIdx_y(), thread::blockIdx_x()].map(|block| block as usize * SIDE * TILE);
+        let a = |row, col| if row < m && col < k { a[row * k + col] } else { 0.0 };
+        let b = |row, col| if row < k && col < n { b[row * n + col] } else { 0.0 };
         let mut sums = [[0.0f32; TILE]; TILE];
         for start in (0..k).step_by(DEPTH) {
-            for i in 0..TILE {
-                let (row, col) = (top + i, left + i);
-                a_tile[x][y][i] =
-                    if row < m && start + x < k { a[row * k + start + x] } else { 0.0 };
-                b_tile[y][x][i] =
-                    if col < n && start + y < k { b[(start + y) * n + col] } else { 0.0 };
-            }
-            thread::sync_threads();
+            let (a_tile, b_tile) = block::phase((
+                a_tile.fill(|[y, step]| from_fn(|i| a(top + y * TILE + i, start + step))),
+                b_tile.fill(|[step, x]| from_fn(|i| b(start + step, left + x * TILE + i))),
+            ));
             #[unroll]
             for step in 0..DEPTH {
-                let (column, row) = (a_tile[step][y], b_tile[step][x]);
+                let (column, row) = (a_tile[y][step], b_tile[step][x]);
                 for (sums, a) in sums.iter_mut().zip(&column) {
                     sums.iter_mut().zip(&row).for_each(|(sum, b)| *sum += a * b);
                 }
             }
-            thread::sync_threads();
         }
-        for (row, sums) in (top..).zip(&sums) {
-            for (col, sum) in (left..).zip(sums).filter(|(col, _)| row < m && *col < n) {
-                // SAFETY: no other thread has this row and column.
-                *unsafe { c.get_mut_at(row * n + col) }.expect("c is m × n") = *sum;
+        let Some(mut own) = c.iter_mut().next() else { return };
+        for (row, sums) in sums.iter().enumerate() {
+            for (col, sum) in sums.iter().enumerate() {
+                if let Some(out) = own.row_mut(row).and_then(|row| row.get_mut(col)) {
+                    *out = *sum;
+                }
             }
         }
     }
@@ -70,12 +75,13 @@ fn multiply<const TILE: usize>(device: &Device) -> Result<(), cukiln::Error> {
         block_dim: (SIDE as u32, SIDE as u32, 1),
         shared_mem_bytes: 0,
     };
+    let tiles = Tiles::new(&mut c, [m, n], [TILE; 2]);
     kernels::load(device)?.sgemm::<TILE>(
         config,
-        sizes,
+        k,
         &device.upload(&a)?,
         &device.upload(&b)?,
-        &mut c,
+        tiles,
     )?;
     let expected = common::product(sizes, |row, i| a[row * k + i], |i, col| b[i * n + col]);
     common::assert_close(&c.to_vec()?, &expected, 1e-5);

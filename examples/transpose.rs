@@ -1,7 +1,9 @@
 //! Transposes a matrix through a shared tile, so that both the reads and the writes are coalesced.
+#![forbid(unsafe_code)]
 
 mod common;
 
+use cukiln::block::Tile;
 use cukiln::prelude::*;
 use cukiln::thread::Index2D;
 
@@ -10,25 +12,26 @@ const ROWS: usize = 70;
 const COLS: usize = 45;
 
 #[cuda_module]
-mod kernels {
+pub(crate) mod kernels {
     use super::*;
 
     /// The grid covers the output, which has `COLS` rows of `ROWS`.
     #[kernel]
-    pub fn transpose(input: &[f32], mut output: DisjointSlice<f32, Index2D<ROWS>>) {
+    pub fn transpose<const ROWS: usize, const COLS: usize>(
+        input: &[f32],
+        mut output: DisjointSlice<f32, Index2D<ROWS>>,
         // The extra column puts the elements of a column in different banks.
-        static mut SHARED: SharedArray<[f32; TILE + 1], TILE> = SharedArray::UNINIT;
-        assert_eq!([thread::blockDim_x(), thread::blockDim_y()], [TILE as u32; 2]);
-        let (x, y) = (thread::threadIdx_x() as usize, thread::threadIdx_y() as usize);
-        let row = thread::blockIdx_x() as usize * TILE + y;
-        let col = thread::blockIdx_y() as usize * TILE + x;
-        let value = if row < ROWS && col < COLS { input[row * COLS + col] } else { 0.0 };
-        // SAFETY: each thread writes its own element.
-        unsafe { SHARED[y][x] = value };
-        thread::sync_threads();
+        mut tile: SharedMemory<Tile<f32, TILE, TILE, { TILE + 1 }>>,
+    ) {
+        assert_eq!(
+            (thread::blockDim_x(), thread::blockDim_y(), thread::blockDim_z()),
+            (TILE as u32, TILE as u32, 1)
+        );
+        let origin =
+            [thread::blockIdx_x(), thread::blockIdx_y()].map(|block| block as usize * TILE);
+        let tile = block::phase(tile.load(input, [ROWS, COLS], origin, 0.0));
         if let Some(out) = thread::index_2d::<ROWS>().and_then(|index| output.get_mut(index)) {
-            // SAFETY: every element was written before the barrier.
-            *out = unsafe { SHARED[x][y] };
+            *out = tile[thread::threadIdx_x() as usize][thread::threadIdx_y() as usize];
         }
     }
 }
@@ -42,7 +45,11 @@ fn main() -> Result<(), cukiln::Error> {
         block_dim: (TILE as u32, TILE as u32, 1),
         shared_mem_bytes: 0,
     };
-    kernels::load(&device)?.transpose(config, &device.upload(&input)?, &mut output)?;
+    kernels::load(&device)?.transpose::<ROWS, COLS>(
+        config,
+        &device.upload(&input)?,
+        &mut output,
+    )?;
     let expected: Vec<_> =
         (0..ROWS * COLS).map(|index| input[index % ROWS * COLS + index / ROWS]).collect();
     assert_eq!(output.to_vec()?, expected);

@@ -38,6 +38,9 @@ const BATCH: u32 = 200;
 
 pub fn report(device: &Device, module: &LoadedModule, peer_cubin: &[u8]) -> Result {
     let stream = device.stream().ok_or("this needs a GPU")?.cu_stream();
+    // SAFETY: no slice of cudarc's is used from here on. This is the default, under which each launch
+    // also asks whether its stream is being captured.
+    unsafe { device.stream().ok_or("this needs a GPU")?.context().enable_event_tracking() };
     // SAFETY: nvcc made the image.
     let raw = unsafe {
         result::module::get_function(

@@ -5,3 +5,4 @@ set -euo pipefail
 PATH=$(tools/fetch conda host)/bin:$PATH
 cargo clippy --quiet --locked --workspace --all-targets -- -D warnings
 cargo test --quiet --locked --workspace
+CARGO_PROFILE_DEV_PANIC=abort cargo run --locked --quiet -p safety-test --bin panic_abort

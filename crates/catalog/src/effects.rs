@@ -58,6 +58,8 @@ impl Effects {
     /// The same, for the lanes of a warp together.
     pub(crate) const WARP_WRITES: Self =
         Self { convergence: Convergence::Convergent, ..Self::WRITES };
+    /// Orders memory among all the threads of a block, which wait for each other.
+    pub const BARRIER: Self = Self { convergence: Convergence::Barrier, ..Self::WRITES };
     /// Writes memory, and has a result that depends on the other threads.
     pub(crate) const ATOMIC: Self = Self { memory: Memory::Writes, ..Self::PER_THREAD };
 

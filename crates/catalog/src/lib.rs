@@ -17,3 +17,4 @@ pub use self::floor::Floor;
 pub use self::intrinsic::{ARCH_CONSTANT, DECLARATIONS, Intrinsic, LIBRARY_PATH};
 pub use self::lookup::{CATALOG, find, find_operation};
 pub use self::table::markdown_table;
+pub use entries::synchronisation::{MEETING, MEETING_BYSTANDER, PLAIN_BARRIER};

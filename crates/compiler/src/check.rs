@@ -4,7 +4,8 @@ use cukiln_formats::arch::Arch;
 use cukiln_formats::stage::Kernel;
 use serde::Serialize;
 
-use crate::analysis::divergence::has_divergent_barrier;
+use crate::analysis::divergence::{functions_from, has_divergent_barrier};
+use crate::analysis::intrinsics::is_meeting;
 use crate::analysis::references::References;
 use crate::crash::Task;
 use crate::error::Error;
@@ -165,6 +166,11 @@ fn try_together(
 fn clean_or_caveat(code: &Code<'_>) -> Vec<Checked> {
     let references = References::of(&code.module);
     let verdict = |(kernel, entry)| {
+        if functions_from(entry, &references).flat_map(|it| it.instructions()).any(is_meeting) {
+            let problem = "checks at run time that its threads agree on each phase and collective, which takes a second barrier".to_owned();
+            let help = "to have that proved instead, call them under no branch that depends on the thread, and in functions that are inlined";
+            return failed(kernel, Verdict::Caveat, problem, help);
+        }
         if !has_divergent_barrier(entry, &references) {
             return Checked::new(kernel, Verdict::Clean, Vec::new());
         }

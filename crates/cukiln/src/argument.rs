@@ -1,33 +1,77 @@
-//! How arguments get from a launcher to a kernel's entry.
-//!
-//! Both ends use `cuLaunchKernel`'s `kernelParams`: a pointer to each carrier (PTX parameter).
+//! How a launcher turns its arguments into `cuLaunchKernel`'s `kernelParams`: a pointer to each carrier
+//! (PTX parameter).
 
+use std::alloc::Layout;
 use std::sync::Arc;
 
 use cudarc::driver::{
     CudaContext, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop,
 };
 
+use crate::allocation::Loan;
 use crate::cpu::HostMemory;
-use crate::{Atomic, Device, DisjointSlice, Error, ErrorKind};
+use crate::gpu::{self, Function, Gpu};
+use crate::{Atomic, Device, Error, LaunchConfig};
 
-/// A slice's address and length. When it is dropped, cudarc records the event that later uses await.
+/// A slice's address and length. It is dropped once the work that uses it has been queued, and then
+/// tells later work what to wait for.
 pub struct BoundSlice<'a> {
     pub(crate) address: usize,
     pub(crate) len: usize,
-    _order: Option<SyncOnDrop<'a>>,
+    _order: Ordered<'a>,
+}
+
+#[allow(dead_code)] // The fields act when they are dropped.
+enum Ordered<'a> {
+    Own(Option<Loan<'a>>),
+    Cudarc(SyncOnDrop<'a>, Option<Visit<'a>>),
 }
 
 impl<'a> BoundSlice<'a> {
-    pub(crate) fn on_host(address: *const u8, len: usize) -> Self {
-        Self { address: address.expose_provenance(), len, _order: None }
+    #[inline]
+    pub(crate) fn new(address: usize, len: usize, loan: Option<Loan<'a>>) -> Self {
+        Self { address, len, _order: Ordered::Own(loan) }
     }
 
+    /// An address on the device.
     #[inline]
-    pub(crate) fn on_gpu((address, order): (u64, SyncOnDrop<'a>), len: usize) -> Self {
-        // An empty allocation has no address, but a slice is never null.
-        let address = if address == 0 { HostMemory::ALIGN } else { address as usize };
-        Self { address, len, _order: Some(order) }
+    pub(crate) fn as_ptr<T>(&self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.address)
+    }
+}
+
+/// A use of cudarc's slice on a stream other than its own.
+///
+/// cudarc remembers only a slice's last reader, and none once its last extra stream is gone. So the
+/// use is put between two points of the slice's own stream, on which it is freed.
+struct Visit<'a> {
+    home: Arc<CudaStream>,
+    away: &'a CudaStream,
+}
+
+impl<'a> Visit<'a> {
+    #[inline]
+    fn begin(home: &Arc<CudaStream>, away: &'a CudaStream) -> Result<Option<Self>, Error> {
+        if !home.context().is_event_tracking() {
+            return Ok(None);
+        }
+        if gpu::is_per_thread(home) {
+            // Only this reaches the stream of the thread that last used the slice.
+            home.context().synchronize()?;
+        } else if **home == *away {
+            return Ok(None);
+        }
+        away.join(home)?;
+        Ok(Some(Self { home: home.clone(), away }))
+    }
+}
+
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        let is_reachable = !gpu::is_per_thread(&self.home);
+        let ordered =
+            if is_reachable { self.home.join(self.away) } else { self.away.synchronize() };
+        self.home.context().record_err(ordered);
     }
 }
 
@@ -41,10 +85,9 @@ pub(crate) mod sealed {
 
 /// What a launcher takes for a kernel's `&[T]`.
 ///
-/// That is a shared reference to a [`DeviceBuffer`] or to cudarc's `CudaSlice`, `CudaView` or
+/// That is a shared reference to a [`DeviceBuffer`](crate::DeviceBuffer), a
+/// [`PinnedBuffer`](crate::PinnedBuffer) or a slice of one, or to cudarc's `CudaSlice`, `CudaView` or
 /// `CudaViewMut`. For a slice of atomics it is a mutable reference to a buffer of their numbers.
-///
-/// [`DeviceBuffer`]: crate::DeviceBuffer
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed as a kernel's `&[{T}]`",
     note = "pass `&buffer`, from `device.upload(..)`; for a slice of atomics, pass `&mut buffer`"
@@ -52,7 +95,8 @@ pub(crate) mod sealed {
 pub trait SliceArg<T>: sealed::Bind {}
 
 /// What a launcher borrows mutably for a kernel's `DisjointSlice<T>`: a
-/// [`DeviceBuffer`](crate::DeviceBuffer), or cudarc's `CudaSlice` or `CudaViewMut`.
+/// [`DeviceBuffer`](crate::DeviceBuffer), a [`PinnedBuffer`](crate::PinnedBuffer), a
+/// [`BufferSliceMut`](crate::BufferSliceMut), or cudarc's `CudaSlice` or `CudaViewMut`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed as a kernel's `DisjointSlice<{T}>`",
     note = "pass `&mut buffer`, from `device.zeros(..)` or `device.upload(..)`"
@@ -68,15 +112,15 @@ impl<S: sealed::Bind> sealed::Bind for &mut S {
 
 impl<A: Atomic, S: SliceArgMut<A::Value>> SliceArg<A> for &mut S {}
 
-/// The device's stream, if memory of `context` may be used on it.
+/// The device's GPU, if memory of `context` may be used on it.
 #[inline]
-pub(crate) fn stream_for<'a>(
+pub(crate) fn gpu_for<'a>(
     device: &'a Device,
     context: &Arc<CudaContext>,
-) -> Result<&'a CudaStream, Error> {
+) -> Result<&'a Gpu, Error> {
     // cudarc orders streams only within one `CudaContext` value, so compare them by identity.
-    let stream = device.stream().filter(|stream| Arc::ptr_eq(stream.context(), context));
-    stream.map(Arc::as_ref).ok_or_else(|| foreign_memory(device))
+    let gpu = device.as_gpu().filter(|gpu| Arc::ptr_eq(gpu.stream().context(), context));
+    gpu.ok_or_else(|| foreign_memory(device))
 }
 
 #[cold]
@@ -85,7 +129,21 @@ pub(crate) fn foreign_memory(device: &Device) -> Error {
         "this buffer belongs to another device or context than {device}; for memory from your own \
          CudaContext, make the device with Device::from_stream"
     );
-    Error::new(ErrorKind::InvalidInput, message)
+    Error::invalid(message)
+}
+
+#[inline]
+fn visit<'a>(
+    device: &'a Device,
+    home: &Arc<CudaStream>,
+) -> Result<(&'a CudaStream, Option<Visit<'a>>), Error> {
+    let stream = gpu_for(device, home.context())?.stream();
+    if device.recording.is_some() {
+        return Err(Error::invalid(
+            "a graph cannot keep cudarc's slice alive; use a DeviceBuffer, or BufferSlice::from_raw_parts",
+        ));
+    }
+    Ok((stream, Visit::begin(home, stream)?))
 }
 
 macro_rules! cudarc_arguments {
@@ -97,8 +155,11 @@ macro_rules! cudarc_arguments {
             fn bind<'a>(&'a mut self, device: &'a Device) -> Result<BoundSlice<'a>, Error> {
                 #[allow(unused_imports)] // `CudaSlice` has `stream` itself.
                 use cudarc::driver::DeviceSlice;
-                let (stream, len) = (stream_for(device, self.stream().context())?, self.len());
-                Ok(BoundSlice::on_gpu(self.$method(stream), len))
+                let ((stream, visit), len) = (visit(device, self.stream())?, self.len());
+                let (address, order) = self.$method(stream);
+                // An empty allocation has no address, but a slice is never null.
+                let address = if address == 0 { HostMemory::ALIGN } else { address as usize };
+                Ok(BoundSlice { address, len, _order: Ordered::Cudarc(order, visit) })
             }
         }
     )*};
@@ -107,86 +168,58 @@ macro_rules! cudarc_arguments {
 cudarc_arguments!(SliceArg by device_ptr: &CudaSlice<T>, &CudaView<'_, T>, &CudaViewMut<'_, T>);
 cudarc_arguments!(SliceArgMut by device_ptr_mut: CudaSlice<T>, CudaViewMut<'_, T>);
 
-/// A type that a kernel may take by value.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot take `{Self}` by value, as it is not `Copy`",
-    label = "every thread gets a copy of this argument",
-    note = "pass data in a buffer, as `&[T]` or `DisjointSlice<T>`; a type parameter needs a `Copy` bound"
-)]
-pub trait KernelValue: Copy {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Copy> KernelValue for T {}
-
 /// An argument that is ready to launch. It must stay in place until the launch returns.
 pub(crate) enum Bound<'a> {
     /// A value of no size.
     Nothing,
-    Value(*const u8),
+    Value(*const u8, Layout),
     /// A buffer, as a C kernel takes it.
     Address(BoundSlice<'a>),
     Slice(BoundSlice<'a>),
 }
 
 impl Bound<'_> {
+    pub(crate) fn is_buffer(&self) -> bool {
+        matches!(self, Self::Address(_) | Self::Slice(_))
+    }
+
     /// Gives a pointer to each carrier.
     #[inline]
-    pub(crate) fn each_carrier(&self, mut take: impl FnMut(*const u8)) {
+    pub(crate) fn each_carrier(&self, mut take: impl FnMut(*const u8, Layout)) {
+        const WORD: Layout = Layout::new::<usize>();
         let to = |field: &usize| std::ptr::from_ref(field).cast();
         match self {
             Self::Nothing => {}
-            Self::Value(value) => take(*value),
-            Self::Address(slice) => take(to(&slice.address)),
+            Self::Value(value, layout) => take(*value, *layout),
+            Self::Address(slice) => take(to(&slice.address), WORD),
             Self::Slice(slice) => {
-                take(to(&slice.address));
-                take(to(&slice.len));
+                take(to(&slice.address), WORD);
+                take(to(&slice.len), WORD);
             }
         }
     }
 }
 
-/// Takes a kernel's arguments from its carriers, in order.
+/// Launches `function` on `device`, whose GPU is `gpu`, or adds the launch to its graph.
 ///
-/// Each method is unsafe for one reason: the next carriers must be what a launcher passes
-/// for an argument of that kind and type.
+/// # Safety
 ///
-/// The second field borrows a local of the entry, so no argument can outlive the launch.
-pub struct ParameterReader<'a>(pub *const *const u8, pub &'a ());
-
-#[allow(clippy::missing_safety_doc)] // See the type.
-impl<'a> ParameterReader<'a> {
-    /// A `#[grid_constant]` argument.
-    #[inline(always)]
-    pub unsafe fn in_place<T: KernelValue>(&mut self) -> &'a T {
-        // SAFETY: a value of no size needs no storage. Any other has a carrier.
-        unsafe {
-            if const { size_of::<T>() == 0 } {
-                return &*(const { align_of::<T>() } as *const T);
-            }
-            let carrier = *self.0;
-            self.0 = self.0.add(1);
-            &*(carrier as *const T)
-        }
-    }
-
-    /// An argument by value.
-    #[inline(always)]
-    pub unsafe fn value<T: KernelValue + 'a>(&mut self) -> T {
-        // SAFETY: the same contract.
-        unsafe { *self.in_place() }
-    }
-
-    /// A `&[T]` argument.
-    #[inline(always)]
-    pub unsafe fn slice<T>(&mut self) -> &'a [T] {
-        // SAFETY: the launcher borrows the buffer until the launch is over.
-        unsafe { std::slice::from_raw_parts(self.value(), self.value()) }
-    }
-
-    /// A `DisjointSlice<T>` argument.
-    #[inline(always)]
-    pub unsafe fn disjoint<T, Space>(&mut self) -> DisjointSlice<'a, T, Space> {
-        // SAFETY: the launcher borrows the buffer mutably, and each thread makes one slice of it.
-        unsafe { DisjointSlice::from_raw_parts(self.value(), self.value()) }
+/// `parameters` must be what the entry reads, and the kernel must be safe to run on them.
+#[inline]
+pub(crate) unsafe fn launch_on_gpu(
+    (device, gpu): (&Device, &Gpu),
+    function: &Function,
+    config: LaunchConfig,
+    parameters: &[*const u8],
+    has_buffers: bool,
+) -> Result<(), Error> {
+    // SAFETY: the same contract.
+    let launch = || unsafe { gpu.launch(function, config, parameters, has_buffers) };
+    match &device.recording {
+        None => launch(),
+        Some(recording) => recording.add(|contents| {
+            contents.images.push(function.image().clone());
+            launch()
+        }),
     }
 }

@@ -9,7 +9,8 @@ pub struct LaunchConfig {
     pub grid_dim: (u32, u32, u32),
     /// Threads in a block along x, y and z.
     pub block_dim: (u32, u32, u32),
-    /// The size of each block's [`DynamicSharedArray`](crate::DynamicSharedArray).
+    /// The size of each block's [`DynamicSharedArray`](crate::DynamicSharedArray). The launcher adds
+    /// what the kernel's [`SharedMemory`](crate::SharedMemory) slices need.
     pub shared_mem_bytes: u32,
 }
 
@@ -39,6 +40,16 @@ impl LaunchConfig {
         x.saturating_mul(y).saturating_mul(z)
     }
 
+    /// The `threadIdx` of a block's thread number `rank`.
+    pub(crate) fn thread_index(&self, rank: u32) -> [u32; 3] {
+        unravel(rank.into(), self.block_dim)
+    }
+
+    /// The `blockIdx` of the grid's block of this number.
+    pub(crate) fn block_index(&self, number: u64) -> [u32; 3] {
+        unravel(number, self.grid_dim)
+    }
+
     /// Checks the limits that every GPU has, and those of the kernel: its `#[launch_bounds]`, and
     /// the dimensions in which its thread indices are unique.
     #[inline]
@@ -57,8 +68,8 @@ impl LaunchConfig {
             format!("its #[launch_bounds] allow {bound} threads a block")
         } else if self.dims() > max_dims {
             format!(
-                "it takes a {max_dims}-dimensional ThreadIndex, which several threads of this \
-                 launch would share"
+                "it takes a {max_dims}-dimensional ThreadIndex or part, which several threads of \
+                 this launch would share"
             )
         } else {
             return Ok(());
@@ -76,6 +87,11 @@ impl LaunchConfig {
             _ => 3,
         }
     }
+}
+
+fn unravel(number: u64, (width, height, _): (u32, u32, u32)) -> [u32; 3] {
+    let (width, height) = (u64::from(width), u64::from(height));
+    [(number % width) as u32, (number / width % height) as u32, (number / (width * height)) as u32]
 }
 
 impl From<cudarc::driver::LaunchConfig> for LaunchConfig {

@@ -7,39 +7,55 @@ use cudarc::driver::CudaStream;
 use cukiln_formats::arch::Arch;
 use cukiln_formats::manifest::Image;
 
-use crate::cpu::{Cpu, MAX_STACK_BYTES};
+use crate::backend::Backend;
+use crate::cpu::MAX_STACK_BYTES;
+use crate::environment::setting;
 use crate::gpu::Gpu;
+use crate::recording::Recording;
 use crate::{Error, ErrorKind, Global, HostValue, embedded};
 
+/// A GPU with one of its streams, or the CPU executor. Clones are cheap and share everything.
+///
+/// Work on one stream runs in order. Where two streams use one buffer, and one of them writes, the
+/// later waits for the earlier.
 #[derive(Clone)]
-pub(crate) enum Backend {
-    Cpu(Arc<Cpu>),
-    Gpu(Gpu),
+pub struct Device {
+    pub(crate) backend: Backend,
+    /// Set in the device that [`Self::capture`] lends.
+    pub(crate) recording: Option<Arc<Recording>>,
 }
 
-/// A GPU with one of its streams, or the CPU executor. Clones are cheap and share everything.
-#[derive(Clone)]
-pub struct Device(pub(crate) Backend);
-
 impl Device {
+    pub(crate) fn new(backend: Backend) -> Self {
+        Self { backend, recording: None }
+    }
+
     /// The GPU with this ordinal. Each launch waits for its kernel, and returns its error.
     ///
     /// It never falls back to the CPU.
     pub fn gpu(ordinal: usize) -> Result<Self, Error> {
-        Gpu::open(ordinal).map(|gpu| Self(Backend::Gpu(gpu)))
+        Gpu::open(ordinal).map(|gpu| Self::new(Backend::Gpu(gpu)))
     }
 
-    /// The GPU behind a cudarc stream. Each launch is queued on the stream and returns at once, so
-    /// it can be captured in a graph. A kernel's failure comes from [`Self::synchronize`] or the
-    /// next copy to the host.
+    /// The GPU behind a cudarc stream. Each launch is queued on the stream and returns at once. A
+    /// kernel's failure comes from [`Self::synchronize`] or the next copy to the host.
+    ///
+    /// CUDA's per-thread stream is another in each thread, so there each launch waits for its kernel.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
-        Gpu::on_stream(stream).map(|gpu| Self(Backend::Gpu(gpu)))
+        Gpu::on_stream(stream).map(|gpu| Self::new(Backend::Gpu(gpu)))
     }
 
-    /// The CPU executor, which runs the same kernels on the calling thread. Each call makes a
-    /// device with its own globals.
+    /// The same GPU with a new stream, on which launches and copies are queued and return at once.
+    /// For the CPU executor it is a clone.
+    pub fn new_stream(&self) -> Result<Self, Error> {
+        self.refuse_recording("make a stream")?;
+        self.as_gpu().map_or_else(|| Ok(self.clone()), |gpu| Self::from_stream(gpu.new_stream()?))
+    }
+
+    /// The CPU executor, which runs the same kernels on the host's cores. Each launch waits for its
+    /// kernel, and each call makes a device with its own globals.
     pub fn cpu() -> Self {
-        Self(Backend::Cpu(Arc::default()))
+        Self::new(Backend::Cpu(Arc::default()))
     }
 
     /// The device that `CUKILN_DEVICE` names: `gpu`, `gpu:N` or `cpu`.
@@ -55,7 +71,7 @@ impl Device {
             Some(other) => match other.strip_prefix("gpu:").map(str::parse) {
                 Some(Ok(ordinal)) => Self::gpu(ordinal)?,
                 _ => {
-                    return Err(invalid(format!(
+                    return Err(Error::invalid(format!(
                         "CUKILN_DEVICE is {other:?}; use gpu, gpu:N or cpu"
                     )));
                 }
@@ -66,7 +82,7 @@ impl Device {
         if let Some(expected) = expected {
             let arch: Arch = expected
                 .parse()
-                .map_err(|error| invalid(format!("CUKILN_EXPECT_ARCH: {error}")))?;
+                .map_err(|error| Error::invalid(format!("CUKILN_EXPECT_ARCH: {error}")))?;
             if device.as_gpu().is_none_or(|gpu| gpu.cc() != arch.cc) {
                 let message = format!("CUKILN_EXPECT_ARCH asks for {arch}, but this is {device}");
                 return Err(Error::new(ErrorKind::NoGpu, message));
@@ -107,6 +123,7 @@ impl Device {
 
     /// Waits for all that was launched on this device's stream.
     pub fn synchronize(&self) -> Result<(), Error> {
+        self.refuse_recording("wait")?;
         self.as_gpu().map_or(Ok(()), |gpu| gpu.synchronize(None))
     }
 
@@ -116,37 +133,38 @@ impl Device {
     /// On a GPU it holds for the whole CUDA context, and the driver takes that much memory for every
     /// thread that can be resident.
     pub fn set_stack_size(&self, bytes: usize) -> Result<(), Error> {
+        self.refuse_recording("set the stack's size")?;
         if bytes > MAX_STACK_BYTES {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "no GPU gives a thread {bytes} bytes of stack; the most is {MAX_STACK_BYTES}"
             )));
         }
-        match &self.0 {
+        match &self.backend {
             Backend::Cpu(cpu) => cpu.set_stack_size(bytes),
             Backend::Gpu(gpu) => gpu.set_stack_size(bytes)?,
         }
         Ok(())
     }
 
-    /// Sets a `#[constant]` or `#[device]` static on this device, once its running kernels are done.
+    /// Sets a `#[constant]` or `#[device]` static on this device, while no kernel runs on any stream.
     pub fn set_global<G, V: Copy>(&self, global: &'static G, value: V) -> Result<(), Error>
     where
         G: Global<Value: HostValue<V>>,
     {
         self.with_global(global, |address| {
             // SAFETY: the storage holds the global's type, which is laid out as `V`.
-            unsafe { self.write(address, std::slice::from_ref(&value)) }
+            unsafe { self.backend.write(address, std::slice::from_ref(&value)) }
         })
         .map(drop)
     }
 
-    /// Reads a `#[constant]` or `#[device]` static on this device, once its running kernels are done.
+    /// Reads a `#[constant]` or `#[device]` static on this device, while no kernel runs on any stream.
     pub fn get_global<G, V: Copy>(&self, global: &'static G) -> Result<V, Error>
     where
         G: Global<Value: HostValue<V>>,
     {
         // SAFETY: as in `set_global`.
-        Ok(self.with_global(global, |address| unsafe { self.read(address, 1) })?[0])
+        Ok(self.with_global(global, |address| unsafe { self.backend.read(address, 1) })?[0])
     }
 
     /// Calls `access` on each copy of a global while no kernel runs, and gives the last result.
@@ -155,11 +173,14 @@ impl Device {
         global: &'static impl Global,
         access: impl Fn(usize) -> Result<R, Error>,
     ) -> Result<R, Error> {
+        self.refuse_recording("use a global from the host")?;
         let (start, header) = (std::ptr::from_ref(global).cast(), global.header());
         if header.identified == 0 {
-            return Err(invalid("this static lacks its #[constant] or #[device] mark".to_owned()));
+            return Err(Error::invalid(
+                "this static lacks its #[constant] or #[device] mark".to_owned(),
+            ));
         }
-        match &self.0 {
+        match &self.backend {
             // SAFETY: a global starts with the value that its header describes.
             Backend::Cpu(cpu) => unsafe { cpu.with_global(start, header, access) },
             Backend::Gpu(gpu) => gpu.with_global(header, access),
@@ -168,37 +189,28 @@ impl Device {
 
     #[inline]
     pub(crate) fn as_gpu(&self) -> Option<&Gpu> {
-        match &self.0 {
-            Backend::Gpu(gpu) => Some(gpu),
-            Backend::Cpu(_) => None,
-        }
+        self.backend.as_gpu()
     }
 
-    /// # Safety
-    ///
-    /// `address` must have room for `values` on this device, and nothing else may be using it.
-    pub(crate) unsafe fn write<T: Copy>(&self, address: usize, values: &[T]) -> Result<(), Error> {
-        // SAFETY: the caller vouches for the address.
-        unsafe {
-            match self.as_gpu() {
-                Some(gpu) => gpu.write(address, values)?,
-                None => (address as *mut T).copy_from_nonoverlapping(values.as_ptr(), values.len()),
-            }
-        }
-        Ok(())
+    /// Runs `step` now, or adds it to this device's graph.
+    pub(crate) fn run_on_cpu(
+        &self,
+        step: impl Fn() -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Error> {
+        let Some(recording) = &self.recording else { return step() };
+        recording.add(|contents| {
+            contents.cpu_steps.push(Box::new(step));
+            Ok(())
+        })
     }
 
-    /// # Safety
-    ///
-    /// `address` must hold `len` valid values on this device.
-    pub(crate) unsafe fn read<T: Copy>(&self, address: usize, len: usize) -> Result<Vec<T>, Error> {
-        // SAFETY: the caller vouches for the address.
-        unsafe {
-            match self.as_gpu() {
-                Some(gpu) => gpu.read(address, len),
-                None => Ok(std::slice::from_raw_parts(address as *const T, len).to_vec()),
-            }
+    pub(crate) fn refuse_recording(&self, action: &str) -> Result<(), Error> {
+        if self.recording.is_none() {
+            return Ok(());
         }
+        Err(Error::invalid(format!(
+            "a graph holds only launches and copies, so its device cannot {action}"
+        )))
     }
 }
 
@@ -207,15 +219,6 @@ pub fn loaded_images(device: &Device) -> Result<Vec<String>, Error> {
     let images = embedded::bundles()?.iter().flat_map(|bundle| &bundle.manifest.images);
     let is_loaded = |image: &&Image| device.as_gpu().is_some_and(|gpu| gpu.has_loaded(image));
     Ok(images.filter(is_loaded).map(|image| image.arch.to_string()).collect())
-}
-
-fn setting(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?;
-    Some(value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidInput, message)
 }
 
 impl fmt::Display for Device {

@@ -18,7 +18,8 @@ pub enum ErrorKind {
     NotFound,
     /// A launch configuration, an argument or a setting is not valid.
     InvalidInput,
-    /// A kernel panicked or faulted. On a GPU, the process cannot use that GPU again.
+    /// A kernel panicked or faulted, or the CPU executor found a race in it. On a GPU, the process
+    /// cannot use that GPU again.
     KernelFailed,
     /// The CPU executor cannot do this.
     Unsupported,
@@ -43,6 +44,11 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), cause: None }
+    }
+
+    #[cold]
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
     }
 
     pub(crate) fn caused_by(self, cause: DriverError) -> Self {

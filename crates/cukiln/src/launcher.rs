@@ -1,14 +1,17 @@
 //! What the launchers that `#[cuda_module]` generates have in common.
 
+use std::alloc::Layout;
 use std::any::TypeId;
-use std::sync::OnceLock;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, OnceLock};
 
 use cukiln_formats::descriptor::KernelHeader;
 
-use crate::argument::{Bound, sealed};
-use crate::device::Backend;
+use crate::argument::{Bound, launch_on_gpu, sealed};
+use crate::backend::Backend;
+use crate::cpu::{Cpu, HostMemory};
 use crate::gpu::{Function, Gpu};
-use crate::{Device, Error, LaunchConfig, embedded};
+use crate::{Device, Error, LaunchConfig, ViewArg, embedded};
 
 /// The body of a concrete kernel's launcher in the device pass.
 pub fn left_out() -> ! {
@@ -18,7 +21,7 @@ pub fn left_out() -> ! {
 /// A kernel's module and name.
 type KernelPath<'a> = [&'a str; 2];
 
-/// The instances of one kernel that have been launched: a list that only grows, so that a launch
+/// The instances of a few kernels that have been launched: a list that only grows, so that a launch
 /// reads it with no lock.
 #[derive(Default)]
 struct Instances(OnceLock<Box<Instance>>);
@@ -77,7 +80,9 @@ impl Launcher {
         if let Some(gpu) = device.as_gpu() {
             embedded::check_module(embedded::bundles()?, module, crate_id, gpu.target())?;
         }
-        let kernels = (0..kernel_count).map(|_| Instances::default()).collect();
+        // Kernels that `#[cuda_module]` did not count share these lists, by a hash of their names.
+        let kernels =
+            (0..kernel_count.max(16).next_power_of_two()).map(|_| Instances::default()).collect();
         Ok(Self { device: device.clone(), module, kernels })
     }
 
@@ -92,9 +97,40 @@ impl Launcher {
             launcher: self,
             arguments: [const { Bound::Nothing }; ARGUMENTS],
             count: 0,
+            has_buffers: false,
             error: None,
         }
     }
+
+    /// Makes a kernel's view of `argument`'s buffers.
+    #[inline]
+    pub fn lend<'a, V, A: ViewArg<V>>(
+        &'a self,
+        argument: &'a mut A,
+    ) -> Result<Lent<V, A::Loans<'a>>, Error> {
+        let mut view = MaybeUninit::uninit();
+        // SAFETY: that is room for a view, and only a launch on this device reads it.
+        let loans = unsafe { argument.lend(&self.device, view.as_mut_ptr()) }?;
+        Ok(Lent { view, _loans: loans })
+    }
+}
+
+/// A view, whose addresses are the device's, and what orders its buffers.
+pub struct Lent<V, Loans> {
+    view: MaybeUninit<V>,
+    _loans: Loans,
+}
+
+/// Adds `len` elements to a launch's dynamic shared memory. Returns their offset in the low half, and
+/// `len` in the high. If they do not fit, the launch asks for more than any GPU has.
+#[inline]
+pub fn reserve_shared<T>(config: &mut LaunchConfig, len: usize) -> u64 {
+    const { assert!(align_of::<T>() <= 128, "dynamic shared memory is aligned to 128 bytes") };
+    let offset =
+        u64::from(config.shared_mem_bytes).next_multiple_of(align_of::<T>().max(16) as u64);
+    let end = (len as u64).saturating_mul(size_of::<T>().max(1) as u64).saturating_add(offset);
+    config.shared_mem_bytes = end.try_into().unwrap_or(u32::MAX);
+    offset | (len as u64) << 32
 }
 
 /// Collects a launch's arguments on the stack. Each generated launcher is one chain of calls to
@@ -103,6 +139,7 @@ pub struct Launch<'a, const ARGUMENTS: usize> {
     launcher: &'a Launcher,
     arguments: [Bound<'a>; ARGUMENTS],
     count: usize,
+    has_buffers: bool,
     error: Option<Error>,
 }
 
@@ -111,15 +148,24 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
     #[inline]
     pub fn value<T>(&mut self, value: &'a T) -> &mut Self {
         if size_of::<T>() > 0 {
-            self.arguments[self.count] = Bound::Value(std::ptr::from_ref(value).cast());
+            self.arguments[self.count] =
+                Bound::Value(std::ptr::from_ref(value).cast(), Layout::new::<T>());
         }
         self.count += 1;
         self
     }
 
+    /// Adds a view.
+    #[inline]
+    pub fn view<V, Loans>(&mut self, lent: &'a Lent<V, Loans>) -> &mut Self {
+        self.has_buffers = true;
+        self.value(&lent.view)
+    }
+
     /// Adds a slice of either kind.
     #[inline]
     pub fn slice(&mut self, slice: &'a mut impl sealed::Bind) -> &mut Self {
+        self.has_buffers = true;
         match slice.bind(&self.launcher.device) {
             Ok(slice) => self.arguments[self.count] = Bound::Slice(slice),
             Err(error) => self.error = Some(error),
@@ -145,7 +191,7 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
         let (mut room, mut count) = ([[std::ptr::null(); 2]; ARGUMENTS], 0);
         let parameters = room.as_flattened_mut();
         for argument in &self.arguments {
-            argument.each_carrier(|pointer| {
+            argument.each_carrier(|pointer, _| {
                 parameters[count] = pointer;
                 count += 1;
             });
@@ -154,14 +200,49 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
         let (kernel, parameters) = (std::hint::black_box(kernel), &parameters[..count]);
         let Launcher { device, module, kernels } = self.launcher;
         let path = [*module, name];
-        // SAFETY: the same contract.
-        unsafe {
-            match &device.0 {
-                Backend::Cpu(cpu) => cpu.launch(&path.join("::"), kernel, config, parameters),
-                Backend::Gpu(gpu) => {
-                    gpu.launch(kernels[index].get(kernel.id, gpu, path)?, config, parameters)
+        match &device.backend {
+            Backend::Gpu(gpu) => {
+                let function = kernels[index & (kernels.len() - 1)].get(kernel.id, gpu, path)?;
+                // SAFETY: the same contract.
+                unsafe {
+                    launch_on_gpu((device, gpu), function, config, parameters, self.has_buffers)
                 }
             }
+            // SAFETY: the same contract.
+            Backend::Cpu(cpu) => unsafe {
+                launch_on_cpu((device, cpu), path, kernel, config, &self.arguments)
+            },
         }
     }
+}
+
+/// Runs a kernel now, or adds it to the device's graph with a copy of its carriers.
+///
+/// # Safety
+///
+/// As for [`Launch::launch`].
+unsafe fn launch_on_cpu(
+    (device, cpu): (&Device, &Arc<Cpu>),
+    path: KernelPath<'_>,
+    kernel: &'static KernelHeader,
+    config: LaunchConfig,
+    arguments: &[Bound<'_>],
+) -> Result<(), Error> {
+    let (name, cpu, mut carriers) = (path.join("::"), cpu.clone(), Vec::new());
+    if !Cpu::admit(&name, kernel, config)? {
+        return Ok(());
+    }
+    for argument in arguments {
+        argument.each_carrier(|value, layout| {
+            let copy = HostMemory::zeroed(layout.size(), layout.align()).expect("out of memory");
+            // SAFETY: both have that layout.
+            unsafe { copy.as_ptr().copy_from_nonoverlapping(value, layout.size()) };
+            carriers.push(copy);
+        });
+    }
+    device.run_on_cpu(move || {
+        let parameters: Vec<_> = carriers.iter().map(|copy| copy.as_ptr().cast_const()).collect();
+        // SAFETY: the caller vouches for the launch, and a graph keeps the buffers alive.
+        unsafe { cpu.launch(&name, kernel, config, &parameters) }
+    })
 }

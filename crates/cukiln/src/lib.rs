@@ -30,45 +30,64 @@
 //! Built with cukiln's Bazel rules, Nix library or `cargo cukiln`, the program holds its kernels as
 //! machine code for each GPU that you name. Built with plain Cargo, it runs them on the CPU.
 
+mod allocation;
 mod argument;
+mod backend;
 mod buffer;
 mod config;
 mod cpu;
 mod device;
 mod dynamic;
 mod embedded;
+mod entry;
+mod environment;
 mod error;
+mod event;
 mod gpu;
+mod graph;
 mod launcher;
 mod library;
 mod lock;
+mod occupancy;
+pub mod parts;
 mod plain;
+mod recording;
 mod signature;
+mod view;
 
 pub use argument::{SliceArg, SliceArgMut};
-pub use buffer::DeviceBuffer;
+pub use buffer::{BufferSlice, BufferSliceMut, DeviceBuffer, PinnedBuffer};
 pub use config::LaunchConfig;
 pub use cukiln_formats::signature::{ArgumentKind, Carrier, Scalar, ValueType};
-pub use cukiln_macros::{constant, cuda_module, device, gpu_printf, kernel, ptx_asm};
+pub use cukiln_macros::{
+    View, constant, cuda_module, device, gpu_printf, kernel, launchers, ptx_asm,
+};
 pub use device::Device;
 pub use dynamic::{Arg, Kernel, Module};
 pub use error::{Error, ErrorKind};
+pub use event::Event;
+pub use graph::Graph;
 pub use library::disjoint::DisjointSlice;
 pub use library::globals::{ConstantMemory, DeviceGlobal, Global};
+pub use library::parts::chunks::DisjointChunks;
+pub use library::parts::tiles::DisjointTiles;
+pub use library::phases::SharedMemory;
 pub use library::shared::{DynamicSharedArray, SharedArray, SharedRef};
 pub use library::{
-    arch, async_copy, atomic, bf16x2, f16x2, fence, float, hint, thread, vector, warp, wmma,
+    arch, async_copy, atomic, bf16x2, block, f16x2, fence, float, hint, thread, vector, warp, wmma,
 };
+pub use occupancy::Occupancy;
 pub use plain::{Atomic, HostValue, Zeroable};
 pub use signature::{Argument, Signature};
+pub use view::{View, ViewArg};
 pub use {cudarc, half};
 
 /// What most files with kernels need.
 pub mod prelude {
     pub use crate::{
-        ConstantMemory, Device, DeviceBuffer, DeviceGlobal, DisjointSlice, DynamicSharedArray,
-        LaunchConfig, SharedArray, arch, constant, cuda_module, device, gpu_printf, kernel,
-        ptx_asm, shared_array, thread, warp,
+        ConstantMemory, Device, DeviceBuffer, DeviceGlobal, DisjointChunks, DisjointSlice,
+        DisjointTiles, DynamicSharedArray, LaunchConfig, SharedArray, SharedMemory, arch, block,
+        constant, cuda_module, device, gpu_printf, kernel, ptx_asm, shared_array, thread, warp,
     };
 }
 
@@ -77,10 +96,10 @@ pub mod prelude {
 pub mod __private {
     pub use cukiln_formats::descriptor::{KernelHeader, RawKernel};
 
-    pub use crate::argument::{KernelValue, ParameterReader};
     pub use crate::device::loaded_images;
     pub use crate::dynamic::load_image;
-    pub use crate::launcher::{Launch, Launcher, left_out};
+    pub use crate::entry::{KernelValue, ParameterReader, copy_of};
+    pub use crate::launcher::{Launch, Launcher, left_out, reserve_shared};
     pub use crate::library::foreign::{
         Operand, extern_call, from_register, inline_ptx, to_register,
     };

@@ -12,7 +12,8 @@ use std::sync::atomic::{
 /// All zero bytes must be a valid value, and the type must hold no reference, function pointer or
 /// owned resource.
 #[diagnostic::on_unimplemented(
-    note = "for a struct of numbers, write `unsafe impl cukiln::Zeroable for {Self} {{}}`"
+    note = "`device.filled(value, len)` makes a buffer of any `Copy` type, another crate's too",
+    note = "for your own struct of numbers, write `unsafe impl cukiln::Zeroable for {Self} {{}}`"
 )]
 pub unsafe trait Zeroable: 'static {}
 

@@ -1,11 +1,71 @@
 //! Reading and removing the helper attributes.
 
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
-use syn::{Attribute, Lit};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Lit, Meta, Token, parse_quote};
 
 /// Whether an attribute is `#[name]` or `#[cukiln::name]`.
 pub(crate) fn is_named(attribute: &Attribute, name: &str) -> bool {
-    attribute.path().segments.last().is_some_and(|segment| segment.ident == name)
+    has_name(&attribute.meta, name)
+}
+
+fn has_name(meta: &Meta, name: &str) -> bool {
+    meta.path().segments.last().is_some_and(|segment| segment.ident == name)
+}
+
+pub(crate) fn path_mut(meta: &mut Meta) -> &mut syn::Path {
+    match meta {
+        Meta::Path(path)
+        | Meta::List(syn::MetaList { path, .. })
+        | Meta::NameValue(syn::MetaNameValue { path, .. }) => path,
+    }
+}
+
+/// The condition of a `cfg_attr`, and the attributes under it.
+fn split_cfg_attr(meta: &Meta) -> Option<(TokenStream, Vec<Meta>)> {
+    let list = meta.require_list().ok().filter(|list| list.path.is_ident("cfg_attr"))?;
+    let parser = |input: ParseStream<'_>| {
+        let condition = match input.parse::<Option<syn::LitBool>>()? {
+            Some(literal) => literal.into_token_stream(),
+            None => input.parse::<Meta>()?.into_token_stream(),
+        };
+        input.parse::<Token![,]>()?;
+        Ok((
+            condition,
+            Punctuated::<Meta, Token![,]>::parse_terminated(input)?.into_iter().collect(),
+        ))
+    };
+    list.parse_args_with(parser).ok()
+}
+
+/// Each attribute called `name` under a `cfg_attr`, with the condition on which it applies.
+pub(crate) fn conditional(meta: &Meta, name: &str) -> Vec<(TokenStream, Meta)> {
+    if split_cfg_attr(meta).is_none() { Vec::new() } else { remove_within(&mut meta.clone(), name) }
+}
+
+/// The same, for an attribute that may be called `name` itself. Those under a `cfg_attr` are removed.
+pub(crate) fn take_conditional(attribute: &mut Attribute, name: &str) -> Vec<(TokenStream, Meta)> {
+    remove_within(&mut attribute.meta, name)
+}
+
+fn remove_within(meta: &mut Meta, name: &str) -> Vec<(TokenStream, Meta)> {
+    if has_name(meta, name) {
+        return vec![(quote!(true), meta.clone())];
+    }
+    let Some((outer, mut inner)) = split_cfg_attr(meta) else { return Vec::new() };
+    let found: Vec<_> = inner.iter_mut().flat_map(|meta| remove_within(meta, name)).collect();
+    if !found.is_empty() {
+        inner.retain(|meta| !has_name(meta, name));
+        // rustc warns of a `cfg_attr` with nothing under it.
+        *meta = if inner.is_empty() {
+            parse_quote!(cfg_attr(false, inline))
+        } else {
+            parse_quote!(cfg_attr(#outer, #(#inner),*))
+        };
+    }
+    found.into_iter().map(|(condition, meta)| (quote!(all(#outer, #condition)), meta)).collect()
 }
 
 /// Removes every attribute called `name` and returns it. More than one is an error.
@@ -32,11 +92,8 @@ fn only_cfgs(meta: &syn::Meta) -> Option<syn::Meta> {
     if meta.path().is_ident("cfg") {
         return Some(meta.clone());
     }
-    let list = meta.require_list().ok().filter(|list| list.path.is_ident("cfg_attr"))?;
-    let parser = syn::punctuated::Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
-    let parts = list.parse_args_with(parser).ok()?;
-    let condition = parts.first()?;
-    let inner: Vec<_> = parts.iter().skip(1).filter_map(only_cfgs).collect();
+    let (condition, inner) = split_cfg_attr(meta)?;
+    let inner: Vec<_> = inner.iter().filter_map(only_cfgs).collect();
     (!inner.is_empty()).then(|| syn::parse_quote!(cfg_attr(#condition, #(#inner),*)))
 }
 

@@ -6,7 +6,10 @@ use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PatType, Token, Type};
 
-use crate::attributes;
+use crate::{attributes, view};
+
+/// Each has a bit in the key of a phase.
+const MAX_SHARED: usize = 32;
 
 /// How a kernel takes an argument. The macro goes by the type's syntax, and rustc confirms that when
 /// it type-checks the generated entry.
@@ -16,12 +19,17 @@ pub(crate) enum Kind {
     GridConstant,
     Slice,
     Disjoint,
+    View,
+    /// `SharedMemory` of a fixed size, for which the launcher takes nothing.
+    Shared,
+    /// `SharedMemory<[T]>`, for which it takes a length.
+    DynamicShared,
 }
 
 pub(crate) struct Parameter {
     pub(crate) name: Ident,
     pub(crate) kind: Kind,
-    /// The value's type, or the slice's element type.
+    /// The value's type, the slice's element type, or what fixed shared memory holds.
     pub(crate) ty: Type,
 }
 
@@ -47,20 +55,19 @@ impl Kernel {
     pub(crate) fn take_from(function: &mut ItemFn) -> syn::Result<Option<Self>> {
         let [mark, bounds, needs_cc] = ["kernel", "launch_bounds", "needs_cc"]
             .map(|name| attributes::take(&mut function.attrs, name));
-        let parameters: Vec<_> = function
-            .sig
-            .inputs
-            .iter_mut()
-            .enumerate()
-            .map(|(index, input)| match input {
-                FnArg::Typed(input) => (attributes::take(&mut input.attrs, "grid_constant"), index),
-                FnArg::Receiver(_) => (Ok(None), index),
-            })
-            .collect();
+        let take_marks = |input: &mut FnArg| match input {
+            FnArg::Typed(input) => {
+                let [in_place, view] =
+                    ["grid_constant", "view"].map(|name| attributes::take(&mut input.attrs, name));
+                Ok([in_place?, view?])
+            }
+            FnArg::Receiver(_) => Ok([None, None]),
+        };
+        let marks: Vec<syn::Result<_>> = function.sig.inputs.iter_mut().map(take_marks).collect();
         let (bounds, needs_cc) = (bounds?, needs_cc?);
         let Some(mark) = mark? else {
-            let in_place = parameters.into_iter().find_map(|(mark, _)| mark.ok().flatten());
-            return match bounds.or(needs_cc).or(in_place) {
+            let on_parameter = marks.into_iter().flatten().flatten().flatten().next();
+            return match bounds.or(needs_cc).or(on_parameter) {
                 Some(stray) => error(stray, "this attribute needs #[kernel] on its function"),
                 None => Ok(None),
             };
@@ -71,8 +78,10 @@ impl Kernel {
         let signature = &function.sig;
         check_signature(signature)?;
         let parameters =
-            parameters.into_iter().map(|(in_place, index)| match &signature.inputs[index] {
-                FnArg::Typed(input) => Parameter::new(index, input, in_place?.is_some()),
+            marks.into_iter().enumerate().map(|(index, marks)| match &signature.inputs[index] {
+                FnArg::Typed(input) => {
+                    Parameter::new(index, input, marks?.map(|mark| mark.is_some()))
+                }
                 receiver => error(receiver, "a kernel has no `self`"),
             });
         let kernel = Self {
@@ -91,12 +100,20 @@ impl Kernel {
             needs_cc: needs_cc.map_or(Ok(0), |claim| claim.parse_args_with(attributes::version))?,
             launch_bounds: bounds.as_ref().map_or(Ok(Vec::new()), launch_bounds)?,
         };
+        if let Some(extra) = kernel.parameters.iter().filter(|it| it.is_shared()).nth(MAX_SHARED) {
+            return error(&extra.name, "a kernel has at most 32 SharedMemory parameters");
+        }
         // However large the kernel is, it must be inlined into its entry: only there can LLVM infer
         // each argument's address space.
         if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
             function.attrs.push(syn::parse_quote!(#[inline(always)]));
         }
         Ok(Some(kernel))
+    }
+
+    /// The parameters that a launch passes something for.
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &Parameter> + Clone {
+        self.parameters.iter().filter(|parameter| parameter.kind != Kind::Shared)
     }
 
     /// Whether it has type or const parameters.
@@ -145,9 +162,11 @@ fn bare(ty: &Type) -> &Type {
     }
 }
 
-fn disjoint_element(ty: &Type) -> Option<&Type> {
+/// The first type argument of a type that is written with one of these names.
+fn argument_of<'a>(names: &[&str], ty: &'a Type) -> Option<&'a Type> {
     let Type::Path(path) = ty else { return None };
-    let segment = path.path.segments.last().filter(|last| last.ident == "DisjointSlice")?;
+    let segment =
+        path.path.segments.last().filter(|last| names.iter().any(|name| last.ident == name))?;
     let syn::PathArguments::AngleBracketed(arguments) = &segment.arguments else { return None };
     arguments.args.iter().find_map(|argument| match argument {
         GenericArgument::Type(element) => Some(element),
@@ -156,7 +175,11 @@ fn disjoint_element(ty: &Type) -> Option<&Type> {
 }
 
 impl Parameter {
-    fn new(index: usize, input: &PatType, in_place: bool) -> syn::Result<Self> {
+    pub(crate) fn is_shared(&self) -> bool {
+        matches!(self.kind, Kind::Shared | Kind::DynamicShared)
+    }
+
+    fn new(index: usize, input: &PatType, [in_place, is_view]: [bool; 2]) -> syn::Result<Self> {
         if let Some(cfg) = attributes::cfgs(&input.attrs).first() {
             return error(
                 cfg,
@@ -167,7 +190,23 @@ impl Parameter {
             Pat::Ident(pattern) => pattern.ident.clone(),
             _ => quote::format_ident!("_{index}"),
         };
-        let (kind, ty) = match bare(&input.ty) {
+        let ty = bare(&input.ty);
+        if !in_place && (is_view || argument_of(&["DisjointChunks", "DisjointTiles"], ty).is_some())
+        {
+            if !matches!(ty, Type::Path(_)) {
+                return error(ty, "#[view] is for a struct with #[derive(View)], taken by value");
+            }
+            return Ok(Self { name, kind: Kind::View, ty: view::on_host(ty) });
+        }
+        if let Some(held) = argument_of(&["SharedMemory"], ty).filter(|_| !in_place) {
+            return Ok(match bare(held) {
+                Type::Slice(slice) => {
+                    Self { name, kind: Kind::DynamicShared, ty: (*slice.elem).clone() }
+                }
+                _ => Self { name, kind: Kind::Shared, ty: held.clone() },
+            });
+        }
+        let (kind, ty) = match ty {
             Type::Reference(reference) if reference.mutability.is_some() => {
                 return error(
                     reference,
@@ -204,9 +243,8 @@ impl Parameter {
             ty if in_place => {
                 return error(ty, "a #[grid_constant] argument is taken by reference: `&T`");
             }
-            ty => {
-                disjoint_element(ty).map_or((Kind::Value, ty), |element| (Kind::Disjoint, element))
-            }
+            ty => argument_of(&["DisjointSlice"], ty)
+                .map_or((Kind::Value, ty), |element| (Kind::Disjoint, element)),
         };
         let mut finder = HostTypeFinder(Ok(()));
         finder.visit_type(ty);

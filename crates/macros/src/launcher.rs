@@ -27,6 +27,14 @@ fn erased_type(kernel: &Kernel, parameter: &Parameter) -> Type {
     ty
 }
 
+/// The type of a value's carrier, or of a slice's elements.
+fn carried_type(kernel: &Kernel, parameter: &Parameter) -> Type {
+    match parameter.kind {
+        Kind::DynamicShared => parse_quote!(::core::primitive::u64),
+        _ => erased_type(kernel, parameter),
+    }
+}
+
 /// The kernel's generics with a `'static` bound on each type. `TypeId` requires it, and it stops a
 /// closure from borrowing the host's variables.
 fn launcher_generics(kernel: &Kernel) -> Generics {
@@ -60,10 +68,12 @@ fn instance_generics(kernel: &Kernel) -> Generics {
 
 /// An argument's `ArgumentKind` and `ValueType`, which the compiler resolves.
 fn kind_and_type(kernel: &Kernel, parameter: &Parameter) -> TokenStream {
-    let ty = erased_type(kernel, parameter);
+    let ty = carried_type(kernel, parameter);
     let probe = quote!(::cukiln::__private::Probe::<#ty>);
     let kind = match parameter.kind {
-        Kind::Value => quote!(::cukiln::ArgumentKind::Value),
+        Kind::Value | Kind::View | Kind::Shared | Kind::DynamicShared => {
+            quote!(::cukiln::ArgumentKind::Value)
+        }
         Kind::GridConstant => quote!(::cukiln::ArgumentKind::GridConstant),
         Kind::Slice => quote!(#probe::SLICE),
         Kind::Disjoint => quote!(::cukiln::ArgumentKind::DisjointSlice),
@@ -87,13 +97,28 @@ impl Descriptor {
         let turbofish = apply.as_turbofish();
         let [reader, scope] =
             ["parameters", "the_launch"].map(|name| Ident::new(name, Span::mixed_site()));
-        let types: Vec<_> =
-            parameters.iter().map(|parameter| erased_type(kernel, parameter)).collect();
-        let reads = parameters.iter().zip(&types).map(|(parameter, ty)| match parameter.kind {
-            Kind::Value => quote_spanned!(ty.span()=> #reader.value::<#ty>()),
-            Kind::GridConstant => quote_spanned!(ty.span()=> #reader.in_place::<#ty>()),
-            Kind::Slice => quote_spanned!(ty.span()=> #reader.slice::<#ty>()),
-            Kind::Disjoint => quote_spanned!(ty.span()=> #reader.disjoint::<#ty, _>()),
+        let reads = parameters.iter().enumerate().map(|(index, parameter)| {
+            let ty = erased_type(kernel, parameter);
+            let number = parameters[..index].iter().filter(|earlier| earlier.is_shared()).count();
+            match parameter.kind {
+                Kind::Value => quote_spanned!(ty.span()=> #reader.value::<#ty>()),
+                Kind::GridConstant => quote_spanned!(ty.span()=> #reader.in_place::<#ty>()),
+                Kind::Slice => quote_spanned!(ty.span()=> #reader.slice::<#ty>()),
+                Kind::Disjoint => quote_spanned!(ty.span()=> #reader.disjoint::<#ty, _>()),
+                Kind::View => quote_spanned!(ty.span()=> #reader.view()),
+                Kind::Shared => quote_spanned!(ty.span()=> #reader.shared::<#ty, #number>()),
+                Kind::DynamicShared => {
+                    quote_spanned!(ty.span()=> #reader.dynamic_shared::<#ty, #number>())
+                }
+            }
+        });
+        let types = kernel.arguments().map(|parameter| {
+            match (parameter.kind, carried_type(kernel, parameter)) {
+                (Kind::View, ty) => {
+                    quote_spanned!(ty.span()=> <#ty as ::cukiln::View<'static>>::Contents)
+                }
+                (_, ty) => quote!(#ty),
+            }
         });
         let functions = quote! {
             unsafe extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
@@ -105,13 +130,13 @@ impl Descriptor {
             fn __cukiln_types #declare(#(_: *const #types),*) #where_clause {}
         };
 
-        let names = parameters.iter().map(|parameter| format!("\n{}", parameter.name.unraw()));
+        let names = kernel.arguments().map(|parameter| format!("\n{}", parameter.name.unraw()));
         let text = format!("::{}{}", name.unraw(), names.collect::<String>());
         let text = Literal::byte_string(text.as_bytes());
         let max_threads = launch_bound(kernel, 0, 1024, "a block has 1 to 1024 threads");
         let min_blocks = launch_bound(kernel, 1, 32, "a multiprocessor holds 1 to 32 blocks");
         let generic = u32::from(kernel.is_generic());
-        let arguments = parameters.iter().map(|parameter| kind_and_type(kernel, parameter));
+        let arguments = kernel.arguments().map(|parameter| kind_and_type(kernel, parameter));
         let value = quote! {
             ::cukiln::__private::RawKernel::new(
                 __cukiln_entry #turbofish,
@@ -143,14 +168,42 @@ pub(crate) fn no_lints() -> TokenStream {
     quote!(#[allow(unused, non_snake_case, clippy::all, clippy::pedantic, clippy::restriction)])
 }
 
-fn static_name(index: usize) -> Ident {
-    format_ident!("__CUKILN_KERNEL_{index}")
+fn static_name(kernel: &Kernel) -> Ident {
+    format_ident!("__CUKILN_KERNEL_{}", kernel.name.unraw())
+}
+
+/// Where a kernel's generated items stand.
+#[derive(Clone, Copy)]
+pub(crate) enum Home {
+    /// In a `#[cuda_module]` that saw it, as that module's kernel of this number.
+    Counted(usize),
+    /// Wherever a `#[kernel]` expanded by itself.
+    Alone,
+}
+
+impl Home {
+    /// Which of the launcher's lists holds the kernel's instances.
+    fn index(self, kernel: &Kernel) -> usize {
+        match self {
+            Self::Counted(index) => index,
+            Self::Alone => kernel.name.to_string().bytes().map(usize::from).sum(),
+        }
+    }
+
+    /// The items that each generated block needs. One that stands alone could otherwise get another
+    /// module's through a glob import.
+    fn scope(self) -> TokenStream {
+        if matches!(self, Self::Alone) { module_constants() } else { TokenStream::new() }
+    }
 }
 
 /// What the kernels of a module share: its path, plain and mangled.
 pub(crate) fn module_constants() -> TokenStream {
     let (path, private) = (quote!(::core::module_path!()), quote!(::cukiln::__private));
     quote! {
+        #[allow(unused_imports)]
+        use #private::Unresolved as _;
+
         const __CUKILN_MODULE: [::core::primitive::u8; #path.len()] = #private::text_bytes(#path);
         const __CUKILN_ENTRY_PREFIX: [::core::primitive::u8; #private::entry_prefix_len(#path)] =
             #private::entry_prefix(#path);
@@ -158,7 +211,7 @@ pub(crate) fn module_constants() -> TokenStream {
 }
 
 /// The descriptor and the signature of a kernel that has no type or const parameter.
-pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
+pub(crate) fn constants(home: Home, kernel: &Kernel) -> TokenStream {
     if kernel.is_generic() {
         return TokenStream::new();
     }
@@ -166,9 +219,9 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
     let Descriptor { functions, value } = Descriptor::of(kernel);
     let signature = format_ident!("{}_CUDA_SIGNATURE", name.unraw(), span = name.span());
     let doc = format!("The entry name, arguments and carriers of the kernel `{}`.", name.unraw());
-    let (holder, no_lints) = (static_name(index), no_lints());
+    let (holder, no_lints, scope) = (static_name(kernel), no_lints(), home.scope());
     let suffix = Literal::byte_string(entry_suffix(&name.unraw().to_string()).as_bytes());
-    let arguments = kernel.parameters.iter().map(|parameter| {
+    let arguments = kernel.arguments().map(|parameter| {
         let (name, fields) = (parameter.name.unraw().to_string(), kind_and_type(kernel, parameter));
         quote!(::cukiln::Argument::new(#name, #fields))
     });
@@ -177,7 +230,9 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
         #(#cfgs)*
         #[used]
         #no_lints
+        #[allow(non_upper_case_globals)]
         static #holder: &::cukiln::__private::KernelHeader = {
+            #scope
             #functions
             &#value.header
         };
@@ -186,6 +241,7 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
         #[doc = #doc]
         #[allow(dead_code, non_upper_case_globals)]
         #visibility const #signature: ::cukiln::Signature = unsafe {
+            #scope
             ::cukiln::__private::SignatureParts::new(__CUKILN_ENTRY_PREFIX, #suffix, [#(#arguments),*])
                 .signature()
         };
@@ -193,16 +249,18 @@ pub(crate) fn constants(index: usize, kernel: &Kernel) -> TokenStream {
 }
 
 /// The items that a launcher needs, and an expression for its descriptor's header.
-fn header(index: usize, kernel: &Kernel) -> (TokenStream, TokenStream) {
+fn header(home: Home, kernel: &Kernel) -> (TokenStream, TokenStream) {
     if !kernel.is_generic() {
-        let holder = static_name(index);
+        let holder = static_name(kernel);
         return (TokenStream::new(), quote!(#holder));
     }
     let Descriptor { functions, value } = Descriptor::of(kernel);
     let generics = instance_generics(kernel);
     let (declare, apply, where_clause) = generics.split_for_impl();
     let turbofish = apply.as_turbofish();
+    let scope = home.scope();
     let items = quote! {
+        #scope
         #functions
 
         // If this were inlined, the descriptor could be copied into a crate that does not
@@ -215,35 +273,50 @@ fn header(index: usize, kernel: &Kernel) -> (TokenStream, TokenStream) {
     (items, quote!(__cukiln_descriptor #turbofish()))
 }
 
-pub(crate) fn method(index: usize, kernel: &Kernel, is_device_pass: bool) -> TokenStream {
-    let Kernel { name, visibility, cfgs, docs, parameters, .. } = kernel;
+pub(crate) fn method(home: Home, kernel: &Kernel) -> TokenStream {
+    let Kernel { name, visibility, cfgs, docs, .. } = kernel;
     let generics = launcher_generics(kernel);
     let (declare, _, where_clause) = generics.split_for_impl();
     let config = Ident::new("config", Span::mixed_site());
-    let inputs = parameters.iter().map(|Parameter { name, kind, ty }| match kind {
+    let inputs = kernel.arguments().map(|Parameter { name, kind, ty }| match kind {
         Kind::Value => quote!(#name: #ty),
         Kind::GridConstant => quote!(#name: &#ty),
         Kind::Slice => quote!(mut #name: impl ::cukiln::SliceArg<#ty>),
         Kind::Disjoint => quote!(#name: &mut impl ::cukiln::SliceArgMut<#ty>),
+        Kind::View => quote!(mut #name: impl ::cukiln::ViewArg<#ty>),
+        Kind::Shared | Kind::DynamicShared => quote!(#name: ::core::primitive::usize),
     });
-    let arguments = parameters.iter().map(|Parameter { name, kind, .. }| match kind {
-        Kind::Value => quote!(.value(&#name)),
+    let preparations = kernel.arguments().map(|Parameter { name, kind, ty }| match kind {
+        Kind::View => quote!(let #name = self.0.lend::<#ty, _>(&mut #name)?;),
+        Kind::DynamicShared => quote! {
+            let mut #config = #config;
+            let #name = ::cukiln::__private::reserve_shared::<#ty>(&mut #config, #name);
+        },
+        _ => TokenStream::new(),
+    });
+    let arguments = kernel.arguments().map(|Parameter { name, kind, .. }| match kind {
+        Kind::View => quote!(.view(&#name)),
+        Kind::Value | Kind::Shared | Kind::DynamicShared => quote!(.value(&#name)),
         Kind::GridConstant => quote!(.value(#name)),
         Kind::Slice => quote!(.slice(&mut #name)),
         Kind::Disjoint => quote!(.slice(#name)),
     });
     let unsafety = kernel.is_unsafe.then(|| quote!(unsafe));
     let summary = format!("Launches the kernel `{}`.\n", name.unraw());
-    let (units, text) = (parameters.iter().map(|_| quote!(())), name.unraw().to_string());
+    let (units, text) = (kernel.arguments().map(|_| quote!(())), name.unraw().to_string());
     // Launchers never run in the device pass. A generic kernel's is kept because it instantiates the
     // kernel; the others are left out to save compile time.
-    let body = if is_device_pass && !kernel.is_generic() {
+    let body = if std::env::var_os("CUKILN_DEVICE_PASS").is_some() && !kernel.is_generic() {
         quote!(::cukiln::__private::left_out())
     } else {
-        let (items, header) = header(index, kernel);
+        let ((items, header), index) = (header(home, kernel), home.index(kernel));
+        let launched = Ident::new("launched", Span::mixed_site());
         quote! {
             #items
-            unsafe { self.0.start([#(#units),*]) #(#arguments)* .launch(#index, #text, #header, #config) }
+            #(#preparations)*
+            // A statement, so that its temporaries go before the views that they borrow.
+            let #launched = unsafe { self.0.start([#(#units),*]) #(#arguments)* .launch(#index, #text, #header, #config) };
+            #launched
         }
     };
     quote! {

@@ -8,6 +8,7 @@ mod launcher;
 mod module;
 mod printf;
 mod ptx;
+mod view;
 
 use proc_macro::TokenStream;
 use proc_macro2::Span;
@@ -27,18 +28,42 @@ pub fn cuda_module(arguments: TokenStream, item: TokenStream) -> TokenStream {
     module::expand(arguments.into(), item.into()).into()
 }
 
-/// Marks a function in a `#[cuda_module]` as a kernel.
+/// Does for a module in a file of its own what `#[cuda_module]` does for an inline one. Write
+/// `cukiln::launchers!();` once in the file, beside its `#[kernel]` functions.
+#[proc_macro]
+pub fn launchers(input: TokenStream) -> TokenStream {
+    parse_macro_input!(input as syn::parse::Nothing);
+    module::loaded_module(&[]).into()
+}
+
+/// Marks a function as a kernel, in a module that has `#[cuda_module]` or `launchers!()`.
 ///
-/// Its arguments are `&[T]`, `DisjointSlice<T>`, `Copy` values, and `#[grid_constant] &T`. It may
-/// also carry `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]` and
+/// Its parameters are `&[T]`, `DisjointSlice<T>`, `DisjointChunks`, `DisjointTiles`, `SharedMemory`,
+/// `Copy` values, `#[view]` structs and `#[grid_constant] &T`. After this attribute it may carry
+/// `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]` and
 /// `#[needs_cc(8.0)]`, and its loops may carry `#[unroll]` or `#[unroll(4)]`.
 #[proc_macro_attribute]
-pub fn kernel(_arguments: TokenStream, item: TokenStream) -> TokenStream {
-    // `#[cuda_module]` removes the attribute wherever it is valid.
-    let message = "a #[kernel] must be a function directly inside a #[cuda_module] module, and not under cfg_attr";
-    let mut output = finish(Err(syn::Error::new(Span::call_site(), message)));
-    output.extend(item);
-    output
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    // `#[cuda_module]` removes the attribute from the functions that it sees.
+    match syn::parse(item.clone()) {
+        Ok(function) => module::expand_kernel(arguments.into(), function).into(),
+        Err(_) => {
+            let mut output =
+                finish(Err(syn::Error::new(Span::call_site(), "#[kernel] goes on a function")));
+            output.extend(item);
+            output
+        }
+    }
+}
+
+/// Lets a kernel take a struct of slices and values as one `#[view]` parameter.
+///
+/// The struct has one lifetime. Each field that names it is a `&[T]`, a `DisjointSlice` or another
+/// view, and each other field is `Copy`. For a struct `Name`, the launcher takes `NameArg`, which has
+/// the same fields with buffers in the slices' places.
+#[proc_macro_derive(View)]
+pub fn derive_view(item: TokenStream) -> TokenStream {
+    finish(view::derive(parse_macro_input!(item)))
 }
 
 /// Marks a `ConstantMemory` static, so that the host can name it.
@@ -68,8 +93,8 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Prints from a kernel: `gpu_printf!("{i} is {:.2}\n", x)`.
 ///
-/// It takes integers and floats, as `{}`, `{:x}` or `{:.N}`. The GPU prints a float in `{}` with
-/// six significant digits.
+/// It takes integers and floats, as `{}`, `{:x}` or `{:.N}`, and `bool`, `char` and literal strings as
+/// `{}`. The GPU prints a float in `{}` with six significant digits.
 #[proc_macro]
 pub fn gpu_printf(input: TokenStream) -> TokenStream {
     finish(printf::expand(parse_macro_input!(input)))

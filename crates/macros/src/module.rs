@@ -1,11 +1,12 @@
-//! `#[cuda_module]`.
+//! `#[cuda_module]`, `launchers!`, and a `#[kernel]` that expands by itself.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Item, ItemMod, parse_quote};
+use syn::{Expr, Item, ItemFn, ItemMod, parse_quote};
 
 use crate::kernel::Kernel;
+use crate::launcher::Home;
 use crate::{attributes, launcher};
 
 /// Emits the module even after an error, so that its users do not each get an unresolved name too.
@@ -29,39 +30,108 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#module #(#errors)*)
 }
 
+/// Adds a kernel's launcher to the `LoadedModule` that is in scope. Emits the function even after an
+/// error.
+pub(crate) fn expand_kernel(arguments: TokenStream, mut function: ItemFn) -> TokenStream {
+    let mut errors = Vec::new();
+    function.attrs.push(if arguments.is_empty() {
+        parse_quote!(#[kernel])
+    } else {
+        parse_quote!(#[kernel(#arguments)])
+    });
+    Unroller(&mut errors).visit_item_fn_mut(&mut function);
+    let kernel = Kernel::take_from(&mut function).unwrap_or_else(|error| {
+        errors.push(error);
+        None
+    });
+    let generated = kernel.map(|kernel| {
+        let (method, constants) =
+            (launcher::method(Home::Alone, &kernel), launcher::constants(Home::Alone, &kernel));
+        let (no_lints, module) = (launcher::no_lints(), module_alias());
+        quote! {
+            #no_lints
+            impl #module {
+                #method
+            }
+            #constants
+        }
+    });
+    let errors = errors.into_iter().map(syn::Error::into_compile_error);
+    quote!(#function #generated #(#errors)*)
+}
+
+/// `LoadedModule`, by a name that says what to do where rustc cannot find it.
+fn module_alias() -> syn::Ident {
+    format_ident!("__a_kernel_needs_cuda_module_or_launchers_in_its_module")
+}
+
+/// Leaves a kernel whose attributes are under `cfg_attr` for rustc to resolve those, and for
+/// `#[kernel]` to expand afterwards. Returns whether it is one.
+fn defer(function: &mut ItemFn) -> bool {
+    let is_conditional = |attribute: &syn::Attribute| {
+        let names = ["kernel", "launch_bounds", "needs_cc"];
+        names.iter().any(|name| !attributes::conditional(&attribute.meta, name).is_empty())
+    };
+    if !function.attrs.iter().any(is_conditional) {
+        return false;
+    }
+    // It must come before the attributes that it removes.
+    let marks: Vec<_> = function
+        .attrs
+        .iter_mut()
+        .flat_map(|it| attributes::take_conditional(it, "kernel"))
+        .collect();
+    function.attrs.retain(|attribute| !attributes::is_named(attribute, "kernel"));
+    for (condition, mut mark) in marks {
+        *attributes::path_mut(&mut mark) = parse_quote!(::cukiln::kernel);
+        function.attrs.insert(0, parse_quote!(#[cfg_attr(#condition, #mark)]));
+    }
+    true
+}
+
 fn expands_itself(module: &ItemMod) -> bool {
     module.attrs.iter().any(|attribute| attributes::is_named(attribute, "cuda_module"))
 }
 
 fn add_launchers(module: &mut ItemMod, is_outermost: bool, errors: &mut Vec<syn::Error>) {
     let Some((_, items)) = &mut module.content else { return };
-    let mut kernels = Vec::new();
+    let (mut kernels, mut has_deferred) = (Vec::new(), false);
     for item in items.iter_mut() {
         match item {
             Item::Mod(inner) if !expands_itself(inner) => add_launchers(inner, false, errors),
-            Item::Fn(function) => match Kernel::take_from(function) {
-                Ok(kernel) => kernels.extend(kernel),
-                Err(error) => errors.push(error),
-            },
+            Item::Fn(function) => {
+                if defer(function) {
+                    has_deferred = true;
+                } else {
+                    kernels.extend(
+                        Kernel::take_from(function)
+                            .map_err(|error| errors.push(error))
+                            .ok()
+                            .flatten(),
+                    );
+                }
+            }
             _ => {}
         }
     }
-    if is_outermost || !kernels.is_empty() {
+    if is_outermost || has_deferred || !kernels.is_empty() {
         items.push(Item::Verbatim(loaded_module(&kernels)));
     }
 }
 
-fn loaded_module(kernels: &[Kernel]) -> TokenStream {
+pub(crate) fn loaded_module(kernels: &[Kernel]) -> TokenStream {
     let count = kernels.len();
     let (anchor, no_lints) = (anchor(), launcher::no_lints());
     let module_constants = launcher::module_constants();
-    let constants =
-        kernels.iter().enumerate().map(|(index, kernel)| launcher::constants(index, kernel));
-    let is_device_pass = std::env::var_os("CUKILN_DEVICE_PASS").is_some();
+    let constants = kernels
+        .iter()
+        .enumerate()
+        .map(|(index, kernel)| launcher::constants(Home::Counted(index), kernel));
+    let alias = module_alias();
     let methods = kernels
         .iter()
         .enumerate()
-        .map(|(index, kernel)| launcher::method(index, kernel, is_device_pass));
+        .map(|(index, kernel)| launcher::method(Home::Counted(index), kernel));
     quote! {
         /// This module's kernels on one device.
         #[allow(dead_code)]
@@ -79,8 +149,8 @@ fn loaded_module(kernels: &[Kernel]) -> TokenStream {
             #(#methods)*
         }
 
-        #[allow(unused_imports)]
-        use ::cukiln::__private::Unresolved as _;
+        #[allow(dead_code, non_camel_case_types)]
+        type #alias = LoadedModule;
 
         #module_constants
         #(#constants)*
@@ -120,23 +190,26 @@ impl VisitMut for Unroller<'_> {
             Expr::Loop(expr) => (&mut expr.attrs, &mut expr.body),
             _ => return,
         };
-        let count = attributes::take(attributes, "unroll").and_then(|attribute| {
-            attribute
-                .map(|attribute| match attribute.meta {
-                    syn::Meta::Path(_) => Ok(parse_quote!(0)),
-                    _ => attribute.parse_args::<Expr>(),
-                })
-                .transpose()
-        });
-        match count {
-            Ok(Some(count)) => body.stmts.insert(
-                0,
-                parse_quote! {
-                    ::cukiln::hint::unroll(const { #count } as ::core::primitive::u32);
-                },
-            ),
-            Ok(None) => {}
-            Err(error) => self.0.push(error),
+        let mut marks = Vec::new();
+        for attribute in attributes.iter_mut() {
+            marks.extend(attributes::take_conditional(attribute, "unroll"));
+        }
+        self.0.extend(attributes::take(attributes, "unroll").err());
+        for (condition, mark) in marks {
+            let count = match mark {
+                syn::Meta::Path(_) => Ok(parse_quote!(0)),
+                other => other.require_list().and_then(|list| list.parse_args::<Expr>()),
+            };
+            match count {
+                Ok(count) => body.stmts.insert(
+                    0,
+                    parse_quote! {
+                        #[cfg(#condition)]
+                        ::cukiln::hint::unroll(const { #count } as ::core::primitive::u32);
+                    },
+                ),
+                Err(error) => self.0.push(error),
+            }
         }
     }
 }

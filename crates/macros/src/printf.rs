@@ -31,6 +31,14 @@ struct Field {
     value: TokenStream,
 }
 
+fn literal_string(value: &Expr) -> Option<String> {
+    match value {
+        Expr::Group(group) => literal_string(&group.expr),
+        Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => Some(text.value()),
+        _ => None,
+    }
+}
+
 /// The placeholders, and the text after the last.
 fn fields(Input { format, values }: &Input) -> syn::Result<(Vec<Field>, String)> {
     let error = |message: &str| syn::Error::new(format.span(), message);
@@ -58,6 +66,10 @@ fn fields(Input { format, values }: &Input) -> syn::Result<(Vec<Field>, String)>
         let value = if name.is_empty() {
             let value =
                 values.next().ok_or_else(|| error("there are more placeholders than values"))?;
+            if let Some(literal) = literal_string(value).filter(|_| options.is_empty()) {
+                text.push_str(&literal);
+                continue;
+            }
             quote!(#value)
         } else {
             let mut name: Ident = syn::parse_str(name)
@@ -93,15 +105,17 @@ pub(crate) fn expand(input: Input) -> syn::Result<TokenStream> {
         .collect();
     let values = fields.iter().map(|field| &field.value);
     let shown = fields.iter().zip(&names).map(|(field, name)| {
-        if field.options == "x" { quote!(#name.slot()) } else { quote!(#name) }
+        if field.options == "x" { quote!(#name.slot(&mut [0; 8])) } else { quote!(#name) }
     });
+    let (count, indices) = (fields.len(), 0..fields.len());
     Ok(quote!({
         #[inline(always)]
-        #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
+        #[allow(unused, clippy::all, clippy::pedantic, clippy::restriction)]
         fn __cukiln_print<#(#types: ::cukiln::__private::Printable),*>(#(#names: #types),*) {
             if ::cukiln::arch::is_gpu() {
                 let format = const { &::cukiln::__private::c_format::<#len>(&[#((#texts, #options, #types::CONVERSION)),*], #tail) };
-                let slots = [#(#names.slot(),)* 0];
+                let mut texts = [[0u8; 8]; #count];
+                let slots = [#(#names.slot(&mut texts[#indices]),)* 0];
                 unsafe { ::cukiln::__private::vprintf(format.as_ptr(), slots.as_ptr()) }
             } else {
                 ::std::print!(#rust_format, #(#shown),*);

@@ -14,7 +14,8 @@ pub(crate) fn support() -> String {
         ("unmodelled", "void", "ptr %a"),
     ];
     let table = format!(
-        "declare float @fmaf(float, float, float)\n@{HOOKS} = global [{} x ptr] zeroinitializer\n",
+        "declare float @fmaf(float, float, float)\n@{HOOKS} = global [{} x ptr] zeroinitializer\n\
+         @simulator_count = internal global i32 0\n",
         hooks.len()
     );
     let functions = hooks.into_iter().zip(0..).map(|((name, result, parameters), index)| {
@@ -107,6 +108,12 @@ fn warp(intrinsic: &str) -> Option<Model> {
     if intrinsic == "bar.warp.sync" {
         return Some(("void", "i32 %a".to_owned(), format!("{}ret void", exchange("0"))));
     }
+    if intrinsic == "vote.ballot.sync" {
+        let bits = "%all = load <32 x i32>, ptr %lanes, align 4\n%votes = trunc <32 x i32> %all to <32 x i1>\n";
+        let result = returning("i32", "bitcast <32 x i1> %votes to i32");
+        let body = format!("%vote = zext i1 %b to i32\n{}{bits}{result}", exchange("%vote"));
+        return Some(("i32", "i32 %a, i1 %b".to_owned(), body));
+    }
     // The catalog asks only for shuffles over the whole warp.
     let source = match intrinsic.strip_prefix("shfl.sync.")?.strip_suffix(".i32")? {
         "idx" => "or i32 0, %distance",
@@ -163,7 +170,42 @@ fn maths(intrinsic: &str) -> Option<Model> {
     Some((result, parameters.to_owned(), format!("{steps}\nret {result} %r")))
 }
 
+/// A meeting, or a plain barrier in a kernel that has one. The third barrier lets the count be cleared.
+fn meeting(has_key: bool) -> Model {
+    const BARRIER: &str = "call void @hook.barrier()\n";
+    if !has_key {
+        return ("void", String::new(), format!("{}ret void", BARRIER.repeat(3)));
+    }
+    let body = format!(
+        "%second = getelementptr i64, ptr %c, i64 1
+         %memory = ptrtoint ptr %b to i64
+         %posts = icmp eq i32 %d, 0
+         br i1 %posts, label %post, label %wait
+         post:
+         store i64 %a, ptr %c
+         store i64 %memory, ptr %second
+         br label %wait
+         wait:
+         store i32 0, ptr @simulator_count
+         {BARRIER}%purpose = load i64, ptr %c
+         %posted = load i64, ptr %second
+         %one = icmp eq i64 %purpose, %a
+         %other = icmp eq i64 %posted, %memory
+         %same = and i1 %one, %other
+         %vote = zext i1 %same to i32
+         atomicrmw add ptr @simulator_count, i32 %vote monotonic
+         {BARRIER}%count = load i32, ptr @simulator_count
+         {BARRIER}%all = icmp eq i32 %count, %e
+         {}",
+        returning("i32", "zext i1 %all to i32")
+    );
+    ("i32", "i64 %a, ptr %b, ptr %c, i32 %d, i32 %e".to_owned(), body)
+}
+
 fn inline_ptx(template: &str) -> Option<Model> {
+    if template.contains("barrier.red.popc") {
+        return Some(meeting(template.contains('$')));
+    }
     // `black_box`, which takes an address.
     if template.is_empty() {
         return Some(("void", "ptr %a".to_owned(), "ret void".to_owned()));

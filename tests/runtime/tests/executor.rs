@@ -108,7 +108,7 @@ fn each_block_starts_with_poisoned_shared_memory_and_a_copy_waits() {
         unsafe {
             let mut cell = shared_array!(f32, 1);
             cukiln::async_copy::cp_async_ca_4(cell.as_mut_ptr().cast(), &0x3f80_0000);
-            assert!(cell[0].is_nan());
+            assert!(cell.as_ptr().read().is_nan());
             cukiln::async_copy::cp_async_wait_all();
             assert_eq!(cell[0], 1.0);
         }

@@ -75,12 +75,15 @@ macro_rules! driver {
 driver! {
     [cuInit cuDevicePrimaryCtxRelease_v2 cuCtxSetCurrent cuCtxSynchronize cuStreamSynchronize
         cuStreamWaitEvent cuEventRecord cuEventDestroy_v2 cuMemFree_v2 cuMemFreeAsync
-        cuModuleUnload cuFuncSetAttribute] () { SUCCESS }
-    [cuGetErrorString] () { UNKNOWN }
+        cuModuleUnload cuFuncSetAttribute cuStreamDestroy_v2 cuEventQuery cuEventSynchronize
+        cuMemFreeHost cuThreadExchangeStreamCaptureMode] () { SUCCESS }
+    [cuGetErrorString cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags cuGraphLaunch
+        cuGraphDestroy cuGraphExecDestroy cuEventElapsedTime cuOccupancyMaxActiveBlocksPerMultiprocessor] () { UNKNOWN }
+    [cuStreamIsCapturing] (_stream: usize, status: &mut u32) { *status = 0; SUCCESS }
     [cuDriverGetVersion] (version: &mut i32) { *version = 13_000; SUCCESS }
     [cuDeviceGetCount] (count: &mut i32) { *count = 1; SUCCESS }
     [cuDeviceGet cuFuncGetAttribute] (zero: &mut i32) { *zero = 0; SUCCESS }
-    [cuDevicePrimaryCtxRetain cuCtxGetCurrent cuEventCreate] (handle: &mut usize) { *handle = 1; SUCCESS }
+    [cuDevicePrimaryCtxRetain cuCtxGetCurrent cuEventCreate cuStreamCreate] (handle: &mut usize) { *handle = 1; SUCCESS }
     [cuDeviceGetName] (name: &mut [u8; 10]) { *name = *b"simulator\0"; SUCCESS }
     [cuDeviceGetAttribute] (value: &mut i32, attribute: u32) {
         const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
@@ -95,7 +98,7 @@ driver! {
         status(layout.map(|layout| *address = alloc(layout)).map_err(Box::from))
     }
     [cuMemsetD8Async] (to: *mut u8, byte: u8, len: usize) { to.write_bytes(byte, len); SUCCESS }
-    [cuMemcpyHtoD_v2 cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2] (to: *mut u8, from: *const u8, len: usize) {
+    [cuMemcpyAsync] (to: *mut u8, from: *const u8, len: usize) {
         to.copy_from(from, len);
         SUCCESS
     }

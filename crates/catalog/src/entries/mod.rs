@@ -7,7 +7,7 @@ mod halves;
 mod indices;
 mod matrices;
 mod support;
-mod synchronisation;
+pub(crate) mod synchronisation;
 mod warp;
 
 use crate::intrinsic::Intrinsic;

@@ -1,8 +1,8 @@
 //! What a call does, by the catalog and by LLVM's own intrinsics.
 
-use cukiln_catalog::{Convergence, Intrinsic, find_operation};
+use cukiln_catalog::{Convergence, Intrinsic, MEETING, Memory, Uniformity, find_operation};
 
-use crate::llvm::{Call, Callee, Instruction};
+use crate::llvm::{Access, Call, Callee, Instruction, Opcode, Ordering};
 
 /// The catalog's entry for an instruction that an intrinsic's lowering left when it was inlined.
 pub(crate) fn catalog_entry(instruction: Instruction<'_>) -> Option<&'static Intrinsic> {
@@ -16,6 +16,23 @@ pub(crate) fn catalog_entry(instruction: Instruction<'_>) -> Option<&'static Int
 /// Whether every thread of the block waits here for all the others.
 pub(crate) fn is_barrier(instruction: Instruction<'_>) -> bool {
     catalog_entry(instruction).is_some_and(|it| it.effects.convergence == Convergence::Barrier)
+}
+
+/// Whether it is a barrier at which the threads must agree.
+pub(crate) fn is_meeting(instruction: Instruction<'_>) -> bool {
+    catalog_entry(instruction).is_some_and(|it| it.path == MEETING)
+}
+
+/// Whether it may order this thread's accesses with another's, other than as a barrier of the block.
+pub(crate) fn may_be_fence(instruction: Instruction<'_>) -> bool {
+    let orders = |it: &Intrinsic| {
+        it.effects.memory == Memory::Writes && it.effects.uniformity == Uniformity::Uniform
+    };
+    let is_ordered =
+        |access: Access<'_>| access.ordering().is_some_and(|it| it != Ordering::Monotonic);
+    matches!(instruction.opcode(), Opcode::Fence | Opcode::CmpXchg)
+        || instruction.as_access().is_some_and(is_ordered)
+        || catalog_entry(instruction).is_some_and(orders) && !is_barrier(instruction)
 }
 
 /// Whether it calls one of LLVM's own intrinsics, which involves no other thread.

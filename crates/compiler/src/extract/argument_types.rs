@@ -35,7 +35,7 @@ fn visit(ty: DebugType<'_>, place: &str, report: &mut impl FnMut(&str, &str)) {
     if !ty.has_size() || name.starts_with('*') {
         return;
     }
-    if name.starts_with('&') || ty.kind() == DebugTypeKind::Pointer {
+    if name.starts_with('&') || ty.kind() == DebugTypeKind::Pointer || hides_address(ty) {
         return report(place, &name);
     }
     let field = name.trim_start_matches("_ref__").trim_start_matches("__");
@@ -45,4 +45,18 @@ fn visit(ty: DebugType<'_>, place: &str, report: &mut impl FnMut(&str, &str)) {
         place.to_owned()
     };
     ty.parts().into_iter().for_each(|part| visit(part, &place, report));
+}
+
+/// Whether a type of the standard library has a raw pointer of its own, as `Location` and
+/// `fmt::Arguments` do, through which its safe methods read. The user's pointer, in an `Option` or a
+/// `NonNull`, shows in the type's name.
+fn hides_address(ty: DebugType<'_>) -> bool {
+    let is_pointer =
+        |name: &str| ["*const ", "*mut ", "NonNull<"].iter().any(|it| name.contains(it));
+    let (name, mut fields) = (ty.name(), ty.parts().into_iter().flat_map(DebugType::parts));
+    // An enum's variant is a struct too, whose name has no type arguments.
+    ty.crate_name().is_some_and(|it| ["core", "alloc", "std"].contains(&&*it))
+        && !ty.is_nested()
+        && !is_pointer(&name)
+        && fields.any(|field| field.has_size() && is_pointer(&field.name()))
 }

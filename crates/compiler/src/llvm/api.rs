@@ -97,6 +97,7 @@ enums! {
         LLVMDIDerivedTypeMetadataKind = 12,
         LLVMDICompositeTypeMetadataKind = 13,
         LLVMDISubroutineTypeMetadataKind = 14,
+        LLVMDINamespaceMetadataKind = 20,
     }
     LLVMRelocMode { LLVMRelocDefault = 0, LLVMRelocPIC = 2, }
     LLVMTypeKind {
@@ -359,6 +360,7 @@ functions! {
     fn LLVMMetadataAsValue(LLVMContextRef, LLVMMetadataRef) -> LLVMValueRef;
     fn LLVMValueAsMetadata(LLVMValueRef) -> LLVMMetadataRef;
     fn LLVMGetMetadataKind(LLVMMetadataRef) -> LLVMMetadataKind;
+    fn LLVMGetMDString(LLVMValueRef, *mut c_uint) -> *const c_char;
     fn LLVMGetMDNodeNumOperands(LLVMValueRef) -> c_uint;
     fn LLVMGetMDNodeOperands(LLVMValueRef, *mut LLVMValueRef);
     fn LLVMGetDebugLocFilename(LLVMValueRef, *mut c_uint) -> *const c_char;

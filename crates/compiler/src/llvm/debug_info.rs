@@ -86,6 +86,28 @@ impl<'m> DebugType<'m> {
         copy_text(|len| llvm!(LLVMDITypeGetName(self.0.raw, len)))
     }
 
+    /// The crate that defines a struct or an enum: the outermost of its scopes.
+    pub(crate) fn crate_name(self) -> Option<String> {
+        // A type and a namespace both start with a file, a scope and a name.
+        let operand = |node: Node<'m>, index: usize| node.operands().get(index).copied().flatten();
+        let is_scope = |node: &Node<'m>| {
+            [api::LLVMDICompositeTypeMetadataKind, api::LLVMDINamespaceMetadataKind]
+                .contains(&node.kind())
+        };
+        let scopes = std::iter::successors(Some(self.0).filter(is_scope), |node| {
+            operand(*node, 1).filter(is_scope)
+        });
+        let root = scopes.last().filter(|root| root.kind() == api::LLVMDINamespaceMetadataKind)?;
+        let name = llvm!(LLVMMetadataAsValue(root.module.context.raw, operand(root, 2)?.raw));
+        Some(copy_text(|len| llvm!(LLVMGetMDString(name, len))))
+    }
+
+    /// Whether it is declared inside another type.
+    pub(crate) fn is_nested(self) -> bool {
+        let scope = self.0.operands().get(1).copied().flatten();
+        scope.is_some_and(|scope| scope.kind() == api::LLVMDICompositeTypeMetadataKind)
+    }
+
     pub(crate) fn has_size(self) -> bool {
         llvm!(LLVMDITypeGetSizeInBits(self.0.raw)) > 0
     }

@@ -70,13 +70,14 @@ pub static PASSES: &[Pass] = passes! {
         simplify [convergence, unroll_hints, contraction];
         maths [simplify];
         o3 [maths, atomic_orderings];
+        meetings [o3];
         merge_checks [o3].tuning();
         widen_copies [o3].tuning();
         kernel_names [o3].dumps("after.ll");
     }
     check {
         refusals [refusal_markers, o3];
-        resources [o3];
+        resources [meetings];
     }
     guard {
         stack [o3];
@@ -84,7 +85,7 @@ pub static PASSES: &[Pass] = passes! {
     }
     tune {
         read_only_loads [widen_copies].tuning();
-        read_ahead [read_only_loads].tuning();
+        read_ahead [read_only_loads, meetings].tuning();
         compares [merge_checks].tuning();
     }
     work_around {

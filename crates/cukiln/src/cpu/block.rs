@@ -1,32 +1,72 @@
 //! What the threads of one block, and the blocks of one launch, have in common.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
 use cukiln_formats::descriptor::EntryFn;
 
 use super::memory::HostMemory;
+use super::races::{BlockRaces, LaunchRaces};
+use super::settings::Settings;
 use super::statics::{Globals, Shared};
-use crate::LaunchConfig;
+use crate::{Error, ErrorKind, LaunchConfig};
 
-pub(super) struct Launch<'a> {
-    pub(super) name: &'a str,
+pub(super) struct Launch {
+    pub(super) name: String,
     pub(super) entry: EntryFn,
-    pub(super) parameters: &'a [*const u8],
+    pub(super) parameters: Vec<*const u8>,
     pub(super) config: LaunchConfig,
+    pub(super) settings: Settings,
     /// The size of each thread's stack. Its pages take memory only once they are touched.
     pub(super) stack_bytes: usize,
-    pub(super) globals: &'a Globals,
+    pub(super) globals: Arc<Globals>,
+    pub(super) races: LaunchRaces,
+    /// How many threads have returned.
+    pub(super) returns: AtomicU64,
+    /// Tells each thread to stop at its next call of the library.
+    pub(super) is_abandoned: AtomicBool,
 }
 
-pub(super) struct Block<'a> {
-    pub(super) launch: &'a Launch<'a>,
+// SAFETY: the parameters are only read, and a kernel's threads run at once on a GPU too.
+unsafe impl Send for Launch {}
+// SAFETY: as above.
+unsafe impl Sync for Launch {}
+
+impl Launch {
+    pub(super) fn failure(&self, problem: &str) -> Error {
+        Error::new(ErrorKind::KernelFailed, format!("kernel `{}`, {problem}", self.name))
+    }
+}
+
+pub(super) struct Block {
+    pub(super) launch: Arc<Launch>,
+    /// Its linear index in the grid.
+    pub(super) number: u64,
     pub(super) index: [u32; 3],
     pub(super) shared: Shared,
     pub(super) dynamic_shared: HostMemory,
+    pub(super) races: BlockRaces,
 }
 
-impl Block<'_> {
-    /// The `threadIdx` of the block's thread number `rank`.
-    pub(super) fn thread_index(&self, rank: u32) -> [u32; 3] {
-        let (width, height, _) = self.launch.config.block_dim;
-        [rank % width, rank / width % height, rank / (width * height)]
+pub(super) fn out_of_memory() -> Error {
+    Error::new(ErrorKind::Unsupported, "the CPU executor is out of memory")
+}
+
+impl Block {
+    pub(super) fn new(launch: Arc<Launch>, number: u64) -> Result<Self, Error> {
+        let dynamic =
+            HostMemory::poisoned(launch.config.shared_mem_bytes as usize, HostMemory::ALIGN);
+        Ok(Self {
+            number,
+            index: launch.config.block_index(number),
+            shared: Shared::default(),
+            dynamic_shared: dynamic.ok_or_else(out_of_memory)?,
+            races: BlockRaces::default(),
+            launch,
+        })
+    }
+
+    pub(super) fn failure(&self, problem: &str) -> Error {
+        self.launch.failure(&format!("block {:?}: {problem}", self.index))
     }
 }

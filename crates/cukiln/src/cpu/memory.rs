@@ -3,9 +3,30 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
-/// What fills shared memory at first. It is a NaN in every float type, so a read that comes before
-/// the write shows in the result.
-pub(crate) const UNINITIALISED: u8 = 0xff;
+/// What fills shared memory at first, from an even address on. It is a NaN in every float type, so a
+/// read that comes before the write shows in the result, and it is no value that programs store.
+const POISON: [u8; 2] = [0xfb, 0x7f];
+
+/// # Safety
+///
+/// `start` must be even, and valid for writes of `len` bytes.
+pub(crate) const unsafe fn poison(start: *mut u8, len: usize) {
+    // SAFETY: each write stays within `len`. Doubling keeps this quick as a constant.
+    unsafe {
+        let mut filled = if len < 2 { len } else { 2 };
+        start.copy_from_nonoverlapping(POISON.as_ptr(), filled);
+        while filled < len {
+            let more = if len - filled < filled { len - filled } else { filled };
+            start.add(filled).copy_from_nonoverlapping(start, more);
+            filled += more;
+        }
+    }
+}
+
+/// Whether `bytes` are what [`poison`] left at `address`.
+pub(super) fn is_poison(address: usize, bytes: &[u8]) -> bool {
+    bytes.iter().zip(address..).all(|(byte, at)| *byte == POISON[at % 2])
+}
 
 /// Bytes that are aligned as the GPU aligns an allocation.
 pub(crate) struct HostMemory {
@@ -22,17 +43,15 @@ impl HostMemory {
     pub(crate) const ALIGN: usize = 256;
 
     /// `None` where there is no room.
-    pub(crate) fn filled(len: usize, byte: u8) -> Option<Self> {
-        Self::aligned(len, Self::ALIGN, byte)
+    pub(crate) fn zeroed(len: usize, align: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(len.max(1), align.max(4)).ok()?.pad_to_align();
+        // SAFETY: the layout is not empty.
+        Some(Self { start: NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?, layout })
     }
 
-    pub(super) fn aligned(len: usize, align: usize, byte: u8) -> Option<Self> {
-        let layout = Layout::from_size_align(len.max(1), align).ok()?;
-        // SAFETY: the layout is not empty, and the fill stays inside it.
-        let start = unsafe {
-            NonNull::new(alloc::alloc(layout)).inspect(|start| start.write_bytes(byte, len))
-        }?;
-        Some(Self { start, layout })
+    pub(super) fn poisoned(len: usize, align: usize) -> Option<Self> {
+        // SAFETY: the memory is aligned, and has that size.
+        Self::zeroed(len, align).inspect(|it| unsafe { poison(it.as_ptr(), it.layout.size()) })
     }
 
     pub(super) fn contains(&self, address: usize) -> bool {

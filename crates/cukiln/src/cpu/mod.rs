@@ -1,25 +1,33 @@
-//! The CPU executor: one block at a time, on the calling thread, with a coroutine for each thread.
+//! The CPU executor: a coroutine for each thread, and blocks on all cores.
 
 mod block;
 mod copies;
+mod grid;
 mod memory;
+mod parking;
+mod races;
 mod scheduler;
+mod settings;
 mod statics;
 mod thread;
+mod watchdog;
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use cukiln_formats::descriptor::{KernelHeader, MemoryHeader};
 
 use self::block::Launch;
-pub(crate) use self::memory::{HostMemory, UNINITIALISED};
+pub(crate) use self::memory::{HostMemory, poison};
+pub(crate) use self::races::Element;
+use self::settings::Settings;
 use self::statics::Globals;
 pub(crate) use self::thread::{
-    Lanes, block_barrier, is_global_memory, require_launch_dims, unsupported, warp_exchange,
-    with_thread,
+    Lanes, WARP_BARRIER, block_barrier, borrow, borrow_mut, fence, is_global_memory,
+    require_launch_dims, unsupported, warp_exchange, with_thread,
 };
 use crate::lock::lock;
+use crate::occupancy::{self, Occupancy};
 use crate::{Error, ErrorKind, LaunchConfig};
 
 /// The most shared memory that any GPU gives a block.
@@ -30,9 +38,18 @@ pub(crate) const MAX_STACK_BYTES: usize = 512 << 10;
 /// An estimate of how much larger a stack frame is in an unoptimised host build than on the GPU.
 const HOST_FRAME_FACTOR: usize = 16;
 
+/// Keeps every launch on a CPU device waiting. They all use the same statics, so they take turns.
+pub(crate) fn exclude_launches() -> Result<MutexGuard<'static, ()>, Error> {
+    static LAUNCHES: Mutex<()> = Mutex::new(());
+    if thread::is_in_kernel() {
+        return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot use a Device"));
+    }
+    Ok(lock(&LAUNCHES))
+}
+
 #[derive(Default)]
 pub(crate) struct Cpu {
-    globals: Mutex<Globals>,
+    globals: Arc<Globals>,
     requested_stack_bytes: AtomicUsize,
 }
 
@@ -47,21 +64,40 @@ impl Cpu {
         &self,
         action: impl FnOnce(&Globals) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        /// Every CPU device uses the same statics, so launches run one after another.
-        static STATICS: Mutex<()> = Mutex::new(());
-        if thread::is_in_kernel() {
-            return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot use a Device"));
-        }
-        let _statics = lock(&STATICS);
-        let globals = lock(&self.globals);
+        let _launches = exclude_launches()?;
         // SAFETY: the lock keeps every other user away from the statics.
-        let _installed = unsafe { globals.install() };
-        action(&globals)
+        let _installed = unsafe { self.globals.install() };
+        action(&self.globals)
+    }
+
+    /// Refuses what no GPU would launch, and returns whether there is any block to run.
+    pub(crate) fn admit(
+        name: &str,
+        kernel: &KernelHeader,
+        config: LaunchConfig,
+    ) -> Result<bool, Error> {
+        let bound = Some(kernel.declared.max_threads).filter(|bound| *bound > 0);
+        // Allow all three dimensions here. A kernel's own limit is checked when it calls `index_1d`
+        // or the like.
+        config.check(name, bound, 3)?;
+        let bytes = config.shared_mem_bytes;
+        if bytes > MAX_SHARED_BYTES {
+            return Err(Error::invalid(format!(
+                "`{name}` cannot have {bytes} bytes of shared memory on any GPU"
+            )));
+        }
+        if config.is_empty() {
+            occupancy::answer(|| {
+                Ok(Occupancy::on_cpu(bound.unwrap_or(1024), bytes, *grid::CORES as u32))
+            })?;
+        }
+        Ok(!config.is_empty())
     }
 
     /// # Safety
     ///
-    /// `parameters` must be what the entry reads, and the kernel must be safe to run on them.
+    /// [`Self::admit`] must have found a block to run. `parameters` must be what the entry reads, and
+    /// the kernel must be safe to run on them.
     pub(crate) unsafe fn launch(
         &self,
         name: &str,
@@ -69,20 +105,21 @@ impl Cpu {
         config: LaunchConfig,
         parameters: &[*const u8],
     ) -> Result<(), Error> {
-        // Allow all three dimensions here. A kernel's own limit is checked when it calls `index_1d`
-        // or the like.
-        config.check(name, Some(kernel.declared.max_threads).filter(|bound| *bound > 0), 3)?;
-        if config.shared_mem_bytes > MAX_SHARED_BYTES {
-            let bytes = config.shared_mem_bytes;
-            let message = format!("`{name}` cannot have {bytes} bytes of shared memory on any GPU");
-            return Err(Error::new(ErrorKind::InvalidInput, message));
-        }
         let requested = self.requested_stack_bytes.load(Ordering::Relaxed);
-        let (entry, stack_bytes) = (kernel.entry, MAX_STACK_BYTES + HOST_FRAME_FACTOR * requested);
+        let launch = Launch {
+            name: name.to_owned(),
+            entry: kernel.entry,
+            parameters: parameters.to_vec(),
+            config,
+            settings: Settings::from_env()?,
+            stack_bytes: MAX_STACK_BYTES + HOST_FRAME_FACTOR * requested,
+            globals: self.globals.clone(),
+            races: Default::default(),
+            returns: Default::default(),
+            is_abandoned: Default::default(),
+        };
         // SAFETY: the same contract.
-        self.with_statics(|globals| unsafe {
-            Launch { name, entry, parameters, config, stack_bytes, globals }.run()
-        })
+        self.with_statics(|_| unsafe { watchdog::run(launch) })
     }
 
     /// # Safety

@@ -2,31 +2,63 @@
 //! kernel may cast its address. The executor learns of one when a kernel first calls a method of it.
 
 use std::any::TypeId;
-use std::cell::RefCell;
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::{LazyLock, Mutex};
 
 use cukiln_formats::descriptor::MemoryHeader;
 
-use super::memory::{HostMemory, UNINITIALISED};
+use super::memory::{HostMemory, is_poison, poison};
+use crate::lock::lock;
 
 const MISPLACED: &str = "a SharedArray must be a `static mut`, and a ConstantMemory or DeviceGlobal a \
                          static marked #[constant] or #[device]";
 
 /// Whether an address lies in the program or one of its libraries, and not on a stack or the heap.
 fn is_static(address: usize) -> bool {
-    unsafe extern "C" {
-        fn dladdr(address: usize, info: *mut [usize; 4]) -> std::ffi::c_int;
+    // SAFETY: it only compares the address, and writes the `Dl_info`.
+    unsafe { libc::dladdr(address as *const _, MaybeUninit::uninit().as_mut_ptr()) != 0 }
+}
+
+/// Whether the program has a `static mut SharedArray`, which two blocks could not use at once.
+///
+/// A kernel may reach one by a cast alone. So this looks, before the first launch, for a page of
+/// writable data that starts with poison.
+pub(super) fn program_has_shared_static() -> bool {
+    const PAGE: usize = 4096;
+    const SAMPLE: usize = 16;
+    unsafe extern "C" fn search(
+        object: *mut libc::dl_phdr_info,
+        _: usize,
+        _: *mut libc::c_void,
+    ) -> libc::c_int {
+        // SAFETY: the loader describes an object that stays loaded during this call.
+        let (base, segments) = unsafe {
+            let libc::dl_phdr_info { dlpi_addr, dlpi_phdr, dlpi_phnum, .. } = *object;
+            (dlpi_addr, std::slice::from_raw_parts(dlpi_phdr, dlpi_phnum.into()))
+        };
+        let data =
+            segments.iter().filter(|it| it.p_type == libc::PT_LOAD && it.p_flags & libc::PF_W != 0);
+        let mut pages = data.flat_map(|segment| {
+            let start = base.wrapping_add(segment.p_vaddr) as usize;
+            (start.next_multiple_of(PAGE)..start + segment.p_filesz as usize).step_by(PAGE)
+        });
+        // SAFETY: the page is mapped. Another thread may be writing it, and any bytes will do.
+        let sample = |page: usize| unsafe { (page as *const [u8; SAMPLE]).read_volatile() };
+        pages.any(|page| is_poison(page, &sample(page))).into()
     }
-    // SAFETY: it only compares the address, and writes a `Dl_info`, which is four pointers.
-    unsafe { dladdr(address, &mut [0; 4]) != 0 }
+    // SAFETY: the callback has the type and the contract that the loader expects.
+    static FOUND: LazyLock<bool> =
+        LazyLock::new(|| unsafe { libc::dl_iterate_phdr(Some(search), ptr::null_mut()) } != 0);
+    *FOUND
 }
 
 /// One block's shared arrays.
 #[derive(Default)]
 pub(crate) struct Shared {
-    statics: RefCell<Vec<*mut [u8]>>,
-    sites: RefCell<Vec<(TypeId, HostMemory)>>,
+    /// The address and length of each.
+    statics: Mutex<Vec<(usize, usize)>>,
+    sites: Mutex<Vec<(TypeId, HostMemory)>>,
 }
 
 impl Shared {
@@ -36,8 +68,8 @@ impl Shared {
     ///
     /// `elements` must be those of the array.
     pub(crate) unsafe fn use_static(&self, elements: *mut [u8], align: usize) {
-        let mut known = self.statics.borrow_mut();
-        if elements.is_empty() || known.iter().any(|other| ptr::eq(*other, elements)) {
+        let mut known = lock(&self.statics);
+        if elements.is_empty() || known.contains(&(elements.addr(), elements.len())) {
             return;
         }
         assert!(is_static(elements.addr()), "{MISPLACED}");
@@ -45,31 +77,29 @@ impl Shared {
             elements.addr().is_multiple_of(align.max(1)),
             "the CPU executor cannot align a SharedArray to {align} bytes; shared_array! can"
         );
-        known.push(elements);
+        known.push((elements.expose_provenance(), elements.len()));
     }
 
     /// The storage of one use of `shared_array!`.
     pub(crate) fn of_site(&self, header: &MemoryHeader) -> *mut u8 {
-        let mut known = self.sites.borrow_mut();
+        let mut known = lock(&self.sites);
         if let Some((_, memory)) = known.iter().find(|(id, _)| *id == header.id) {
             return memory.as_ptr();
         }
-        let memory =
-            HostMemory::aligned(header.size as usize, header.align as usize, UNINITIALISED);
+        let memory = HostMemory::poisoned(header.size as usize, header.align as usize);
         known.push_mut((header.id, memory.expect("out of memory"))).1.as_ptr()
     }
 
     /// Whether `address`, which is not a global's, is in a shared array.
     pub(super) fn contains(&self, address: usize) -> bool {
-        is_static(address) || self.sites.borrow().iter().any(|(_, memory)| memory.contains(address))
+        is_static(address) || lock(&self.sites).iter().any(|(_, memory)| memory.contains(address))
     }
-}
 
-impl Drop for Shared {
-    fn drop(&mut self) {
-        for elements in self.statics.get_mut() {
-            // SAFETY: they are a static's, and the block's threads have ended.
-            unsafe { elements.cast::<u8>().write_bytes(UNINITIALISED, elements.len()) };
+    /// Readies the statics for another block, once this one's threads have stopped.
+    pub(super) fn clear_statics(&self) {
+        for (address, len) in lock(&self.statics).drain(..) {
+            // SAFETY: they are a static's elements, which start on a page.
+            unsafe { poison(ptr::with_exposed_provenance_mut(address), len) };
         }
     }
 }
@@ -83,7 +113,7 @@ struct Spare {
 
 /// One device's globals.
 #[derive(Default)]
-pub(crate) struct Globals(RefCell<Vec<Spare>>);
+pub(crate) struct Globals(Mutex<Vec<Spare>>);
 
 /// Restores the statics' initial values when it is dropped.
 pub(super) struct Installed<'a>(&'a Globals);
@@ -104,7 +134,7 @@ impl Globals {
     ///
     /// No other thread may be using any global's static.
     unsafe fn swap(&self) {
-        for Spare { address, bytes } in self.0.borrow_mut().iter_mut() {
+        for Spare { address, bytes } in lock(&self.0).iter_mut() {
             let value = ptr::with_exposed_provenance_mut(*address);
             // SAFETY: the static starts with a cell of that length, which is ours for now.
             unsafe { ptr::swap_nonoverlapping(value, bytes.as_mut_ptr(), bytes.len()) };
@@ -118,7 +148,7 @@ impl Globals {
     ///
     /// `start` must point to the global whose header this is.
     pub(crate) unsafe fn use_static(&self, start: *const u8, header: &MemoryHeader) -> *mut u8 {
-        let (mut known, address) = (self.0.borrow_mut(), start.expose_provenance());
+        let (mut known, address) = (lock(&self.0), start.expose_provenance());
         if known.iter().all(|spare| spare.address != address) {
             assert!(header.identified != 0, "{MISPLACED}");
             // SAFETY: a global starts with its value, which has that size.
@@ -128,8 +158,14 @@ impl Globals {
         start.cast_mut()
     }
 
+    /// Runs `action` while no thread is inside a method of this.
+    pub(super) fn while_unused(&self, action: impl FnOnce()) {
+        let _known = lock(&self.0);
+        action();
+    }
+
     pub(super) fn contains(&self, address: usize) -> bool {
-        self.0.borrow().iter().any(|spare| address.wrapping_sub(spare.address) < spare.bytes.len())
+        lock(&self.0).iter().any(|spare| address.wrapping_sub(spare.address) < spare.bytes.len())
     }
 }
 

@@ -2,21 +2,29 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::panic::Location;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use corosensei::Yielder;
 
 use super::block::Block;
 use super::copies::AsyncCopies;
+use super::races::{Borrows, Element, Fault, Observer};
 use super::statics::{Globals, Shared};
 use crate::{Error, ErrorKind};
 
 /// What one lane passes to a warp operation. The largest is an `ldmatrix` row of eight elements.
 pub(super) type Values = [u64; 8];
 
+/// The one warp operation that orders memory.
+pub(crate) const WARP_BARRIER: &str = "warp::sync_mask";
+
+/// A meeting's purpose and memory, which all threads must agree on; `None` for a plain barrier.
+pub(super) type Meeting = Option<(u64, usize)>;
+
 /// Why a thread has stopped.
 pub(super) enum Wait {
-    Barrier(&'static Location<'static>),
+    Barrier(&'static Location<'static>, Meeting),
     Warp {
         operation: &'static str,
         mask: u32,
@@ -28,7 +36,7 @@ pub(super) enum Wait {
 
 /// What the lanes of a warp gave to one operation.
 #[derive(Clone)]
-pub(crate) struct Lanes(pub(super) Rc<[Option<Values>; 32]>);
+pub(crate) struct Lanes(pub(super) Arc<[Option<Values>; 32]>);
 
 impl Lanes {
     pub(crate) fn of(&self, lane: u32) -> Option<&Values> {
@@ -51,10 +59,11 @@ impl Lanes {
 }
 
 pub(crate) struct Thread<'a> {
-    block: &'a Block<'a>,
+    block: &'a Block,
     rank: u32,
     yielder: &'a Yielder<Option<Lanes>, Wait>,
     copies: RefCell<AsyncCopies>,
+    borrows: RefCell<Borrows>,
 }
 
 thread_local! {
@@ -62,45 +71,84 @@ thread_local! {
     static CURRENT: Cell<*const ()> = const { Cell::new(std::ptr::null()) };
 }
 
+/// A thread may wait on one worker and go on with another. These are never inlined, so that the
+/// compiler cannot keep the variable's address across a wait.
+#[inline(never)]
+fn current() -> *const () {
+    CURRENT.get()
+}
+
+#[inline(never)]
+fn set_current(thread: *const ()) {
+    CURRENT.set(thread);
+}
+
 /// Makes a thread the current one until it returns, unwinds or waits.
 struct Running;
 
 impl Running {
     fn new(thread: &Thread<'_>) -> Self {
-        CURRENT.set(std::ptr::from_ref(thread).cast());
+        set_current(std::ptr::from_ref(thread).cast());
         Self
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        CURRENT.set(std::ptr::null());
+        set_current(std::ptr::null());
     }
 }
 
 impl<'a> Thread<'a> {
     /// Runs `kernel` as thread number `rank` of the block.
     pub(super) fn run(
-        block: &'a Block<'a>,
+        block: &'a Block,
         rank: u32,
         yielder: &'a Yielder<Option<Lanes>, Wait>,
         kernel: impl FnOnce(),
     ) {
-        let thread = Self { block, rank, yielder, copies: RefCell::default() };
+        let thread =
+            Self { block, rank, yielder, copies: RefCell::default(), borrows: RefCell::default() };
         let _running = Running::new(&thread);
         kernel();
+        thread.observe(Borrows::close_all);
     }
 
     fn wait(&self, reason: Wait) -> Option<Lanes> {
-        let this = CURRENT.replace(std::ptr::null());
+        self.observe(Borrows::pause);
+        let lanes = self.suspend(reason);
+        self.borrows.borrow_mut().resume();
+        lanes
+    }
+
+    fn suspend(&self, reason: Wait) -> Option<Lanes> {
+        set_current(std::ptr::null());
         let lanes = self.yielder.suspend(reason);
-        CURRENT.set(this);
+        set_current(std::ptr::from_ref(self).cast());
         lanes
     }
 
     fn fail(&self, error: Error) -> ! {
-        self.wait(Wait::Failed(error));
+        self.suspend(Wait::Failed(error));
         unreachable!("a thread that failed is not resumed")
+    }
+
+    /// Takes a step of the search for races, and fails the launch if that finds one.
+    fn observe(&self, step: impl FnOnce(&mut Borrows, Observer<'_>) -> Result<(), Fault>) {
+        let Block { launch, races, number, .. } = self.block;
+        if !launch.settings.finds_races {
+            return;
+        }
+        let observer = Observer {
+            launch: &launch.races,
+            block: races,
+            block_number: *number,
+            rank: self.rank,
+        };
+        let outcome = step(&mut self.borrows.borrow_mut(), observer);
+        if let Err(fault) = outcome {
+            self.fail(launch.failure(&fault.describe(&launch.config)));
+        }
     }
 
     /// Its linear index in the block, with x varying fastest.
@@ -109,7 +157,7 @@ impl<'a> Thread<'a> {
     }
 
     pub(crate) fn index(&self) -> [u32; 3] {
-        self.block.thread_index(self.rank)
+        self.block.launch.config.thread_index(self.rank)
     }
 
     pub(crate) fn block_index(&self) -> [u32; 3] {
@@ -133,7 +181,7 @@ impl<'a> Thread<'a> {
     }
 
     pub(crate) fn globals(&self) -> &Globals {
-        self.block.launch.globals
+        &self.block.launch.globals
     }
 
     pub(crate) fn copies(&self) -> RefMut<'_, AsyncCopies> {
@@ -142,17 +190,59 @@ impl<'a> Thread<'a> {
 }
 
 pub(super) fn is_in_kernel() -> bool {
-    !CURRENT.get().is_null()
+    !current().is_null()
 }
 
 pub(crate) fn with_thread<R>(action: impl FnOnce(&Thread<'_>) -> R) -> R {
     // SAFETY: a pointer that is not null is to the `Thread` on the stack of the running coroutine.
-    let thread = unsafe { CURRENT.get().cast::<Thread<'_>>().as_ref() };
-    action(thread.expect("this works only inside a kernel; start one through its module's `load`"))
+    let thread = unsafe { current().cast::<Thread<'_>>().as_ref() };
+    let thread =
+        thread.expect("this works only inside a kernel; start one through its module's `load`");
+    if thread.block.launch.is_abandoned.load(Relaxed) {
+        thread.fail(thread.block.failure("the launch was abandoned"));
+    }
+    action(thread)
 }
 
-pub(crate) fn block_barrier(location: &'static Location<'static>) {
-    with_thread(|thread| thread.wait(Wait::Barrier(location)));
+pub(crate) fn block_barrier(location: &'static Location<'static>, meeting: Meeting) {
+    with_thread(|thread| thread.wait(Wait::Barrier(location, meeting)));
+}
+
+/// Notes that the running thread makes a shared reference to an element of shared memory.
+pub(crate) fn borrow(element: Element, location: &'static Location<'static>) {
+    if element.is_watched() {
+        with_thread(|thread| {
+            thread.observe(|borrows, observer| {
+                borrows.close(observer, element)?;
+                observer.read(element, location)
+            });
+        });
+    }
+}
+
+/// Notes that the running thread makes a mutable reference.
+pub(crate) fn borrow_mut(element: Element, location: &'static Location<'static>) {
+    if element.is_watched() {
+        with_thread(|thread| {
+            thread.observe(|borrows, observer| {
+                borrows.close(observer, element).inspect(|()| borrows.open(element, location))
+            });
+        });
+    }
+}
+
+/// A fence of any scope. Host code may call it too.
+pub(crate) fn fence() {
+    if is_in_kernel() {
+        with_thread(|thread| {
+            thread.observe(|borrows, observer| {
+                borrows.close_all(observer)?;
+                observer.block.publish(observer.launch, observer.block_number);
+                Ok(())
+            });
+        });
+    }
+    std::sync::atomic::fence(SeqCst);
 }
 
 /// Waits for the lanes in `mask`, and returns what each of them gave.
@@ -171,14 +261,14 @@ pub(crate) fn warp_exchange(operation: &'static str, mask: u32, given: &[u64]) -
 
 pub(crate) fn require_launch_dims(dims: u32) {
     with_thread(|thread| {
-        let launch = thread.block.launch;
-        launch.config.check(launch.name, None, dims).unwrap_or_else(|error| thread.fail(error));
+        let launch = &thread.block.launch;
+        launch.config.check(&launch.name, None, dims).unwrap_or_else(|error| thread.fail(error));
     });
 }
 
 pub(crate) fn unsupported(what: &str) -> ! {
     with_thread(|thread| {
-        let name = thread.block.launch.name;
+        let name = &thread.block.launch.name;
         let message = format!("the CPU executor cannot run kernel `{name}`: it reaches {what}");
         thread.fail(Error::new(ErrorKind::Unsupported, message))
     })

@@ -1,5 +1,7 @@
 //! The arguments of a launch by name, and their check.
 
+use std::alloc::Layout;
+
 use cukiln_formats::manifest::Image;
 use cukiln_formats::signature::{Argument, ArgumentKind, Carrier, Scalar, ValueType};
 use cukiln_plumbing::report::list;
@@ -9,7 +11,7 @@ use crate::signature::value_type_of;
 use crate::{Device, Error, SliceArg, SliceArgMut};
 
 enum ArgSource<'a> {
-    Value(*const u8),
+    Value(*const u8, Layout),
     Slice(Box<dyn sealed::Bind + 'a>),
 }
 
@@ -33,7 +35,7 @@ const POINTER: ValueType = ValueType { scalar: Some(Scalar::Pointer), size: 8, a
 impl<'a> Arg<'a> {
     /// A value, for a parameter by value or a `#[grid_constant]` one.
     pub fn value<T: Copy + 'static>(value: &'a T) -> Self {
-        let source = ArgSource::Value(std::ptr::from_ref(value).cast());
+        let source = ArgSource::Value(std::ptr::from_ref(value).cast(), Layout::new::<T>());
         Self { kind: ArgKind::Value, ty: value_type_of::<T>(), source }
     }
 
@@ -63,8 +65,8 @@ impl<'a> Arg<'a> {
 
     pub(super) fn bind<'b>(&'b mut self, device: &'b Device) -> Result<Bound<'b>, Error> {
         Ok(match &mut self.source {
-            ArgSource::Value(_) if self.ty.size == 0 => Bound::Nothing,
-            ArgSource::Value(value) => Bound::Value(*value),
+            ArgSource::Value(..) if self.ty.size == 0 => Bound::Nothing,
+            ArgSource::Value(value, layout) => Bound::Value(*value, *layout),
             ArgSource::Slice(slice) => {
                 let slice = slice.bind(device)?;
                 if self.kind == ArgKind::Pointer {

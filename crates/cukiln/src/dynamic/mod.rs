@@ -12,6 +12,7 @@ use cukiln_plumbing::report::list;
 
 pub use self::arg::Arg;
 use self::arg::Expected;
+use crate::argument::{Bound, launch_on_gpu};
 use crate::embedded::{self, Bundle};
 use crate::gpu::{Function, Gpu, LoadedImage};
 use crate::{Device, Error, ErrorKind, LaunchConfig};
@@ -207,8 +208,12 @@ impl Kernel {
         let bound = arguments.iter_mut().map(|argument| argument.bind(&self.device));
         let bound = bound.collect::<Result<Vec<_>, _>>()?;
         let mut pointers = Vec::new();
-        bound.iter().for_each(|argument| argument.each_carrier(|pointer| pointers.push(pointer)));
+        bound
+            .iter()
+            .for_each(|argument| argument.each_carrier(|pointer, _| pointers.push(pointer)));
+        let (on, has_buffers) =
+            ((&self.device, gpu_of(&self.device)?), bound.iter().any(Bound::is_buffer));
         // SAFETY: the carriers have the sizes that the entry reads; the caller vouches for the rest.
-        unsafe { gpu_of(&self.device)?.launch(&self.function, config, &pointers) }
+        unsafe { launch_on_gpu(on, &self.function, config, &pointers, has_buffers) }
     }
 }

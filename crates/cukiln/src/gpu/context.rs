@@ -1,7 +1,7 @@
 //! A CUDA context: its GPU, and the host memory where its kernels report a failure.
 
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 use cudarc::driver::{CudaContext, result, sys};
 use cukiln_formats::arch::{Arch, ComputeCapability};
@@ -16,6 +16,10 @@ pub(super) struct Context {
     pub(super) description: String,
     /// The address of the panic report, once an image with line info or recursion has needed one.
     report: Mutex<Option<usize>>,
+    /// Read while work that may use a global is queued, and written while the host uses one.
+    pub(super) globals: RwLock<()>,
+    /// Read during a capture, which a wait for the whole context would spoil.
+    pub(super) captures: RwLock<()>,
 }
 
 impl Context {
@@ -23,7 +27,14 @@ impl Context {
         let (major, minor) = cuda.compute_capability()?;
         let cc = ComputeCapability::from_number((major * 10 + minor) as u32);
         let description = format!("GPU {} ({}, {})", cuda.ordinal(), cuda.name()?, Arch::real(cc));
-        Ok(Self { cuda: cuda.clone(), cc, description, report: Mutex::default() })
+        Ok(Self {
+            cuda: cuda.clone(),
+            cc,
+            description,
+            report: Mutex::default(),
+            globals: RwLock::default(),
+            captures: RwLock::default(),
+        })
     }
 
     /// The mapped host memory where kernels report a panic. With unified addressing, the GPU uses
@@ -40,6 +51,22 @@ impl Context {
             memory as usize
         };
         Ok(*report.insert(address))
+    }
+
+    /// Writes a device variable at once, on a stream that waits for no other and that nobody captures.
+    ///
+    /// # Safety
+    ///
+    /// `address` must have room for `value`, and the context must be bound.
+    pub(super) unsafe fn write_now<T>(&self, address: usize, value: &T) -> Result<(), Error> {
+        let stream = result::stream::create(result::stream::StreamKind::NonBlocking)?;
+        let from = std::ptr::from_ref(value) as u64;
+        // SAFETY: the caller vouches for the address, `value` outlives the wait, and the stream is ours.
+        unsafe {
+            let copied = sys::cuMemcpyAsync(address as u64, from, size_of::<T>(), stream).result();
+            let waited = result::stream::synchronize(stream);
+            Ok(copied.and(waited).and(result::stream::destroy(stream))?)
+        }
     }
 
     /// The report, if any image has one. Call it only after the context has failed.

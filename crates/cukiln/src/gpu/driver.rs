@@ -1,11 +1,10 @@
 //! Checks the driver before cudarc calls it, because cudarc panics on a missing library or function.
 
 use std::collections::BTreeMap;
-use std::mem::ManuallyDrop;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use cudarc::driver::CudaContext;
 use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::{CudaContext, CudaEvent, DriverError};
 use cukiln_formats::driver::DriverVersion;
 use libloading::Library;
 
@@ -15,11 +14,37 @@ use crate::{Error, ErrorKind};
 /// Every driver function that cukiln calls, itself or through cudarc.
 const FUNCTIONS: &str = "cuDriverGetVersion cuInit cuGetErrorString cuDeviceGet cuDeviceGetCount \
     cuDeviceGetName cuDeviceGetAttribute cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease_v2 \
-    cuCtxGetCurrent cuCtxSetCurrent cuCtxSynchronize cuStreamSynchronize cuStreamWaitEvent \
-    cuEventCreate cuEventRecord cuEventDestroy_v2 cuMemAlloc_v2 cuMemAllocAsync cuMemFree_v2 \
-    cuMemFreeAsync cuMemsetD8Async cuMemcpyHtoD_v2 cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 \
-    cuMemHostAlloc cuModuleLoadData cuModuleUnload cuModuleGetFunction cuModuleGetGlobal_v2 \
-    cuCtxGetLimit cuCtxSetLimit cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel";
+    cuCtxGetCurrent cuCtxSetCurrent cuCtxSynchronize cuCtxGetLimit cuCtxSetLimit cuStreamCreate \
+    cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuStreamIsCapturing \
+    cuStreamBeginCapture_v2 cuStreamEndCapture cuThreadExchangeStreamCaptureMode cuEventCreate \
+    cuEventRecord cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 \
+    cuMemAlloc_v2 cuMemAllocAsync cuMemFree_v2 cuMemFreeAsync cuMemHostAlloc cuMemFreeHost \
+    cuMemsetD8Async cuMemcpyAsync cuModuleLoadData cuModuleUnload cuModuleGetFunction \
+    cuModuleGetGlobal_v2 cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel \
+    cuOccupancyMaxActiveBlocksPerMultiprocessor cuGraphInstantiateWithFlags cuGraphLaunch \
+    cuGraphDestroy cuGraphExecDestroy";
+
+/// cudarc has a loader of its own only if no other crate asks it to link the driver. This one tries
+/// the same names. The driver starts threads, so it is never unloaded.
+static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| {
+    // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
+    ["libcuda.so", "libcuda.so.1"].iter().find_map(|name| unsafe { Library::new(*name) }.ok())
+});
+
+/// The milliseconds between two events that have happened. cudarc's own call needs a driver for
+/// CUDA 12.8.
+pub(super) fn elapsed_milliseconds(start: &CudaEvent, end: &CudaEvent) -> Result<f32, DriverError> {
+    type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
+    let mut milliseconds = 0.0;
+    // SAFETY: that is the function's type, and the events are alive.
+    unsafe {
+        let function =
+            LIBRARY.as_ref().and_then(|it| it.get::<Elapsed>(b"cuEventElapsedTime").ok());
+        function.expect("`inspect` found it")(&mut milliseconds, start.cu_event(), end.cu_event())
+            .result()?;
+    }
+    Ok(milliseconds)
+}
 
 /// The CUDA version of a usable driver, such as `13.0`.
 pub(super) fn version() -> Result<&'static str, Error> {
@@ -28,13 +53,8 @@ pub(super) fn version() -> Result<&'static str, Error> {
 }
 
 fn inspect() -> Result<String, Error> {
-    // cudarc has a loader of its own only if no other crate asks it to link the driver. This one
-    // tries the same names. The driver starts threads, so it is never unloaded.
-    // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
-    let library =
-        ["libcuda.so", "libcuda.so.1"].iter().find_map(|name| unsafe { Library::new(*name) }.ok());
-    let library = library
-        .map(ManuallyDrop::new)
+    let library = LIBRARY
+        .as_ref()
         .ok_or_else(|| Error::new(ErrorKind::NoGpu, "there is no NVIDIA driver (libcuda.so.1)"))?;
     // SAFETY: the symbol is only looked up.
     let has = |name: &str| unsafe { library.get::<*const ()>(name.as_bytes()) }.is_ok();

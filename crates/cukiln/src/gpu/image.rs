@@ -9,11 +9,12 @@ use cudarc::driver::{DriverError, result};
 use cukiln_formats::manifest::Image;
 use cukiln_formats::stage::{Kernel, Loading, STACK_GUARD_SYMBOL};
 
+use super::capture::Relaxed;
 use super::context::Context;
 use super::driver;
 use super::stack::{self, Guard};
 use crate::library::panic::MAILBOX_SYMBOL;
-use crate::{Error, ErrorKind, LaunchConfig};
+use crate::{Error, ErrorKind, LaunchConfig, Occupancy};
 
 pub(crate) struct LoadedImage {
     context: &'static Context,
@@ -37,6 +38,7 @@ impl LoadedImage {
         bytes: &[u8],
         image: &Image,
     ) -> Result<Arc<Self>, Error> {
+        let _relaxed = Relaxed::new();
         // PTX must end in a NUL, and a cubin must be aligned.
         let mut words = vec![0u64; bytes.len() / 8 + 1];
         context.cuda.bind_to_thread()?;
@@ -53,8 +55,7 @@ impl LoadedImage {
         };
         if let Some(mailbox) = loaded.global(MAILBOX_SYMBOL)? {
             // SAFETY: a mailbox starts with the report's address, and no kernel uses it yet.
-            unsafe { result::memcpy_htod_sync(mailbox as u64, &[context.report_address()?]) }?;
-            context.cuda.default_stream().synchronize()?;
+            unsafe { context.write_now(mailbox, &context.report_address()?) }?;
         }
         let guard = loaded.global(STACK_GUARD_SYMBOL)?.zip(image.loading.stack_reserve);
         loaded.stack_guard = guard.map(|(address, reserve)| Guard::new(address, reserve));
@@ -67,6 +68,7 @@ impl LoadedImage {
         entry: &str,
         kernel: Option<&Kernel>,
     ) -> Result<Function, Error> {
+        let _relaxed = Relaxed::new();
         self.context.cuda.bind_to_thread()?;
         // SAFETY: the module is loaded.
         let handle = unsafe { result::module::get_function(self.module, symbol(entry)?) }?;
@@ -79,7 +81,6 @@ impl LoadedImage {
             stack_bytes: self.loading.stacks.get(entry).copied(),
             image: self.clone(),
         };
-        // Set the stack limit now: a launch that is being captured in a CUDA graph could not.
         function.provide_stack()?;
         Ok(function)
     }
@@ -155,12 +156,47 @@ impl Function {
         config.check(&self.name, self.max_threads, self.max_dims)
     }
 
+    pub(crate) fn image(&self) -> &Arc<LoadedImage> {
+        &self.image
+    }
+
+    #[inline]
+    pub(super) fn may_use_globals(&self) -> bool {
+        !self.image.loading.variables.is_empty()
+    }
+
+    /// The function's context must be bound.
+    pub(super) fn occupancy(&self, dynamic_shared_bytes: u32) -> Result<Occupancy, Error> {
+        use sys::CUfunction_attribute::*;
+        let handle = self.with_shared_memory(dynamic_shared_bytes)?;
+        // SAFETY: the handle is valid, and its context is bound.
+        let attribute = |name| unsafe { result::function::get_function_attribute(handle, name) };
+        let max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        let mut blocks_by_warps = [0; 32];
+        for (blocks, before) in blocks_by_warps.iter_mut().zip((0..max_threads).step_by(32)) {
+            let (threads, bytes) = (max_threads.min(before + 32), dynamic_shared_bytes as usize);
+            // SAFETY: as above.
+            *blocks = unsafe {
+                result::occupancy::max_active_block_per_multiprocessor(handle, threads, bytes)
+            }? as u32;
+        }
+        let multiprocessors = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+        Ok(Occupancy {
+            registers: attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)? as u32,
+            shared_bytes: attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as u32
+                + dynamic_shared_bytes,
+            max_threads: max_threads as u32,
+            multiprocessors: self.image.context.cuda.attribute(multiprocessors)? as u32,
+            blocks_by_warps,
+        })
+    }
+
     /// Raises `CU_LIMIT_STACK_SIZE` if this kernel needs more. The limit is read at each launch, as
     /// the user may have changed it through cudarc.
     #[inline]
     pub(super) fn provide_stack(&self) -> Result<(), Error> {
         let Some(bytes) = self.stack_bytes else { return Ok(()) };
-        let LoadedImage { context, stack_guard, .. } = &*self.image;
+        let (LoadedImage { context, stack_guard, .. }, _relaxed) = (&*self.image, Relaxed::new());
         let size = stack::raise(context, bytes as usize, &self.name)?;
         stack_guard.as_ref().map_or(Ok(()), |guard| guard.update(context, size))
     }

@@ -1,44 +1,91 @@
 //! A GPU, through cudarc.
 
 mod cache;
+mod capture;
 mod context;
 mod driver;
 mod image;
 mod stack;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUresult};
-use cudarc::driver::{CudaSlice, CudaStream, DriverError, result};
+use cudarc::driver::{CudaEvent, CudaStream, DriverError, result};
 use cukiln_formats::arch::ComputeCapability;
 use cukiln_formats::descriptor::MemoryHeader;
 use cukiln_formats::manifest::Image;
 
 use self::cache::ImageCache;
+use self::capture::Capture;
+pub(crate) use self::capture::{Executable, foreign_capture, is_captured};
 use self::context::Context;
 pub(crate) use self::image::{Function, LoadedImage};
 use crate::embedded::{self, Found, Target};
-use crate::{Error, ErrorKind, LaunchConfig};
+use crate::lock::lock;
+use crate::{Error, ErrorKind, LaunchConfig, occupancy};
+
+/// The streams that devices were made of. cudarc lends a stream without its `Arc`.
+static STREAMS: Mutex<Vec<Weak<CudaStream>>> = Mutex::new(Vec::new());
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    /// Each launch waits for its kernel.
+    Blocking,
+    Queued,
+    /// CUDA's per-thread stream, which is another stream in each thread of the host. So nothing
+    /// can wait for it later, and each launch waits for its kernel.
+    PerThread,
+    /// The stream of [`Gpu::capture`].
+    Captured,
+}
 
 #[derive(Clone)]
 pub(crate) struct Gpu {
     context: &'static Context,
     images: &'static ImageCache,
     stream: Arc<CudaStream>,
-    /// Whether a launch waits for its kernel to finish.
-    blocking: bool,
+    mode: Mode,
+}
+
+pub(crate) fn is_per_thread(stream: &CudaStream) -> bool {
+    const CU_STREAM_PER_THREAD: usize = 2;
+    stream.cu_stream().addr() == CU_STREAM_PER_THREAD
 }
 
 impl Gpu {
     pub(crate) fn open(ordinal: usize) -> Result<Self, Error> {
         let stream = driver::primary_context(ordinal)?.default_stream();
-        Ok(Self { blocking: true, ..Self::on_stream(stream)? })
+        Ok(Self { mode: Mode::Blocking, ..Self::on_stream(stream)? })
     }
 
     pub(crate) fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
         driver::version()?;
         let images = ImageCache::of(stream.context())?;
-        Ok(Self { context: &images.context, images, stream, blocking: false })
+        let mut streams = lock(&STREAMS);
+        streams.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(&stream));
+        streams.push(Arc::downgrade(&stream));
+        let mode = if is_per_thread(&stream) { Mode::PerThread } else { Mode::Queued };
+        Ok(Self { context: &images.context, images, stream, mode })
+    }
+
+    /// The same GPU on `stream`, if a device was made of that.
+    pub(crate) fn on_known_stream(&self, stream: &CudaStream) -> Option<Self> {
+        if *self.stream == *stream {
+            return Some(self.clone());
+        }
+        let known: Vec<_> = lock(&STREAMS).iter().filter_map(Weak::upgrade).collect();
+        let is_same = |known: &Arc<CudaStream>| {
+            **known == *stream && known.context() == self.stream.context()
+        };
+        let mode = if is_per_thread(stream) { Mode::PerThread } else { Mode::Queued };
+        known.into_iter().find(is_same).map(|stream| Self { stream, mode, ..*self })
+    }
+
+    /// This GPU, unless later work could not name its stream.
+    #[inline]
+    pub(crate) fn with_lasting_stream(&self) -> Option<&Self> {
+        (self.mode != Mode::PerThread).then_some(self)
     }
 
     #[inline]
@@ -85,18 +132,23 @@ impl Gpu {
         function: &Function,
         config: LaunchConfig,
         parameters: &[*const u8],
+        has_buffers: bool,
     ) -> Result<(), Error> {
         function.check(&config)?;
-        if config.is_empty() {
-            return Ok(());
-        }
         let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes } = config;
         let failed = |error| self.explain(error, Some(function.name()));
         self.stream.context().bind_to_thread().map_err(failed)?;
+        if config.is_empty() {
+            return occupancy::answer(|| function.occupancy(shared_mem_bytes));
+        }
+        if has_buffers {
+            self.refuse_foreign_capture()?;
+        }
         function.provide_stack().map_err(|error| self.or_earlier_failure(error))?;
         let handle = function
             .with_shared_memory(shared_mem_bytes)
             .map_err(|error| self.or_earlier_failure(error))?;
+        let globals = function.may_use_globals().then(|| self.context.globals.read());
         // SAFETY: the function is of this context, the driver only reads the array, and the caller
         // vouches for what is in it.
         let status = unsafe {
@@ -114,8 +166,85 @@ impl Gpu {
                 std::ptr::null_mut(),
             )
         };
+        drop(globals);
+        if status == CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES {
+            return Err(too_many_resources(function, config));
+        }
         status.result().map_err(failed)?;
-        if self.blocking { self.synchronize(Some(function.name())) } else { Ok(()) }
+        self.finish(Some(function.name()))
+    }
+
+    /// Waits for what was just queued, if this device's calls do.
+    #[inline]
+    pub(crate) fn finish(&self, kernel: Option<&str>) -> Result<(), Error> {
+        match self.mode {
+            Mode::Queued | Mode::Captured => Ok(()),
+            Mode::PerThread if is_captured(&self.stream) => Ok(()),
+            Mode::Blocking | Mode::PerThread => self.synchronize(kernel),
+        }
+    }
+
+    /// A graph that cukiln does not know of could be replayed after its buffers are freed. Turning off
+    /// cudarc's event tracking is `unsafe`, and takes that on.
+    #[inline]
+    pub(crate) fn refuse_foreign_capture(&self) -> Result<(), Error> {
+        let is_checked = self.mode != Mode::Captured && self.stream.context().is_event_tracking();
+        if is_checked && is_captured(&self.stream) { Err(foreign_capture()) } else { Ok(()) }
+    }
+
+    /// Makes a graph of what `record` queues on the GPU that it is given.
+    pub(crate) fn capture(
+        &self,
+        record: impl FnOnce(Self) -> Result<(), Error>,
+    ) -> Result<Executable, Error> {
+        if self.mode == Mode::PerThread {
+            return Err(Error::invalid(
+                "a graph needs one stream, and CUDA's per-thread stream is many",
+            ));
+        }
+        capture::refuse_inside("start another capture")?;
+        let stream = self.new_stream()?;
+        let _captures = self.context.captures.read();
+        let capture = Capture::begin(&stream)?;
+        record(Self { stream: stream.clone(), mode: Mode::Captured, ..*self })?;
+        capture.end()
+    }
+
+    pub(crate) fn new_stream(&self) -> Result<Arc<CudaStream>, Error> {
+        self.stream.context().new_stream().map_err(|error| self.explain(error, None))
+    }
+
+    /// # Safety
+    ///
+    /// The graph's memory must be alive, and ordered on this stream.
+    pub(crate) unsafe fn replay(&self, graph: &Executable) -> Result<(), Error> {
+        self.refuse_foreign_capture()?;
+        let globals = self.context.globals.read();
+        // SAFETY: the same contract.
+        self.call(|stream| unsafe { graph.launch(stream) })?;
+        drop(globals);
+        self.finish(None)
+    }
+
+    /// Makes a call of the driver on this stream.
+    pub(crate) fn call<R>(
+        &self,
+        call: impl FnOnce(sys::CUstream) -> Result<R, DriverError>,
+    ) -> Result<R, Error> {
+        let bound = self.stream.context().bind_to_thread();
+        bound
+            .and_then(|()| call(self.stream.cu_stream()))
+            .map_err(|error| self.explain(error, None))
+    }
+
+    /// Waits for both events.
+    pub(crate) fn elapsed(&self, start: &CudaEvent, end: &CudaEvent) -> Result<Duration, Error> {
+        let milliseconds = self.call(|_| {
+            start.synchronize()?;
+            end.synchronize()?;
+            driver::elapsed_milliseconds(start, end)
+        })?;
+        Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
     }
 
     pub(crate) fn set_stack_size(&self, bytes: usize) -> Result<(), Error> {
@@ -127,39 +256,50 @@ impl Gpu {
         self.stream.synchronize().map_err(|error| self.explain(error, kernel))
     }
 
-    pub(crate) fn zeros(&self, bytes: usize) -> Result<CudaSlice<u8>, Error> {
-        self.stream.alloc_zeros(bytes).map_err(|error| self.explain(error, None))
+    /// Queues a copy between any two kinds of memory.
+    ///
+    /// # Safety
+    ///
+    /// Both addresses must be valid for `bytes`, and not otherwise written, until the copy is over.
+    pub(crate) unsafe fn copy(&self, from: usize, to: usize, bytes: usize) -> Result<(), Error> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        self.refuse_foreign_capture()?;
+        self.call(|stream| {
+            // SAFETY: the same contract.
+            unsafe { sys::cuMemcpyAsync(to as u64, from as u64, bytes, stream) }.result()
+        })
+    }
+
+    /// Queues an allocation of zeros.
+    pub(crate) fn allocate(&self, bytes: usize) -> Result<usize, Error> {
+        self.refuse_foreign_capture()?;
+        // SAFETY: the stream is alive, and the memory is fresh and of that size.
+        let address = self.call(|stream| unsafe {
+            let is_pooled = self.stream.context().has_async_alloc();
+            let address = if is_pooled {
+                result::malloc_async(stream, bytes)
+            } else {
+                result::malloc_sync(bytes)
+            }?;
+            result::memset_d8_async(address, 0, bytes, stream).map(|()| address as usize)
+        })?;
+        if self.mode == Mode::PerThread { self.finish(None).map(|()| address) } else { Ok(address) }
     }
 
     /// # Safety
     ///
-    /// `address` must have room for `values`.
-    pub(crate) unsafe fn write<T>(&self, address: usize, values: &[T]) -> Result<(), Error> {
-        // SAFETY: the caller vouches for the address, and `values` outlives the wait.
-        self.copy(|stream| unsafe { result::memcpy_htod_async(address as u64, values, stream) })
-    }
-
-    /// # Safety
-    ///
-    /// `address` must hold `len` valid values.
-    pub(crate) unsafe fn read<T>(&self, address: usize, len: usize) -> Result<Vec<T>, Error> {
-        let mut values = Vec::with_capacity(len);
-        let room = &mut values.spare_capacity_mut()[..len];
-        // SAFETY: the caller vouches for the address, and `room` outlives the wait.
-        self.copy(|stream| unsafe { result::memcpy_dtoh_async(room, address as u64, stream) })?;
-        // SAFETY: the copy has initialised that many.
-        unsafe { values.set_len(len) };
-        Ok(values)
-    }
-
-    fn copy(
-        &self,
-        start: impl FnOnce(sys::CUstream) -> Result<(), DriverError>,
-    ) -> Result<(), Error> {
-        let bound = self.stream.context().bind_to_thread();
-        let started = bound.and_then(|()| start(self.stream.cu_stream()));
-        started.map_err(|error| self.explain(error, None))?;
-        self.synchronize(None)
+    /// `address` must be from [`Self::allocate`], with every use of it ordered before this on the stream.
+    pub(crate) unsafe fn free(&self, address: usize) -> Result<(), Error> {
+        self.refuse_foreign_capture()?;
+        // SAFETY: the same contract.
+        self.call(|stream| unsafe {
+            if self.stream.context().has_async_alloc() {
+                return result::free_async(address as u64, stream);
+            }
+            result::stream::synchronize(stream).and_then(|()| result::free_sync(address as u64))
+        })
     }
 
     /// Calls `access` on the global in each image that has it, and gives the last result.
@@ -168,6 +308,9 @@ impl Gpu {
         header: &MemoryHeader,
         access: impl Fn(usize) -> Result<R, Error>,
     ) -> Result<R, Error> {
+        capture::refuse_inside("use a global from the host")?;
+        let _captures = self.context.captures.write().unwrap_or_else(PoisonError::into_inner);
+        let _globals = self.context.globals.write().unwrap_or_else(PoisonError::into_inner);
         self.stream.context().synchronize().map_err(|error| self.explain(error, None))?;
         let mut last = None;
         for bundle in embedded::bundles()? {
@@ -232,4 +375,19 @@ impl Gpu {
         let explained = error.cause.map(|cause| self.explain(cause, None));
         explained.filter(|it| it.kind() == ErrorKind::KernelFailed).unwrap_or(error)
     }
+}
+
+#[cold]
+fn too_many_resources(function: &Function, config: LaunchConfig) -> Error {
+    let explain = |needs: crate::Occupancy| {
+        Error::invalid(format!(
+            "cannot launch `{}` in blocks of {} threads: each thread needs {} registers, so a block has at \
+             most {} on this GPU; launch fewer, or give it #[launch_bounds]",
+            function.name(),
+            config.block_threads(),
+            needs.registers,
+            needs.max_threads
+        ))
+    };
+    function.occupancy(config.shared_mem_bytes).map_or_else(|error| error, explain)
 }

@@ -3,7 +3,6 @@
 use std::mem::offset_of;
 use std::sync::Mutex;
 
-use cudarc::driver::result;
 use cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 
 use super::context::Context;
@@ -66,13 +65,11 @@ impl Guard {
         }
         let overflowed = context.report_address()? + offset_of!(Report, overflowed);
         let room = (size as u64).saturating_sub(self.reserve) as u32;
-        let field = |offset: usize| (self.address + offset) as u64;
         // SAFETY: the variable has these fields, and a running kernel may read either value of each.
         unsafe {
-            result::memcpy_htod_sync(field(offset_of!(GuardVariable, overflowed)), &[overflowed])?;
-            result::memcpy_htod_sync(field(offset_of!(GuardVariable, room)), &[room])?;
+            context.write_now(self.address + offset_of!(GuardVariable, overflowed), &overflowed)?;
+            context.write_now(self.address + offset_of!(GuardVariable, room), &room)?;
         }
-        context.cuda.default_stream().synchronize()?;
         *known = Some(size);
         Ok(())
     }

@@ -1,8 +1,13 @@
 //! The slice that a kernel's threads write together.
 
 use std::marker::PhantomData;
+use std::panic::Location;
 
-use super::thread::{Index1D, ThreadIndex};
+use super::memory::IS_DEVICE_PASS;
+use super::parts::owner::PerThread;
+use super::parts::owner::sealed::Placed;
+use super::thread::{Index1D, ThreadIndex, require_1d_launch};
+use crate::cpu::{self, Element};
 
 /// A buffer of which each thread may write its own element.
 ///
@@ -39,21 +44,22 @@ impl<T, Space> DisjointSlice<'_, T, Space> {
 
     /// This thread's element, or `None` past the end.
     #[inline(always)]
+    #[track_caller]
     pub fn get_mut(&mut self, index: ThreadIndex<Space>) -> Option<&mut T> {
-        let index = index.get();
-        // SAFETY: it is in bounds, no other thread has this index, and `self` stays borrowed.
-        if index < self.len { Some(unsafe { &mut *self.start.add(index) }) } else { None }
+        // SAFETY: no other thread has this index.
+        unsafe { self.get_mut_at(index.get()) }
     }
 
-    /// Any element, or `None` past the end: for kernels that write several elements a thread.
+    /// Any element, or `None` past the end: for writes that no [part](crate::parts) describes.
     ///
     /// # Safety
     ///
     /// No other thread may use the element, unless a barrier lies between the two uses.
     #[inline(always)]
+    #[track_caller]
     pub unsafe fn get_mut_at(&mut self, index: usize) -> Option<&mut T> {
         // SAFETY: it is in bounds, and the caller rules out a race.
-        if index < self.len { Some(unsafe { &mut *self.start.add(index) }) } else { None }
+        if index < self.len { Some(unsafe { self.get_unchecked_mut(index) }) } else { None }
     }
 
     /// Any element, with no check.
@@ -62,14 +68,47 @@ impl<T, Space> DisjointSlice<'_, T, Space> {
     ///
     /// As for [`Self::get_mut_at`], and `index` must be less than the length.
     #[inline(always)]
+    #[track_caller]
     pub unsafe fn get_unchecked_mut(&mut self, index: usize) -> &mut T {
         // SAFETY: the caller vouches for the bounds and rules out a race.
-        unsafe { &mut *self.start.add(index) }
+        unsafe { element(self.start, index, Location::caller()) }
     }
 
     /// The address of the first element.
     #[inline(always)]
     pub fn as_mut_ptr(&mut self) -> *mut T {
         self.start
+    }
+}
+
+impl<T> DisjointSlice<'_, T> {
+    /// This thread's elements in a grid-stride loop, each with its index: that of
+    /// [`index_1d`](super::thread::index_1d), and then every one that is the launch's size further.
+    #[inline(always)]
+    #[track_caller]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
+        require_1d_launch();
+        let (start, location) = (self.start, Location::caller());
+        // SAFETY: each index is in bounds and comes once, and no other thread gets it.
+        let own = move |index| (index, unsafe { element(start, index, location) });
+        PerThread::in_grid()[1].below(self.len).map(own)
+    }
+}
+
+/// # Safety
+///
+/// The element must be in the slice at `start`, and this thread's alone for `'a`.
+#[inline(always)]
+unsafe fn element<'a, T>(
+    start: *mut T,
+    index: usize,
+    location: &'static Location<'static>,
+) -> &'a mut T {
+    // SAFETY: the same contract.
+    unsafe {
+        if !IS_DEVICE_PASS {
+            cpu::borrow_mut(Element::of_buffer(start, index), location);
+        }
+        &mut *start.add(index)
     }
 }

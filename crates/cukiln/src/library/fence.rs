@@ -1,21 +1,21 @@
 //! Memory fences with an explicit scope. `core::sync::atomic::fence` covers the whole device.
 
-use std::sync::atomic::{Ordering, fence};
+use crate::cpu;
 
 /// Orders this thread's accesses as the other threads of its block see them.
 #[inline(never)]
 pub fn threadfence_block() {
-    fence(Ordering::SeqCst);
+    cpu::fence();
 }
 
 /// Orders this thread's accesses as every thread on the device sees them.
 #[inline(never)]
 pub fn threadfence() {
-    fence(Ordering::SeqCst);
+    cpu::fence();
 }
 
 /// Orders this thread's accesses as the host and other devices see them.
 #[inline(never)]
 pub fn threadfence_system() {
-    fence(Ordering::SeqCst);
+    cpu::fence();
 }

@@ -12,13 +12,15 @@ pub unsafe fn vprintf(format: *const u8, arguments: *const u64) {
 }
 
 /// A value that `gpu_printf!` can print.
-#[diagnostic::on_unimplemented(message = "`gpu_printf!` prints integers and floats, not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`gpu_printf!` prints integers, floats, `bool`, `char` and literal strings, not `{Self}`"
+)]
 pub trait Printable: Copy + std::fmt::Display {
     /// The end of its C conversion, padded in front with NULs.
     const CONVERSION: [u8; 3];
 
-    /// The value as `vprintf` reads it.
-    fn slot(self) -> u64;
+    /// The value as `vprintf` reads it. One that prints as text may put that in `text`, which is zeroed.
+    fn slot(self, text: &mut [u8; 8]) -> u64;
 }
 
 macro_rules! printable {
@@ -27,7 +29,7 @@ macro_rules! printable {
             const CONVERSION: [u8; 3] = *$conversion;
 
             #[inline(always)]
-            fn slot(self) -> u64 {
+            fn slot(self, _: &mut [u8; 8]) -> u64 {
                 $slot(self as _)
             }
         }
@@ -37,6 +39,26 @@ macro_rules! printable {
 printable!(b"llu", std::convert::identity::<u64>, u8, u16, u32, u64, usize);
 printable!(b"lld", i64::cast_unsigned, i8, i16, i32, i64, isize);
 printable!(b"\0\0g", f64::to_bits, f32, f64);
+
+impl Printable for bool {
+    const CONVERSION: [u8; 3] = *b"\0\0s";
+
+    #[inline(always)]
+    fn slot(self, _: &mut [u8; 8]) -> u64 {
+        if self { c"true" } else { c"false" }.as_ptr() as u64
+    }
+}
+
+impl Printable for char {
+    // `%c` is one byte, and a `char` up to four.
+    const CONVERSION: [u8; 3] = *b"\0\0s";
+
+    #[inline(always)]
+    fn slot(self, text: &mut [u8; 8]) -> u64 {
+        self.encode_utf8(text);
+        text.as_ptr() as u64
+    }
+}
 
 /// Builds the C format string. Each of `fields` is the text before a value, what its placeholder
 /// says after the colon, and the value's conversion.

@@ -5,11 +5,12 @@ use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
+use std::panic::Location;
 
 use cukiln_formats::descriptor::{MemoryHeader, Space};
 
 use super::memory::{self, IS_DEVICE_PASS, PerPass, per_pass};
-use crate::cpu;
+use crate::cpu::{self, Element};
 
 /// `N` elements of shared memory, aligned to `ALIGN` bytes if that is more than `T` needs.
 ///
@@ -22,25 +23,26 @@ use crate::cpu;
 /// static mut TILE: SharedArray<f32, 256> = SharedArray::UNINIT;
 /// ```
 ///
-/// A static cannot depend on a function's generic parameters; [`shared_array!`](crate::shared_array)
+/// [`SharedMemory`](crate::SharedMemory) needs no `unsafe`. A static cannot depend on a function's generic parameters; [`shared_array!`](crate::shared_array)
 /// can.
 #[repr(C)]
 pub struct SharedArray<T, const N: usize, const ALIGN: usize = 0> {
     /// The `UnsafeCell` stops rustc from promoting it to a constant, which safe code could index.
-    contents: UnsafeCell<PerPass<MemoryHeader, Elements<T, N>>>,
+    contents: UnsafeCell<PerPass<MemoryHeader, MaybeUninit<Elements<T, N>>>>,
     marker: PhantomData<*mut T>,
 }
 
 /// The CPU executor's storage. `repr(align)` cannot take a const parameter, so it is page-aligned.
+/// The executor finds such statics by their alignment and first contents.
 #[repr(C, align(4096))]
-struct Elements<T, const N: usize>(MaybeUninit<[T; N]>);
+struct Elements<T, const N: usize>([T; N]);
 
 impl<T, const N: usize> Elements<T, N> {
-    const POISONED: Self = {
-        let mut elements = MaybeUninit::<[T; N]>::uninit();
+    const POISONED: MaybeUninit<Self> = {
+        let mut elements = MaybeUninit::<Self>::uninit();
         // SAFETY: a `MaybeUninit` may hold any bytes.
-        unsafe { elements.as_mut_ptr().write_bytes(cpu::UNINITIALISED, 1) };
-        Self(elements)
+        unsafe { cpu::poison(elements.as_mut_ptr().cast(), size_of::<Self>()) };
+        elements
     };
 }
 
@@ -101,12 +103,17 @@ impl<T: Copy + 'static, const N: usize> SharedRef<T, N> {
     #[doc(hidden)]
     #[inline(always)]
     pub unsafe fn __at_site<Site: 'static, const ALIGN: usize>() -> Self {
-        let header = const {
-            &header_for::<T>(N, ALIGN).identified_by(TypeId::of::<(Site, [T; N], [(); ALIGN])>())
-        };
-        // SAFETY: the constant is a whole header.
-        Self(unsafe { memory::address(header) }.cast())
+        Self(storage_of::<[T; N], Site, ALIGN>().cast())
     }
+}
+
+/// The block's one `A` for this `Site`, which starts uninitialised.
+#[inline(always)]
+pub(super) fn storage_of<A: 'static, Site: 'static, const ALIGN: usize>() -> *mut A {
+    let header =
+        const { &header_for::<A>(1, ALIGN).identified_by(TypeId::of::<(Site, A, [(); ALIGN])>()) };
+    // SAFETY: the constant is a whole header.
+    unsafe { memory::address(header) }.cast()
 }
 
 impl<T, const N: usize> SharedRef<T, N> {
@@ -133,7 +140,13 @@ macro_rules! index_as_array {
             fn index(&self, index: usize) -> &T {
                 // SAFETY: the storage has `N` elements, and whoever got at `self` promised that
                 // there is no race.
-                unsafe { &(*self.as_ptr().cast::<[T; N]>())[index] }
+                unsafe {
+                    let start = self.as_ptr();
+                    if !IS_DEVICE_PASS && index < N {
+                        cpu::borrow(Element::of_shared(start.cast_mut(), index), Location::caller());
+                    }
+                    &(*start.cast::<[T; N]>())[index]
+                }
             }
         }
 
@@ -142,7 +155,13 @@ macro_rules! index_as_array {
             #[track_caller]
             fn index_mut(&mut self, index: usize) -> &mut T {
                 // SAFETY: as for `index`.
-                unsafe { &mut (*self.as_mut_ptr().cast::<[T; N]>())[index] }
+                unsafe {
+                    let start = self.as_mut_ptr();
+                    if !IS_DEVICE_PASS && index < N {
+                        cpu::borrow_mut(Element::of_shared(start, index), Location::caller());
+                    }
+                    &mut (*start.cast::<[T; N]>())[index]
+                }
             }
         }
     };

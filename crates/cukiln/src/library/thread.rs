@@ -37,16 +37,16 @@ registers! {
 #[inline(never)]
 #[track_caller]
 pub fn sync_threads() {
-    cpu::block_barrier(Location::caller());
+    cpu::block_barrier(Location::caller(), None);
 }
 
 #[inline(never)]
-fn require_1d_launch() {
+pub(super) fn require_1d_launch() {
     cpu::require_launch_dims(1);
 }
 
 #[inline(never)]
-fn require_2d_launch() {
+pub(super) fn require_2d_launch() {
     cpu::require_launch_dims(2);
 }
 

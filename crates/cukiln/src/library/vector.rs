@@ -2,6 +2,8 @@
 //!
 //! Any `Copy` type with `#[repr(align(16))]` does the same.
 
+use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
+
 use crate::Zeroable;
 
 /// Elements that fill 16 bytes, aligned to 16.
@@ -28,6 +30,10 @@ macro_rules! vectors {
 
         // SAFETY: it holds only numbers.
         unsafe impl Zeroable for $name {}
+        // SAFETY: as above.
+        unsafe impl ValidAsZeroBits for $name {}
+        // SAFETY: as above.
+        unsafe impl DeviceRepr for $name {}
     )*};
 }
 
@@ -50,4 +56,12 @@ pub fn as_vectors<V: Vector>(elements: &[V::Element]) -> Option<&[V]> {
     let len = elements.len() / (size_of::<V>() / size_of::<V::Element>());
     // SAFETY: the start is aligned, and `len` vectors are that many whole groups of elements.
     if start.is_aligned() { Some(unsafe { std::slice::from_raw_parts(start, len) }) } else { None }
+}
+
+/// [`as_vectors`] for elements that a thread owns, such as [its chunk](crate::parts::DisjointChunk).
+#[inline(always)]
+pub fn as_vectors_mut<V: Vector>(elements: &mut [V::Element]) -> Option<&mut [V]> {
+    let len = as_vectors::<V>(elements)?.len();
+    // SAFETY: as in `as_vectors`, and the elements stay borrowed.
+    Some(unsafe { std::slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), len) })
 }

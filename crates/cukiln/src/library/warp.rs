@@ -3,7 +3,13 @@
 //! Bit `n` of a `mask` names lane `n`. Every lane that it names and that has not returned must make
 //! the same call with the same mask. The forms without `_sync` name the whole warp. A value read
 //! from a lane that takes no part is unspecified; on the CPU executor it has every bit set.
+//!
+//! [`reduce`], [`scan`], [`broadcast`] and [`sort_by`] take any [`Shuffle`] type. Every lane of the
+//! warp must call them, and they panic if one has returned.
 
+use super::ranks;
+pub use super::shuffle::Shuffle;
+pub use super::warp_collectives::{Scan, broadcast, reduce, scan, sort_by};
 use crate::cpu::{self, Lanes};
 
 const ALL: u32 = u32::MAX;
@@ -19,6 +25,12 @@ pub fn lane_id() -> u32 {
 pub fn warp_id() -> u32 {
     use super::thread::{blockDim_x, blockDim_y, threadIdx_x, threadIdx_y, threadIdx_z};
     (threadIdx_x() + blockDim_x() * (threadIdx_y() + blockDim_y() * threadIdx_z())) / 32
+}
+
+/// The number of lanes in this warp: 32, but for the last warp of a block that is no multiple of that.
+#[inline(always)]
+pub fn size() -> u32 {
+    (ranks::size() - (ranks::rank() & !31)).min(32)
 }
 
 /// The lanes below this one.
@@ -40,7 +52,7 @@ fn exchange(operation: &'static str, mask: u32, value: u64) -> Lanes {
 /// Waits for the lanes in `mask`, and makes their earlier writes visible to each other.
 #[inline(never)]
 pub fn sync_mask(mask: u32) {
-    exchange("warp::sync_mask", mask, 0);
+    exchange(cpu::WARP_BARRIER, mask, 0);
 }
 
 /// `source` is `None` where the instruction falls back to the lane's own value.

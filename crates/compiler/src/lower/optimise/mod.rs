@@ -3,6 +3,7 @@
 pub(super) mod convergence;
 pub(super) mod kernel_names;
 pub(super) mod maths;
+pub(super) mod meetings;
 pub(super) mod merge_checks;
 pub(super) mod o3;
 pub(super) mod simplify;

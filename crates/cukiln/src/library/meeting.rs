@@ -1,0 +1,31 @@
+//! The barrier on which safe shared memory rests.
+//!
+//! A plain barrier lets a thread pass once the others are at any barrier, or have returned. At a
+//! meeting, all must be there for the same purpose, or the kernel panics. Codegen makes a plain
+//! barrier of each meeting where it proves that they are.
+
+use std::panic::Location;
+
+use super::ranks;
+use crate::cpu;
+
+/// Waits for the block, and panics unless each of its threads came with this `purpose` and `memory`.
+#[inline(always)]
+#[track_caller]
+pub(super) fn meet(purpose: u64, memory: *const u8) {
+    // SAFETY: only `arrive` uses it, between its own barriers.
+    let notice = unsafe { crate::shared_array!(u64, 2, align = 16) }.as_mut_ptr();
+    assert!(
+        arrive(purpose, memory, notice, ranks::rank(), ranks::size()) != 0,
+        "every thread of the block must make the same call, on the same shared memory"
+    );
+}
+
+/// Returns 1 if all `threads` gave what the thread of rank 0 posts at `notice`, and else 0.
+#[inline(never)]
+#[track_caller]
+fn arrive(purpose: u64, memory: *const u8, notice: *mut u64, rank: u32, threads: u32) -> u32 {
+    let _ = (notice, rank, threads);
+    cpu::block_barrier(Location::caller(), Some((purpose, memory.addr())));
+    1
+}
