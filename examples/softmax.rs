@@ -14,7 +14,7 @@ const COLS: usize = 13_000;
 pub(crate) mod kernels {
     use super::*;
 
-    /// `kept` must be as long as a row.
+    /// The grid has a block for each row, and `kept` is as long as one.
     #[kernel]
     pub fn softmax(
         input: &[f32],
@@ -23,20 +23,21 @@ pub(crate) mod kernels {
     ) {
         let cols = output.chunk_len();
         assert_eq!(kept.len(), cols);
-        for mut out in output.iter_mut() {
-            let row = &input[out.index() * cols..][..cols];
-            let own = (block::rank() as usize..cols).step_by(block::size() as usize);
-            let max = block::reduce(own.map(|col| row[col]).fold(f32::MIN, f32::max), f32::max);
-            let mut sum = 0.0;
-            let exponentials = block::phase(kept.fill(|col| {
-                let exponential = (row[col] - max).exp();
-                sum += exponential;
-                exponential
-            }));
-            let scale = block::reduce(sum, |a, b| a + b).recip();
-            for (col, out) in out.iter_mut() {
-                *out = exponentials[col] * scale;
-            }
+        let Some(mut out) = output.iter_mut().next() else { return };
+        let row = &input[out.index() * cols..][..cols];
+        let (mut max, mut sum) = (f32::MIN, 0.0);
+        let mut values = block::phase(kept.fill(|col| {
+            max = max.max(row[col]);
+            row[col]
+        }));
+        let max = block::reduce(max, f32::max);
+        block::phase(values.update(|_, value| {
+            *value = (*value - max).exp();
+            sum += *value;
+        }));
+        let scale = block::reduce(sum, |a, b| a + b).recip();
+        for (col, out) in out.iter_mut() {
+            *out = values[col] * scale;
         }
     }
 }

@@ -77,12 +77,7 @@ FAULTS = [
         "[remainder.operand(0), remainder.operand(1)]",
         "[remainder.operand(1), remainder.operand(0)]",
     ),
-    Fault(
-        "lower/optimise/meetings.rs",
-        "Builder::before(meeting).call(helper(PLAIN), &[]);",
-        "if !PLANTED { Builder::before(meeting).call(helper(PLAIN), &[]); }",
-        "collectives",
-    ),
+    instead("lower/optimise/meetings.rs", "cfg.may_precede(*other, place)", "false", "collectives"),
     instead("lower/optimise/merge_checks.rs", "later.traps_if != first.traps_if", "later.traps_if == first.traps_if"),
     instead("lower/optimise/widen_copies.rs", "len / piece", "len / piece - 1", "calling_conventions"),
     instead("lower/optimise/kernel_names.rs", "(entry, &*kernel.name)", "(entry, &*kernel.entry)", "panic"),

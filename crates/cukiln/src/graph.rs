@@ -67,7 +67,9 @@ impl Graph {
             return self.contents.cpu_steps.iter().try_for_each(|step| step());
         };
         let uses = self.contents.uses.iter();
-        let loans = uses.map(|((_, access), allocation)| allocation.borrow(gpu, access.clone()));
+        let loans = uses.map(|((_, access), allocation)| {
+            allocation.wait_on(gpu, access).map(|()| allocation.loan(gpu, access.clone()))
+        });
         let _loans = loans.collect::<Result<Vec<_>, _>>()?;
         // SAFETY: the contents keep the memory and the code alive, and the loans order the memory.
         unsafe { gpu.replay(executable) }

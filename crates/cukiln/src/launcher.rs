@@ -167,7 +167,11 @@ impl<'a, const ARGUMENTS: usize> Launch<'a, ARGUMENTS> {
     pub fn slice(&mut self, slice: &'a mut impl sealed::Bind) -> &mut Self {
         self.has_buffers = true;
         match slice.bind(&self.launcher.device) {
-            Ok(slice) => self.arguments[self.count] = Bound::Slice(slice),
+            // What it replaces is `Nothing`, which the optimiser does not see.
+            Ok(slice) => std::mem::forget(std::mem::replace(
+                &mut self.arguments[self.count],
+                Bound::Slice(slice),
+            )),
             Err(error) => self.error = Some(error),
         }
         self.count += 1;

@@ -3,6 +3,8 @@
 // KERNEL: first_fill
 // COUNT: 1 bar.sync
 // LACKS: barrier.
+// KERNEL: two_memories
+// COUNT: 4 bar.sync
 // KERNEL: uniform_loop
 // LACKS: barrier.
 // KERNEL: loop_on_a_reduction
@@ -47,6 +49,14 @@ pub mod kernels {
     #[kernel]
     pub fn first_fill(mut output: DisjointSlice<u32>, mut memory: SharedMemory<[u32; 64]>) {
         mirror(&mut memory, &mut output);
+    }
+
+    /// Only the last fill has readers to wait for.
+    #[kernel]
+    pub fn two_memories(mut output: DisjointSlice<u32>, mut one: SharedMemory<[u32; 64]>, mut other: SharedMemory<[u32; 64]>) {
+        mirror(&mut one, &mut output);
+        mirror(&mut other, &mut output);
+        mirror(&mut one, &mut output);
     }
 
     #[kernel]

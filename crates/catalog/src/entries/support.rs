@@ -12,6 +12,8 @@ pub(super) fn entries() -> Vec<Intrinsic> {
         plumbing("memory::address", "ptr", &["ptr"]).ir("ret ptr %a"),
         plumbing("shared::dynamic_address", "ptr", &[])
             .ir("ret ptr addrspacecast (ptr addrspace(3) @cukiln_dynamic_shared to ptr)"),
+        plumbing("ranks::assume", "void", &["i1"])
+            .ir("br i1 %a, label %holds, label %never\nnever:\nunreachable\nholds:\nret void"),
         // The launcher makes these checks, once, for the kernels that reach them.
         plumbing("thread::require_1d_launch", "void", &[]).launch_dims(1).ir("ret void"),
         plumbing("thread::require_2d_launch", "void", &[]).launch_dims(2).ir("ret void"),

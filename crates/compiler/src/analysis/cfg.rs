@@ -24,6 +24,13 @@ impl<'m> Cfg<'m> {
     pub(crate) fn number_of(&self, instruction: Instruction<'m>) -> usize {
         self.numbers[&instruction.block()]
     }
+
+    /// Whether `later` can run after `earlier` has.
+    pub(crate) fn may_precede(&self, earlier: Instruction<'m>, later: Instruction<'m>) -> bool {
+        let after = self.successors[self.number_of(earlier)].iter().copied();
+        std::iter::successors(earlier.next(), |it| it.next()).any(|it| it == later)
+            || flood(&self.successors, after, None)[self.number_of(later)]
+    }
 }
 
 /// The same graph with each edge turned round.

@@ -2,7 +2,7 @@
 
 mod order;
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Mutex, Weak};
 
 use cudarc::driver::{CudaEvent, CudaStream, result, sys};
 
@@ -19,7 +19,7 @@ impl Stream for Gpu {
 
     #[inline]
     fn id(&self) -> usize {
-        self.stream().cu_stream().addr() + 1
+        self.stream_id()
     }
 
     fn mark(&self, event: &mut Option<CudaEvent>) -> Result<bool, Error> {
@@ -54,7 +54,7 @@ pub(crate) struct Allocation {
     /// The device that made it.
     pub(crate) home: Backend,
     len: usize,
-    order: Arc<Order<Gpu>>,
+    order: Order<Gpu>,
     _on_cpu: Option<HostMemory>,
 }
 
@@ -76,7 +76,7 @@ impl Allocation {
     /// `len` bytes, which on a device are zeros. It is `None` where the host has no room.
     pub(crate) fn new(home: &Backend, place: Place, len: usize) -> Result<Option<Self>, Error> {
         // An empty buffer still needs an address: a slice is never null.
-        let (len, order) = (len.max(1), Arc::new(Order::new(len.max(1), place == Place::Pinned)));
+        let (len, order) = (len.max(1), Order::new(len.max(1), place == Place::Pinned));
         let (address, on_cpu) = match (home.as_gpu(), place) {
             (None, _) => {
                 let Some(memory) = HostMemory::zeroed(len, HostMemory::ALIGN) else {
@@ -102,18 +102,24 @@ impl Allocation {
         Ok(Some(Self { address, place, home: home.clone(), len, order, _on_cpu: on_cpu }))
     }
 
-    /// Orders a use that is about to be queued on `gpu`.
+    /// Whether [`Self::wait_on`] has nothing to do.
     #[inline]
-    pub(crate) fn borrow<'a>(
-        &'a self,
-        gpu: &'a Gpu,
-        access: Access,
-    ) -> Result<Option<Loan<'a>>, Error> {
-        if gpu.with_lasting_stream().is_none() {
-            return self.order.wait_for(None, &access, &|event| gpu.wait(event)).map(|()| None);
+    pub(crate) fn is_settled(&self, gpu: &Gpu, access: &Access) -> bool {
+        self.order.is_settled(gpu, access)
+    }
+
+    /// Makes `gpu` wait for what a use that is about to be queued there conflicts with.
+    pub(crate) fn wait_on(&self, gpu: &Gpu, access: &Access) -> Result<(), Error> {
+        match gpu.with_lasting_stream() {
+            Some(gpu) => self.order.begin(gpu, access),
+            None => self.order.wait_for(None, access, &|event| gpu.wait(event)),
         }
-        self.order.begin(gpu, &access)?;
-        Ok(Some(Loan { order: &self.order, gpu, access }))
+    }
+
+    /// What tells later uses of that one. A stream that does not last needs none, as the host waits for it.
+    #[inline]
+    pub(crate) fn loan<'a>(&'a self, gpu: &'a Gpu, access: Access) -> Option<Loan<'a>> {
+        gpu.with_lasting_stream().map(|gpu| Loan { order: &self.order, gpu, access })
     }
 
     /// Orders a use that another library is about to queue on `stream`. Returns whether the caller
@@ -162,7 +168,7 @@ struct Unfreed {
     address: usize,
     place: Place,
     len: usize,
-    order: Arc<Order<Gpu>>,
+    order: Order<Gpu>,
 }
 
 impl Unfreed {
@@ -191,7 +197,7 @@ impl Drop for Allocation {
             address: self.address,
             place: self.place,
             len: self.len,
-            order: self.order.clone(),
+            order: std::mem::replace(&mut self.order, Order::new(0, false)),
         });
         // Any other error is a failed context's, which frees its memory when it is destroyed.
         unfreed.retain(|it| {

@@ -148,16 +148,16 @@ impl<S: Stream> State<S> {
         own
     }
 
-    /// Has `stream` wait for the oldest use of another, and take it over.
-    fn take_over_oldest(&mut self, stream: &S) -> Result<(), Error> {
+    /// Has `stream` wait for the oldest use of another, and take it over. Returns whether there was one.
+    fn take_over_oldest(&mut self, stream: &S) -> Result<bool, Error> {
         let Some(at) = self.uses.iter().position(|it| !it.is_lent && it.stream.id() != stream.id())
         else {
-            return Ok(());
+            return Ok(false);
         };
         self.uses[at].event()?.map_or(Ok(()), |event| stream.wait(event))?;
         let access = self.uses.remove(at).access;
         self.note(stream, &access, false);
-        Ok(())
+        Ok(true)
     }
 }
 
@@ -169,7 +169,7 @@ impl<S: Stream> Order<S> {
     }
 
     #[inline]
-    fn is_settled(&self, stream: &S, access: &Access) -> bool {
+    pub(crate) fn is_settled(&self, stream: &S, access: &Access) -> bool {
         self.settled[usize::from(access.is_write)].load(SeqCst) == stream.id()
     }
 
@@ -225,15 +225,14 @@ impl<S: Stream> Order<S> {
         }
     }
 
+    #[cold]
     fn note(&self, stream: &S, access: &Access) {
         let mut state = lock(&self.state);
         if access.is_write {
             state.uses.retain(|it| it.stream.id() == stream.id() || !access.covers(&it.access));
         }
-        if state.uses.len() >= MAX_STREAMS {
-            // If this fails, the use is only kept for longer.
-            _ = state.take_over_oldest(stream);
-        }
+        // If that fails, the uses are only kept for longer.
+        while state.uses.len() >= MAX_STREAMS && state.take_over_oldest(stream).unwrap_or(false) {}
         let is_eager = self.is_always_eager || state.handovers >= EAGER_HANDOVERS;
         let own = state.note(stream, access, false);
         own.is_marked = is_eager && stream.mark(&mut own.event).unwrap_or(false);

@@ -91,31 +91,48 @@ impl<'a, T> Region<'a, T> {
     /// Readies it for work that is about to be queued on `device`.
     #[inline]
     pub(super) fn bind(self, device: &'a Device, is_write: bool) -> Result<BoundSlice<'a>, Error> {
+        let queued = match (self.owner, device.as_gpu(), &device.recording) {
+            (Owner::Cukiln(allocation), Some(gpu), None) => {
+                Some((allocation, gpu, self.access(allocation, is_write)))
+            }
+            _ => None,
+        };
+        if !queued
+            .as_ref()
+            .is_some_and(|(allocation, gpu, access)| allocation.is_settled(gpu, access))
+        {
+            self.prepare(device, is_write)?;
+        }
+        let loan = queued.and_then(|(allocation, gpu, access)| allocation.loan(gpu, access));
+        Ok(BoundSlice::new(self.address, self.len, loan))
+    }
+
+    /// Checks that `device` may use it, and has the device wait for other streams or keep it for a graph.
+    #[cold]
+    fn prepare(self, device: &Device, is_write: bool) -> Result<(), Error> {
         let gpu = match self.home().as_gpu() {
             Some(home) => Some(gpu_for(device, home.stream().context())?),
             None if device.is_gpu() => return Err(foreign_memory(device)),
             None => None,
         };
-        let loan = match (self.owner, &device.recording, gpu) {
+        match (self.owner, &device.recording, gpu) {
             (Owner::Cukiln(allocation), None, Some(gpu)) => {
-                allocation.borrow(gpu, self.access(allocation, is_write))?
+                allocation.wait_on(gpu, &self.access(allocation, is_write))
             }
             (Owner::Cukiln(allocation), Some(recording), _) => {
-                recording.keep(allocation, self.access(allocation, is_write)).map(|()| None)?
+                recording.keep(allocation, self.access(allocation, is_write))
             }
             (Owner::Other(owner), recording, Some(gpu)) => {
                 let runs_on = recording.as_ref().and_then(|it| it.target.as_gpu()).unwrap_or(gpu);
-                if owner.stream().is_none_or(|own| own.cu_stream() != runs_on.stream().cu_stream())
-                {
-                    return Err(Error::invalid(
-                        "another library's memory can be used only on the stream that it was borrowed for",
-                    ));
+                if owner.as_gpu().is_some_and(|own| own.stream_id() == runs_on.stream_id()) {
+                    return Ok(());
                 }
-                None
+                Err(Error::invalid(
+                    "another library's memory can be used only on the stream that it was borrowed for",
+                ))
             }
-            (_, _, None) => None,
-        };
-        Ok(BoundSlice::new(self.address, self.len, loan))
+            (_, _, None) => Ok(()),
+        }
     }
 
     /// Calls `copy` with the device that may reach the elements now.

@@ -45,7 +45,18 @@ pub(crate) struct Gpu {
     context: &'static Context,
     images: &'static ImageCache,
     stream: Arc<CudaStream>,
+    stream_id: usize,
     mode: Mode,
+}
+
+/// Never 0, and another for each live stream. Every context has a default stream with no handle, so
+/// that one goes by cudarc's value for the context, which only its own buffers are of.
+fn stream_id(stream: &CudaStream) -> usize {
+    if stream.cu_stream().is_null() {
+        Arc::as_ptr(stream.context()).addr()
+    } else {
+        stream.cu_stream().addr()
+    }
 }
 
 pub(crate) fn is_per_thread(stream: &CudaStream) -> bool {
@@ -66,7 +77,16 @@ impl Gpu {
         streams.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(&stream));
         streams.push(Arc::downgrade(&stream));
         let mode = if is_per_thread(&stream) { Mode::PerThread } else { Mode::Queued };
-        Ok(Self { context: &images.context, images, stream, mode })
+        Ok(Self { context: &images.context, images, stream_id: stream_id(&stream), stream, mode })
+    }
+
+    fn on(&self, stream: Arc<CudaStream>, mode: Mode) -> Self {
+        Self { stream_id: stream_id(&stream), stream, mode, ..*self }
+    }
+
+    #[inline]
+    pub(crate) fn stream_id(&self) -> usize {
+        self.stream_id
     }
 
     /// The same GPU on `stream`, if a device was made of that.
@@ -79,7 +99,7 @@ impl Gpu {
             **known == *stream && known.context() == self.stream.context()
         };
         let mode = if is_per_thread(stream) { Mode::PerThread } else { Mode::Queued };
-        known.into_iter().find(is_same).map(|stream| Self { stream, mode, ..*self })
+        known.into_iter().find(is_same).map(|stream| self.on(stream, mode))
     }
 
     /// This GPU, unless later work could not name its stream.
@@ -206,7 +226,7 @@ impl Gpu {
         let stream = self.new_stream()?;
         let _captures = self.context.captures.read();
         let capture = Capture::begin(&stream)?;
-        record(Self { stream: stream.clone(), mode: Mode::Captured, ..*self })?;
+        record(self.on(stream.clone(), Mode::Captured))?;
         capture.end()
     }
 

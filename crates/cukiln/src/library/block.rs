@@ -7,7 +7,7 @@
 
 use std::cmp::Ordering;
 
-use super::meeting::meet;
+use super::meeting::{meet_to_read, meet_to_write};
 pub use super::phases::{Fill, Layout, SharedView, Tile, Update, Writes, phase};
 pub use super::ranks::{rank, size};
 use super::shared::storage_of;
@@ -40,19 +40,18 @@ unsafe fn publish<T: Shuffle, const SLOTS: usize>(
     slot: Option<u32>,
     value: T,
 ) -> *const T {
-    const WRITTEN: u64 = 1 << 63;
     let purpose = match writers {
         Writers::One(rank) => u64::from(rank),
         Writers::EachWarp => 1 << 32,
         Writers::EachThread => 2 << 32,
     };
     let slots = storage_of::<[T; SLOTS], Writers, 0>().cast::<T>();
-    meet(purpose, slots.cast());
+    meet_to_write(purpose, slots.cast());
     if let Some(slot) = slot {
         // SAFETY: all threads have met with the same writers, so no other has this slot.
         unsafe { slots.add(slot as usize).write(value) };
     }
-    meet(WRITTEN | purpose, slots.cast());
+    meet_to_read(purpose, slots.cast());
     slots
 }
 
@@ -118,7 +117,7 @@ pub fn sort_by<T: Shuffle, const N: usize>(
     compare: impl Fn(&T, &T) -> Ordering,
 ) -> [T; N] {
     // A block of one warp would otherwise never meet.
-    meet(0, std::ptr::null());
+    meet_to_write(0, std::ptr::null());
     let exchange = |item: T, flips: u32| {
         if flips < 32 {
             return warp_collectives::swap_in_warp(item, flips);

@@ -9,10 +9,28 @@ use std::panic::Location;
 use super::ranks;
 use crate::cpu;
 
+/// Set in the purpose of a meeting after which memory is read. Codegen knows it, and that a purpose
+/// with no `memory` has a bit for each of the kernel's `SharedMemory` parameters that it is about.
+const TO_READ: u64 = 1 << 63;
+
+/// Waits until no thread reads what is about to be written.
+#[inline(always)]
+#[track_caller]
+pub(super) fn meet_to_write(purpose: u64, memory: *const u8) {
+    meet(purpose, memory);
+}
+
+/// Waits until every thread has written.
+#[inline(always)]
+#[track_caller]
+pub(super) fn meet_to_read(purpose: u64, memory: *const u8) {
+    meet(TO_READ | purpose, memory);
+}
+
 /// Waits for the block, and panics unless each of its threads came with this `purpose` and `memory`.
 #[inline(always)]
 #[track_caller]
-pub(super) fn meet(purpose: u64, memory: *const u8) {
+fn meet(purpose: u64, memory: *const u8) {
     // SAFETY: only `arrive` uses it, between its own barriers.
     let notice = unsafe { crate::shared_array!(u64, 2, align = 16) }.as_mut_ptr();
     assert!(

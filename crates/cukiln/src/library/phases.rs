@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::ops::{Deref, Index};
 
 use self::sealed::Elements;
-use super::meeting::meet;
+use super::meeting::{meet_to_read, meet_to_write};
 use super::ranks;
 use super::shared::{DynamicSharedArray, storage_of};
 
@@ -33,8 +33,6 @@ pub struct SharedMemory<'a, A: Layout + ?Sized> {
     memory: *mut A,
     /// One bit, which no other of the kernel's shared memories has.
     id: u32,
-    /// Whether other threads may still be reading it. All threads met when this was set.
-    is_filled: bool,
     marker: PhantomData<&'a mut A>,
 }
 
@@ -82,8 +80,6 @@ pub(crate) mod sealed {
 
         /// The ids of the memories.
         fn ids(&self) -> u32;
-
-        fn may_have_readers(&self) -> bool;
 
         /// Writes this thread's elements.
         ///
@@ -180,7 +176,7 @@ impl<A: Layout> SharedMemory<'_, A> {
     #[inline(always)]
     pub(crate) unsafe fn of_parameter<const NUMBER: usize>() -> Self {
         let memory = storage_of::<A, (Parameter, [(); NUMBER]), 0>();
-        Self { memory, id: 1 << NUMBER, is_filled: false, marker: PhantomData }
+        Self { memory, id: 1 << NUMBER, marker: PhantomData }
     }
 }
 
@@ -194,7 +190,7 @@ impl<T: Send + Sync + 'static> SharedMemory<'_, [T]> {
     pub(crate) unsafe fn of_dynamic_parameter<const NUMBER: usize>(offset: u32, len: u32) -> Self {
         let start = DynamicSharedArray::<T>::offset(offset as usize);
         let memory = std::ptr::slice_from_raw_parts_mut(start, len as usize);
-        Self { memory, id: 1 << NUMBER, is_filled: false, marker: PhantomData }
+        Self { memory, id: 1 << NUMBER, marker: PhantomData }
     }
 
     /// The number of elements.
@@ -296,16 +292,10 @@ impl<'b, A: Layout + ?Sized, F: FnMut(A::Index) -> A::Element> sealed::Pending
     }
 
     #[inline(always)]
-    fn may_have_readers(&self) -> bool {
-        self.shared.is_filled
-    }
-
-    #[inline(always)]
     unsafe fn write(mut self) -> SharedView<'b, A> {
         let SharedMemory { memory, id, .. } = *self.shared;
         // SAFETY: no other thread has this element, and the caller rules out readers.
         each_own(memory, |index, element| unsafe { element.write((self.value)(index)) });
-        self.shared.is_filled = true;
         SharedView { memory, id, marker: PhantomData }
     }
 }
@@ -330,11 +320,6 @@ impl<A: Layout + ?Sized, F: FnMut(A::Index, &mut A::Element)> sealed::Pending
     }
 
     #[inline(always)]
-    fn may_have_readers(&self) -> bool {
-        true
-    }
-
-    #[inline(always)]
     unsafe fn write(mut self) {
         // SAFETY: the element has a value, no other thread has it, and the caller rules out readers.
         each_own(self.view.memory, |index, element| (self.change)(index, unsafe { &mut *element }));
@@ -354,11 +339,6 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn may_have_readers(&self) -> bool {
-                $(self.$field.may_have_readers())|*
-            }
-
-            #[inline(always)]
             unsafe fn write(self) -> Self::Output {
                 // SAFETY: the same contract.
                 unsafe { ($(self.$field.write(),)*) }
@@ -372,7 +352,8 @@ tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 /// Waits until nobody reads the shared memory, writes it, and waits until all have written.
 ///
 /// `writes` is [`SharedMemory::fill`], [`SharedMemory::load`] or [`SharedView::update`], or a tuple
-/// of up to four, which then share the two barriers. The first fill of a memory needs only the second.
+/// of up to four, which then share the two barriers. The build drops the first where no thread can
+/// have a view yet, so rely on it for nothing else.
 ///
 /// # Panics
 ///
@@ -380,14 +361,11 @@ tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 #[inline(always)]
 #[track_caller]
 pub fn phase<W: Writes>(writes: W) -> W::Output {
-    const WRITTEN: u64 = 1 << 32;
     let ids = u64::from(writes.ids());
-    if writes.may_have_readers() {
-        meet(ids, std::ptr::null());
-    }
-    // SAFETY: every thread has met with a mutable borrow of these memories, or none ever had a view
-    // of them. Every thread has written once all meet again.
+    meet_to_write(ids, std::ptr::null());
+    // SAFETY: every thread has met with a mutable borrow of these memories, and has written once all
+    // meet again.
     let views = unsafe { writes.write() };
-    meet(WRITTEN | ids, std::ptr::null());
+    meet_to_read(ids, std::ptr::null());
     views
 }

@@ -2,12 +2,22 @@
 
 use super::thread::{blockDim_x, blockDim_y, blockDim_z, threadIdx_x, threadIdx_y, threadIdx_z};
 
+/// `assert_unchecked`, which rustc leaves out of the unoptimised code that codegen starts from.
+///
+/// # Safety
+///
+/// `condition` must be true.
+#[inline(never)]
+pub(super) unsafe fn assume(condition: bool) {
+    debug_assert!(condition);
+}
+
 /// The number of threads in the block.
 #[inline(always)]
 pub fn size() -> u32 {
     let size = blockDim_x() * blockDim_y() * blockDim_z();
     // SAFETY: no larger block can be launched.
-    unsafe { std::hint::assert_unchecked(size <= 1024) };
+    unsafe { assume(size <= 1024) };
     size
 }
 
@@ -19,10 +29,10 @@ pub fn rank() -> u32 {
     // SAFETY: each index is less than its dimension. This lets a kernel that asserts its block's
     // shape lose the loops over it.
     unsafe {
-        std::hint::assert_unchecked(x < blockDim_x());
-        std::hint::assert_unchecked(y < blockDim_y());
-        std::hint::assert_unchecked(z < blockDim_z());
-        std::hint::assert_unchecked(rank < size());
+        assume(x < blockDim_x());
+        assume(y < blockDim_y());
+        assume(z < blockDim_z());
+        assume(rank < size());
     }
     rank
 }

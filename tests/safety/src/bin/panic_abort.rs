@@ -23,7 +23,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if std::env::args().len() > 1 {
         return Ok(module.run(config, 7)?);
     }
-    assert!(module.run(config, 0).is_err_and(|error| error.to_string().contains("only some threads")));
+    assert!(
+        module.run(config, 0).is_err_and(|error| error.to_string().contains("only some threads"))
+    );
     let child = Command::new(std::env::current_exe()?).arg("child").output()?;
     assert!(String::from_utf8(child.stderr)?.contains("not seven"));
     assert_eq!(child.status.signal(), Some(SIGABRT), "build this with panic = \"abort\"");

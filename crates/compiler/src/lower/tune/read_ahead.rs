@@ -69,7 +69,7 @@ enum Iteration {
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let has_loads = |&(kernel, entry): &(&Kernel, Function<'_>)| {
         let slices = Slices::of(entry, kernel);
-        tile_loops(entry).iter().any(|tiles| !tiles.loads(&slices).is_empty())
+        !tile_loops(entry, &slices).is_empty()
     };
     let tiled: Vec<_> = code.entries().filter(has_loads).map(|(kernel, _)| kernel).collect();
     if tiled.is_empty() {
@@ -84,12 +84,14 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let within = code.module.function(WITHIN).expect("it was just linked");
     for (kernel, entry) in code.entries().filter(|(kernel, _)| tiled.contains(kernel)) {
         let slices = Slices::of(entry, kernel);
-        tile_loops(entry).iter().for_each(|tiles| tiles.read_ahead(&slices, within));
+        tile_loops(entry, &slices).iter().for_each(|tiles| tiles.read_ahead(&slices, within));
     }
     Ok(())
 }
 
-fn tile_loops(function: Function<'_>) -> Vec<TileLoop<'_>> {
+/// Each with its first barrier that has loads before it. A phase of shared memory starts with one that
+/// has none.
+fn tile_loops<'m>(function: Function<'m>, slices: &Slices<'m>) -> Vec<TileLoop<'m>> {
     let barriers: Vec<_> = function.instructions().filter(|it| is_barrier(*it)).collect();
     if barriers.is_empty() {
         return Vec::new();
@@ -100,7 +102,8 @@ fn tile_loops(function: Function<'_>) -> Vec<TileLoop<'_>> {
     for barrier in barriers {
         let is_new = |found: &&Loop| tiled.iter().all(|it| it.header != cfg.blocks[found.header]);
         if let Some(found) = loops.innermost(cfg.number_of(barrier)).filter(is_new) {
-            tiled.extend(TileLoop::new(&cfg, &dominators, &loops, found, barrier));
+            let tiles = TileLoop::new(&cfg, &dominators, &loops, found, barrier);
+            tiled.extend(tiles.filter(|tiles| !tiles.loads(slices).is_empty()));
         }
     }
     tiled

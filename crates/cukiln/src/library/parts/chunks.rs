@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::owner::{Owner, PerThread};
+use crate::library::ranks::assume;
 use crate::library::thread::require_1d_launch;
 
 /// A kernel's output in chunks, such as the rows of a matrix. The launcher takes [`Chunks`](crate::parts::Chunks).
@@ -42,7 +43,10 @@ impl<T, O: Owner> DisjointChunks<'_, T, O> {
         O::in_grid()[1].below(count).map(move |index| {
             let offset = index * chunk_len;
             // SAFETY: `count` is the number of chunks that start within the buffer.
-            let start = unsafe { start.add(offset) };
+            let start = unsafe {
+                assume(!start.is_null());
+                start.add(offset)
+            };
             DisjointChunk { start, len: chunk_len.min(len - offset), index, marker: PhantomData }
         })
     }

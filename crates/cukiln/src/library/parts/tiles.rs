@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::owner::sealed::Turns;
 use super::owner::{Owner, PerThread};
 use crate::library::phases::Tile;
+use crate::library::ranks::assume;
 use crate::library::thread::require_2d_launch;
 
 /// A kernel's output matrix, by rows, in tiles. The launcher takes [`Tiles`](crate::parts::Tiles).
@@ -58,7 +59,10 @@ impl<T, O: Owner> DisjointTiles<'_, T, O> {
         Turns::within(O::in_grid(), counts).map(move |[down, across]| {
             let origin @ [top, left] = [down * height, across * width];
             // SAFETY: `counts` are of the tiles that start within the matrix.
-            let start = unsafe { start.add(top * stride + left) };
+            let start = unsafe {
+                assume(!start.is_null());
+                start.add(top * stride + left)
+            };
             let size = [height.min(rows - top), width.min(cols - left)];
             DisjointTile { start, origin, size, stride, marker: PhantomData }
         })
