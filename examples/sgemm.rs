@@ -21,7 +21,8 @@ pub(crate) mod kernels {
 
     /// `c = a × b`, all by rows, with `TILE × TILE` results a thread. The grid covers `c`.
     #[kernel]
-    #[launch_bounds(SIDE * SIDE)]
+    // The second number gives the assembler the registers to start the next tiles' loads early.
+    #[launch_bounds(SIDE * SIDE, 32 / TILE)]
     pub fn sgemm<const TILE: usize>(
         k: usize,
         a: &[f32],

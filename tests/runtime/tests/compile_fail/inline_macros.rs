@@ -5,7 +5,7 @@ fn main() {
     gpu_printf!("{} and {}", x);
     gpu_printf!("nothing", x);
     gpu_printf!("{:>8}", x);
-    gpu_printf!("{}", "text");
+    gpu_printf!("{}", "text".trim());
     unsafe {
         ptx_asm!("membar.gl;");
         ptx_asm!("mov.u32 %0, %1;", out("=r") x, needs_cc = 7.5);

@@ -1,7 +1,7 @@
 use cukiln::prelude::*;
 
 #[kernel]
-fn outside_a_module() {}
+struct NotAFunction;
 
 #[cuda_module]
 fn not_a_module() {}

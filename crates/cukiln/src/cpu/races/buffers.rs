@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::{Access, Element, Fault, LaunchRaces};
+use super::access::{Access, Element, Fault};
+use super::ordering::Fences;
 use crate::lock::lock;
 
 const PAGE_ELEMENTS: usize = 256;
@@ -21,7 +22,7 @@ pub(super) struct BufferHistory([Mutex<Pages>; SHARDS]);
 impl BufferHistory {
     pub(super) fn note(
         &self,
-        races: &LaunchRaces,
+        fences: &Fences,
         element: Element,
         access: Access,
     ) -> Result<(), Fault> {
@@ -33,7 +34,7 @@ impl BufferHistory {
         let page = pages.entry(key).or_insert_with(|| vec![None; PAGE_ELEMENTS]);
         let kept = &mut page[element.index % PAGE_ELEMENTS];
         match *kept {
-            Some(earlier) if races.is_unordered(&earlier, &access) => {
+            Some(earlier) if fences.is_unordered(&earlier, &access) => {
                 if earlier.is_write || access.is_write {
                     return Err(Fault::race(element, earlier, access));
                 }

@@ -7,9 +7,9 @@
 mod access;
 mod borrows;
 mod buffers;
+mod ordering;
 mod shared;
 
-use std::collections::HashMap;
 use std::panic::Location;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
@@ -20,30 +20,14 @@ pub(crate) use self::access::Element;
 pub(super) use self::access::Fault;
 pub(super) use self::borrows::Borrows;
 use self::buffers::BufferHistory;
+use self::ordering::Fences;
 use self::shared::SharedHistory;
 use crate::lock::lock;
 
 #[derive(Default)]
 pub(super) struct LaunchRaces {
-    /// For each block, the barriers that it had passed at its latest fence.
-    fences: Mutex<HashMap<u64, u32>>,
+    fences: Fences,
     buffers: BufferHistory,
-}
-
-impl LaunchRaces {
-    /// Whether nothing orders two accesses.
-    ///
-    /// `core`'s atomics cannot be seen. So a fence is taken to publish what its whole block does up to
-    /// its next barrier, to every thread.
-    fn is_unordered(&self, earlier: &Access, later: &Access) -> bool {
-        let is_after_warp_barrier =
-            earlier.rank / 32 == later.rank / 32 && earlier.warp_barriers != later.warp_barriers;
-        let is_ordered_in_block = earlier.rank == later.rank
-            || earlier.barriers != later.barriers
-            || is_after_warp_barrier;
-        !(earlier.block == later.block && is_ordered_in_block)
-            && lock(&self.fences).get(&earlier.block).is_none_or(|fence| *fence < earlier.barriers)
-    }
 }
 
 #[derive(Default)]
@@ -65,7 +49,7 @@ impl BlockRaces {
 
     /// Notes a fence in this block, whose number is `block`.
     pub(super) fn publish(&self, launch: &LaunchRaces, block: u64) {
-        lock(&launch.fences).insert(block, self.barriers.load(Relaxed));
+        launch.fences.note(block, self.barriers.load(Relaxed));
     }
 
     /// It is reported only at the next barrier, as a write that comes before then makes it a race.
@@ -103,7 +87,7 @@ impl Observer<'_> {
     ) -> Result<(), Fault> {
         let (mut shared, access) = (lock(&self.block.shared), self.access(location, false));
         shared.check_written(element, access);
-        shared.read(self.launch, element, access)
+        shared.read(&self.launch.fences, element, access)
     }
 
     /// Notes a mutable borrow, given the element's bytes before it and after.
@@ -115,9 +99,9 @@ impl Observer<'_> {
     ) -> Result<(), Fault> {
         let access = self.access(location, before != after);
         if element.is_shared {
-            lock(&self.block.shared).borrowed(self.launch, element, access, [before, after])
+            lock(&self.block.shared).borrowed(&self.launch.fences, element, access, [before, after])
         } else {
-            self.launch.buffers.note(self.launch, element, access)
+            self.launch.buffers.note(&self.launch.fences, element, access)
         }
     }
 }

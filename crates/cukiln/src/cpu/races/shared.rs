@@ -5,7 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Access, Element, Fault, LaunchRaces};
+use super::access::{Access, Element, Fault};
+use super::ordering::Fences;
 use crate::cpu::memory::is_poison;
 
 /// Two threads are enough to find a race with any third. More help where warps have barriers.
@@ -70,7 +71,7 @@ impl SharedHistory {
 
     pub(super) fn read(
         &mut self,
-        races: &LaunchRaces,
+        fences: &Fences,
         element: Element,
         read: Access,
     ) -> Result<(), Fault> {
@@ -78,7 +79,7 @@ impl SharedHistory {
         if !history.writes.is_empty() {
             element.copy_to(&mut self.bytes);
             let write = history
-                .racing_write(element, &self.bytes, |write| races.is_unordered(write, &read));
+                .racing_write(element, &self.bytes, |write| fences.is_unordered(write, &read));
             write.map_or(Ok(()), |write| Err(Fault::race(element, write, read)))?;
         }
         let is_full = history.reads.len() == MAX_READERS;
@@ -92,14 +93,14 @@ impl SharedHistory {
 
     pub(super) fn borrowed(
         &mut self,
-        races: &LaunchRaces,
+        fences: &Fences,
         element: Element,
         access: Access,
         [before, after]: [&[u8]; 2],
     ) -> Result<(), Fault> {
         self.assigned.insert(element.address());
         if !access.is_write {
-            return self.read(races, element, access);
+            return self.read(fences, element, access);
         }
         let (history, size) =
             (self.by_address.entry(element.address()).or_default(), element.scalar_size());
@@ -111,7 +112,7 @@ impl SharedHistory {
             let changed = (0..size).filter(|at| before[*at] != after[*at]).map(|at| 1 << at).sum();
             match last.replace((access, changed)) {
                 Some((earlier, theirs))
-                    if changed & theirs != 0 && races.is_unordered(&earlier, &access) =>
+                    if changed & theirs != 0 && fences.is_unordered(&earlier, &access) =>
                 {
                     return Err(Fault::race(element, earlier, access));
                 }
@@ -120,7 +121,7 @@ impl SharedHistory {
         }
         for read in &history.reads {
             if history
-                .racing_write(element, after, |write| races.is_unordered(read, write))
+                .racing_write(element, after, |write| fences.is_unordered(read, write))
                 .is_some()
             {
                 return Err(Fault::race(element, *read, access));

@@ -1,0 +1,4 @@
+#[cukiln::kernel]
+fn outside_a_module() {}
+
+fn main() {}
