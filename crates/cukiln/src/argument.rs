@@ -78,6 +78,10 @@ impl Drop for Visit<'_> {
 pub(crate) mod sealed {
     use super::{BoundSlice, Device, Error};
 
+    /// These two name the element type, or another crate could claim that a buffer holds its own.
+    pub trait Reads<T>: Bind {}
+    pub trait Writes<T>: Bind {}
+
     pub trait Bind {
         fn bind<'a>(&'a mut self, device: &'a Device) -> Result<BoundSlice<'a>, Error>;
     }
@@ -92,7 +96,7 @@ pub(crate) mod sealed {
     message = "`{Self}` cannot be passed as a kernel's `&[{T}]`",
     note = "pass `&buffer`, from `device.upload(..)`; for a slice of atomics, pass `&mut buffer`"
 )]
-pub trait SliceArg<T>: sealed::Bind {}
+pub trait SliceArg<T>: sealed::Reads<T> {}
 
 /// What a launcher borrows mutably for a kernel's `DisjointSlice<T>`: a
 /// [`DeviceBuffer`](crate::DeviceBuffer), a [`PinnedBuffer`](crate::PinnedBuffer), a
@@ -101,7 +105,7 @@ pub trait SliceArg<T>: sealed::Bind {}
     message = "`{Self}` cannot be passed as a kernel's `DisjointSlice<{T}>`",
     note = "pass `&mut buffer`, from `device.zeros(..)` or `device.upload(..)`"
 )]
-pub trait SliceArgMut<T>: sealed::Bind {}
+pub trait SliceArgMut<T>: sealed::Writes<T> {}
 
 impl<S: sealed::Bind> sealed::Bind for &mut S {
     #[inline]
@@ -111,6 +115,7 @@ impl<S: sealed::Bind> sealed::Bind for &mut S {
 }
 
 impl<A: Atomic, S: SliceArgMut<A::Value>> SliceArg<A> for &mut S {}
+impl<A: Atomic, S: SliceArgMut<A::Value>> sealed::Reads<A> for &mut S {}
 
 /// The device's GPU, if memory of `context` may be used on it.
 #[inline]
@@ -147,8 +152,9 @@ fn visit<'a>(
 }
 
 macro_rules! cudarc_arguments {
-    ($trait:ident by $method:ident: $($type:ty),*) => {$(
+    ($trait:ident + $seal:ident by $method:ident: $($type:ty),*) => {$(
         impl<T: Copy> $trait<T> for $type {}
+        impl<T: Copy> sealed::$seal<T> for $type {}
 
         impl<T> sealed::Bind for $type {
             #[inline]
@@ -165,8 +171,8 @@ macro_rules! cudarc_arguments {
     )*};
 }
 
-cudarc_arguments!(SliceArg by device_ptr: &CudaSlice<T>, &CudaView<'_, T>, &CudaViewMut<'_, T>);
-cudarc_arguments!(SliceArgMut by device_ptr_mut: CudaSlice<T>, CudaViewMut<'_, T>);
+cudarc_arguments!(SliceArg + Reads by device_ptr: &CudaSlice<T>, &CudaView<'_, T>, &CudaViewMut<'_, T>);
+cudarc_arguments!(SliceArgMut + Writes by device_ptr_mut: CudaSlice<T>, CudaViewMut<'_, T>);
 
 /// An argument that is ready to launch. It must stay in place until the launch returns.
 pub(crate) enum Bound<'a> {

@@ -115,10 +115,21 @@ impl Device {
         self.as_gpu().map(|gpu| (gpu.cc().major(), gpu.cc().minor()))
     }
 
-    /// The GPU's cudarc stream, to allocate `CudaSlice`s or make further streams.
+    /// The GPU's cudarc stream, to allocate `CudaSlice`s or make further streams. The device that
+    /// [`Self::capture`] lends has only a [recorded one](Self::recorded_stream).
     #[inline]
     pub fn stream(&self) -> Option<&Arc<CudaStream>> {
-        self.as_gpu().map(Gpu::stream)
+        self.as_gpu().filter(|_| self.recording.is_none()).map(Gpu::stream)
+    }
+
+    /// On a GPU that [`Self::capture`] lends, the stream on which other libraries' calls are recorded.
+    ///
+    /// # Safety
+    ///
+    /// All memory that those calls use, but for cukiln's buffers, must be valid and free of races at each
+    /// replay. Nothing else may end the capture.
+    pub unsafe fn recorded_stream(&self) -> Option<&Arc<CudaStream>> {
+        self.as_gpu().filter(|_| self.recording.is_some()).map(Gpu::stream)
     }
 
     /// Waits for all that was launched on this device's stream.

@@ -19,7 +19,7 @@ pub struct Graph {
 
 impl Device {
     /// Records, without running them, the launches and [copies](Self::copy) that `record` makes on the
-    /// device that it is lent. So are other libraries' calls on that device's [stream](Self::stream).
+    /// device that it is lent. So are other libraries' calls on its [recorded stream](Self::recorded_stream).
     ///
     /// Values are recorded as they are; what changes between replays goes in a buffer. The lent device
     /// cannot allocate or wait, and takes neither pinned memory nor cudarc's slices.

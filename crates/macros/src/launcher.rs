@@ -90,7 +90,7 @@ struct Descriptor {
 }
 
 impl Descriptor {
-    fn of(kernel: &Kernel) -> Self {
+    fn of(home: Home, kernel: &Kernel) -> Self {
         let Kernel { name, needs_cc, parameters, .. } = kernel;
         let generics = instance_generics(kernel);
         let (declare, apply, where_clause) = generics.split_for_impl();
@@ -120,11 +120,12 @@ impl Descriptor {
                 (_, ty) => quote!(#ty),
             }
         });
+        let function = home.path_of(name);
         let functions = quote! {
             unsafe extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
                 let #scope = ();
                 let mut #reader = ::cukiln::__private::ParameterReader(#reader, &#scope);
-                unsafe { self::#name #turbofish(#(#reads),*) }
+                unsafe { #function #turbofish(#(#reads),*) }
             }
 
             fn __cukiln_types #declare(#(_: *const #types),*) #where_clause {}
@@ -190,6 +191,15 @@ impl Home {
         }
     }
 
+    /// The kernel's function, as its entry names it. One that stands alone may be inside a block, where
+    /// `self::` would name another.
+    fn path_of(self, name: &Ident) -> TokenStream {
+        // With this hygiene, a launcher's parameter of the same name does not hide it.
+        let mut item = name.clone();
+        item.set_span(Span::mixed_site());
+        if matches!(self, Self::Alone) { quote!(#item) } else { quote!(self::#name) }
+    }
+
     /// The items that each generated block needs. One that stands alone could otherwise get another
     /// module's through a glob import.
     fn scope(self) -> TokenStream {
@@ -216,7 +226,7 @@ pub(crate) fn constants(home: Home, kernel: &Kernel) -> TokenStream {
         return TokenStream::new();
     }
     let Kernel { visibility, cfgs, name, .. } = kernel;
-    let Descriptor { functions, value } = Descriptor::of(kernel);
+    let Descriptor { functions, value } = Descriptor::of(home, kernel);
     let signature = format_ident!("{}_CUDA_SIGNATURE", name.unraw(), span = name.span());
     let doc = format!("The entry name, arguments and carriers of the kernel `{}`.", name.unraw());
     let (holder, no_lints, scope) = (static_name(kernel), no_lints(), home.scope());
@@ -254,7 +264,7 @@ fn header(home: Home, kernel: &Kernel) -> (TokenStream, TokenStream) {
         let holder = static_name(kernel);
         return (TokenStream::new(), quote!(#holder));
     }
-    let Descriptor { functions, value } = Descriptor::of(kernel);
+    let Descriptor { functions, value } = Descriptor::of(home, kernel);
     let generics = instance_generics(kernel);
     let (declare, apply, where_clause) = generics.split_for_impl();
     let turbofish = apply.as_turbofish();

@@ -12,6 +12,13 @@ use syn::{
 struct MakeStatic;
 
 impl VisitMut for MakeStatic {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        // These bind lifetimes of their own, and with `'static` for one would be another type.
+        if !matches!(ty, Type::FnPtr(_) | Type::TraitObject(_)) {
+            syn::visit_mut::visit_type_mut(self, ty);
+        }
+    }
+
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
         *lifetime = Lifetime::new("'static", lifetime.span());
     }

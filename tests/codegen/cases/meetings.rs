@@ -16,7 +16,7 @@
 // KERNEL: memory_by_thread
 // HAS: barrier.red.popc
 // KERNEL: stray_plain_barrier
-// COUNT: 2 barrier.red.popc
+// COUNT: 3 barrier.red.popc
 // LACKS: bar.sync
 // KERNEL: endless_plain_barriers
 // LACKS: bar.sync

@@ -89,6 +89,22 @@ fn a_panic_stops_the_threads_that_wait_and_leaves_the_executor_usable() {
 }
 
 #[test]
+fn a_thread_that_is_stopped_may_call_the_library_in_a_destructor() {
+    struct AsksItsRank(u32);
+    impl Drop for AsksItsRank {
+        fn drop(&mut self) {
+            assert_eq!(block::rank(), self.0);
+        }
+    }
+    let result = run(2, |rank| {
+        let _held = AsksItsRank(rank);
+        assert!(rank == 0, "not one");
+        thread::sync_threads();
+    });
+    assert_fails(result, ErrorKind::KernelFailed, &["not one"]);
+}
+
+#[test]
 fn what_it_cannot_model_is_an_error() {
     // SAFETY: the instruction does nothing.
     let inline = run(1, |_| unsafe { ptx_asm!("membar.cta;", needs_cc = 5.0) });

@@ -199,6 +199,26 @@ mod by_hand {
     }
 
     #[test]
+    fn an_atomic_on_an_element_that_was_once_assigned_is_no_race() {
+        use std::sync::atomic::{AtomicU32, Ordering};
+        run(1, 4, |i, data| unsafe {
+            let mut count = shared_array!(u32, 1);
+            let addresses = [count.as_mut_ptr(), data.as_mut_ptr()];
+            for round in 0..2 {
+                if i == round {
+                    (count[0], *data.get_unchecked_mut(0)) = (0, 0);
+                }
+                thread::sync_threads();
+                _ = addresses
+                    .map(|address| AtomicU32::from_ptr(address).fetch_add(1, Ordering::Relaxed));
+                thread::sync_threads();
+            }
+            assert_eq!(count[0], 4);
+        })
+        .unwrap();
+    }
+
+    #[test]
     fn a_fence_publishes_to_the_last_block() {
         use std::sync::atomic::{AtomicU32, Ordering};
         #[device]

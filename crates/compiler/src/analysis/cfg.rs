@@ -43,7 +43,7 @@ pub(super) fn reversed(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
 }
 
 /// Which nodes can be reached from `starts` along `edges` without entering `wall`.
-pub(super) fn flood(
+pub(crate) fn flood(
     edges: &[Vec<usize>],
     starts: impl IntoIterator<Item = usize>,
     wall: Option<usize>,

@@ -68,14 +68,23 @@ impl<T> PinnedBuffer<T> {
         ))
     }
 
-    /// The elements, once the queued work that writes them is over.
-    pub fn as_slice(&self) -> Result<&[T], Error> {
+    /// The elements in place, once the queued work that writes them is over.
+    ///
+    /// # Safety
+    ///
+    /// No copy that another library starts on them may outlast the borrow. cudarc's safe copies return
+    /// early for page-locked memory.
+    pub unsafe fn as_slice(&self) -> Result<&[T], Error> {
         // SAFETY: nothing writes them now, and to queue a write takes a mutable borrow.
         self.once_idle(false).map(|elements| unsafe { &*elements })
     }
 
-    /// The elements, once all queued work that uses them is over.
-    pub fn as_mut_slice(&mut self) -> Result<&mut [T], Error> {
+    /// The elements in place, once all queued work that uses them is over.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::as_slice`].
+    pub unsafe fn as_mut_slice(&mut self) -> Result<&mut [T], Error> {
         // SAFETY: nothing uses them now, and `self` stays borrowed.
         self.once_idle(true).map(|elements| unsafe { &mut *elements })
     }

@@ -42,8 +42,14 @@ fn lend<'a, T>(
         Err(error) if error.kind() == ErrorKind::InvalidInput => {
             panic!("cannot lend this buffer to cudarc: {error}")
         }
-        // The context has failed, so cudarc's own call returns that error.
-        result => result.unwrap_or(false),
+        Ok(must_wait) => must_wait,
+        // The use could not be ordered, so the host waits before it and after. If the context has failed,
+        // cudarc's own call returns that error.
+        Err(_) => {
+            let context = home.stream().context();
+            context.record_err(context.synchronize());
+            true
+        }
     };
     (region.address as CUdeviceptr, SyncOnDrop::Sync(must_wait.then_some(stream)))
 }

@@ -39,6 +39,7 @@ macro_rules! readable {
         }
 
         impl<$($lifetime,)? T: Copy> SliceArg<T> for &$name<$($lifetime,)? T> {}
+        impl<$($lifetime,)? T: Copy> sealed::Reads<T> for &$name<$($lifetime,)? T> {}
 
         impl<$($lifetime,)? T> sealed::Bind for &$name<$($lifetime,)? T> {
             #[inline]
@@ -89,6 +90,7 @@ macro_rules! writable {
         }
 
         impl<T: Copy> SliceArgMut<T> for $type {}
+        impl<T: Copy> sealed::Writes<T> for $type {}
 
         impl<T> sealed::Bind for $type {
             #[inline]

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use crate::allocation::{Access, Allocation};
+use crate::allocation::{Access, Allocation, Place};
 use crate::argument::{BoundSlice, foreign_memory, gpu_for};
 use crate::backend::Backend;
 use crate::vector::Vector;
@@ -141,6 +141,13 @@ impl<'a, T> Region<'a, T> {
         is_write: bool,
         copy: impl FnOnce(&Backend) -> Result<R, Error>,
     ) -> Result<R, Error> {
+        if let Owner::Cukiln(allocation) = self.owner
+            && allocation.place == Place::Pinned
+        {
+            // The host copies by itself, and so waits for no unrelated work.
+            allocation.wait_on_host(&self.access(allocation, is_write))?;
+            return copy(&Backend::Cpu(Arc::default()));
+        }
         let device = Device::new(match self.owner {
             Owner::Cukiln(allocation) => allocation.backend_for(&self.access(allocation, is_write)),
             Owner::Other(device) => device.backend.clone(),

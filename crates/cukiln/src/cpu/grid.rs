@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, LazyLock, Mutex};
 use std::thread::JoinHandle;
 
@@ -69,16 +70,23 @@ impl Grid {
         let grid = self.clone();
         let work = move || {
             parking::allow();
-            let mut stacks = Vec::new();
+            let (mut stacks, mut has_left_threads) = (Vec::new(), false);
             while let Some((turn, scheduler)) = block.take().or_else(|| grid.start_block()) {
+                let steps = scheduler.steps.load(Relaxed);
                 // SAFETY: the same contract.
-                if let Some(outcome) = unsafe { scheduler.drive(&mut stacks) } {
-                    // A static that stands for shared memory is cleared before the next block starts.
-                    scheduler.block.shared.clear_statics();
-                    lock(&grid.progress).end(turn, outcome);
-                }
+                let Some(outcome) = (unsafe { scheduler.drive(&mut stacks) }) else {
+                    has_left_threads |= scheduler.steps.load(Relaxed) != steps;
+                    continue;
+                };
+                // A static that stands for shared memory is cleared before the next block starts.
+                scheduler.block.shared.clear_statics();
+                lock(&grid.progress).end(turn, outcome);
             }
             grid.dismiss();
+            if has_left_threads {
+                // Another worker goes on with them, and they may have borrowed this one's thread-locals.
+                drop(grid.is_deserted.wait_while(lock(&grid.progress), |it| it.workers > 0));
+            }
         };
         lock(&self.progress).workers += 1;
         let builder = std::thread::Builder::new().name("cukiln-cpu".to_owned());

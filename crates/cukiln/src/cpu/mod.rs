@@ -24,7 +24,7 @@ use self::settings::Settings;
 use self::statics::Globals;
 pub(crate) use self::thread::{
     Lanes, WARP_BARRIER, block_barrier, borrow, borrow_mut, fence, is_global_memory,
-    require_launch_dims, unsupported, warp_exchange, with_thread,
+    require_launch_dims, take_address, unsupported, warp_exchange, with_thread,
 };
 use crate::lock::lock;
 use crate::occupancy::{self, Occupancy};

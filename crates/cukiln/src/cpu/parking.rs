@@ -44,8 +44,8 @@ extern "C" fn hold(_: libc::c_int) {
     }
 }
 
-/// Returns once each worker has ended or is parked. Only one launch runs at a time, and calls this.
-pub(super) fn park(workers: &[JoinHandle<()>]) {
+/// Returns once each of the `working` workers is parked. Only one launch runs at a time, and calls this.
+pub(super) fn park(workers: &[JoinHandle<()>], working: impl Fn() -> usize) {
     // A thread that prints in its loop must not be parked with these locks.
     let _streams = (std::io::stdout().lock(), std::io::stderr().lock());
     let running = || workers.iter().filter(|worker| !worker.is_finished());
@@ -56,7 +56,7 @@ pub(super) fn park(workers: &[JoinHandle<()>]) {
         let (mut action, mut before): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (hold as *const () as usize, libc::SA_RESTART);
         libc::sigaction(SIGNAL, &action, &mut before);
-        while running().count() > PARKED.load(SeqCst) {
+        while working() > PARKED.load(SeqCst) {
             running().for_each(|worker| _ = libc::pthread_kill(worker.as_pthread_t(), SIGNAL));
             std::thread::sleep(Duration::from_millis(5));
         }

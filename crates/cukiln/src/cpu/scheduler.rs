@@ -40,7 +40,8 @@ struct Threads {
 }
 
 // SAFETY: a fiber moves to another worker only while it waits in `Thread::wait`, which keeps no
-// address of a thread-local across that. Device code has no thread-locals of its own.
+// address of a thread-local across that. Device code has none of its own. For host-only code, the first
+// worker's outlive the fiber, and the manual states the limit.
 unsafe impl Send for Threads {}
 
 impl Drop for Threads {

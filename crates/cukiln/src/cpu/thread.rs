@@ -99,6 +99,15 @@ impl Drop for Running {
     }
 }
 
+/// Makes a thread the current one again when it is dropped.
+struct Resumed(*const ());
+
+impl Drop for Resumed {
+    fn drop(&mut self) {
+        set_current(self.0);
+    }
+}
+
 impl<'a> Thread<'a> {
     /// Runs `kernel` as thread number `rank` of the block.
     pub(super) fn run(
@@ -123,9 +132,9 @@ impl<'a> Thread<'a> {
 
     fn suspend(&self, reason: Wait) -> Option<Lanes> {
         set_current(std::ptr::null());
-        let lanes = self.yielder.suspend(reason);
-        set_current(std::ptr::from_ref(self).cast());
-        lanes
+        // When a launch fails, this unwinds, and the kernel's destructors may call the library.
+        let _resumed = Resumed(std::ptr::from_ref(self).cast());
+        self.yielder.suspend(reason)
     }
 
     fn fail(&self, error: Error) -> ! {
@@ -136,7 +145,7 @@ impl<'a> Thread<'a> {
     /// Takes a step of the search for races, and fails the launch if that finds one.
     fn observe(&self, step: impl FnOnce(&mut Borrows, Observer<'_>) -> Result<(), Fault>) {
         let Block { launch, races, number, .. } = self.block;
-        if !launch.settings.finds_races {
+        if !launch.settings.finds_races || std::thread::panicking() {
             return;
         }
         let observer = Observer {
@@ -198,7 +207,7 @@ pub(crate) fn with_thread<R>(action: impl FnOnce(&Thread<'_>) -> R) -> R {
     let thread = unsafe { current().cast::<Thread<'_>>().as_ref() };
     let thread =
         thread.expect("this works only inside a kernel; start one through its module's `load`");
-    if thread.block.launch.is_abandoned.load(Relaxed) {
+    if thread.block.launch.is_abandoned.load(Relaxed) && !std::thread::panicking() {
         thread.fail(thread.block.failure("the launch was abandoned"));
     }
     action(thread)
@@ -213,7 +222,7 @@ pub(crate) fn borrow(element: Element, location: &'static Location<'static>) {
     if element.is_watched() {
         with_thread(|thread| {
             thread.observe(|borrows, observer| {
-                borrows.close(observer, element)?;
+                borrows.close(observer, element.array)?;
                 observer.read(element, location)
             });
         });
@@ -225,10 +234,17 @@ pub(crate) fn borrow_mut(element: Element, location: &'static Location<'static>)
     if element.is_watched() {
         with_thread(|thread| {
             thread.observe(|borrows, observer| {
-                borrows.close(observer, element).inspect(|()| borrows.open(element, location))
+                borrows.close(observer, element.array).inspect(|()| borrows.open(element, location))
             });
         });
     }
+}
+
+/// Notes that the running thread takes the address of a buffer.
+pub(crate) fn take_address<T>(start: *mut T) {
+    with_thread(|thread| {
+        thread.observe(|borrows, observer| borrows.take_address(observer, start.addr()))
+    });
 }
 
 /// A fence of any scope. Host code may call it too.

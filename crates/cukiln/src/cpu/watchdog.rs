@@ -172,7 +172,8 @@ impl Watchdog {
         self.grid.launch.is_abandoned.store(true, Relaxed);
         // Threads that call the library stop by themselves, outside its locks.
         std::thread::sleep(10 * TICK);
-        self.grid.launch.globals.while_unused(|| parking::park(&self.workers));
+        let working = || lock(&self.grid.progress).workers;
+        self.grid.launch.globals.while_unused(|| parking::park(&self.workers, working));
         lock(&self.grid.progress).resident.values().for_each(|it| it.block.shared.clear_statics());
     }
 }

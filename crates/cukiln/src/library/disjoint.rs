@@ -77,6 +77,9 @@ impl<T, Space> DisjointSlice<'_, T, Space> {
     /// The address of the first element.
     #[inline(always)]
     pub fn as_mut_ptr(&mut self) -> *mut T {
+        if !IS_DEVICE_PASS {
+            cpu::take_address(self.start);
+        }
         self.start
     }
 }

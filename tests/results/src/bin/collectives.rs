@@ -62,6 +62,34 @@ mod kernels {
         own(&mut output, [block::sort_by(items, by_key), warp::sort_by(items, by_key)]);
     }
 
+    /// Each round ends in a loop whose length differs between threads, and that leads straight back
+    /// to the next round's first barrier.
+    #[kernel]
+    pub fn uneven_rounds(
+        rounds: u32,
+        mut sums: DisjointSlice<u32>,
+        mut memory: SharedMemory<[u32; 64]>,
+    ) {
+        assert_eq!((thread::blockDim_x(), thread::blockDim_y(), thread::blockDim_z()), (64, 1, 1));
+        let (mut round, mut sum) = (0, 0);
+        loop {
+            let view = block::phase(memory.fill(|i| i as u32 + 100 * round));
+            round += 1;
+            if round == rounds {
+                break;
+            }
+            let mut at = block::rank();
+            loop {
+                sum += view[63 - at as usize % 64];
+                at /= 2;
+                if at == 0 {
+                    break;
+                }
+            }
+        }
+        sums.iter_mut().for_each(|(_, out)| *out = sum);
+    }
+
     /// Adds each element's neighbour to it, `rounds` times, between two memories of different kinds.
     ///
     /// `rounds` comes from an atomic, so the build cannot prove that the threads agree.
@@ -155,6 +183,16 @@ fn smooths<const PROVED: bool>(device: &Device, random: &mut Rng) -> Result<(), 
     Ok(())
 }
 
+fn uneven_rounds(device: &Device) -> Result<(), Error> {
+    let mut sums = device.zeros(64)?;
+    kernels::load(device)?.uneven_rounds(LaunchConfig::linear(1, 64), 4, &mut sums)?;
+    let halvings =
+        |rank: u32| std::iter::successors(Some(rank), |at| Some(at / 2).filter(|at| *at > 0));
+    let wanted = (0..64).map(|rank| halvings(rank).map(|at| 3 * (63 - at) + 300).sum());
+    assert_eq!(sums.to_vec()?, wanted.collect::<Vec<u32>>());
+    Ok(())
+}
+
 fn main() -> Result<(), Error> {
     let (device, mut random) = (Device::from_env()?, Rng::with_seed(1));
     let seeded: Vec<_> = (0..5).map(|_| [random.usize(1..5), random.usize(1..40)]).collect();
@@ -165,6 +203,7 @@ fn main() -> Result<(), Error> {
         smooths::<true>(&device, &mut random)?;
         smooths::<false>(&device, &mut random)?;
     }
+    uneven_rounds(&device)?;
     combines(&device, &mut random, [32, 32])?;
     sorts::<1>(&device, &mut random, [1, if device.is_gpu() { 1000 } else { 200 }])?;
     println!("collectives and phases are right on {device}");

@@ -19,13 +19,13 @@ fn visit(element: &mut Visit, place: usize) {
 }
 
 #[derive(View)]
-pub struct Strided<'a, T> {
+pub(crate) struct Strided<'a, T> {
     data: &'a [T],
     stride: usize,
 }
 
 #[derive(View)]
-pub struct Columns<'a> {
+pub(crate) struct Columns<'a> {
     from: Strided<'a, u32>,
     to: DisjointSlice<'a, u32>,
     count: &'a [std::sync::atomic::AtomicU32],
@@ -85,7 +85,7 @@ mod kernels {
     }
 
     #[kernel]
-    pub fn column(#[view] mut columns: Columns<'_>) {
+    pub(crate) fn column(#[view] mut columns: Columns<'_>) {
         let Columns { from: Strided { data, stride }, count, offset, .. } = columns;
         for (row, out) in columns.to.iter_mut() {
             *out = data[row * stride + usize::from(offset)];

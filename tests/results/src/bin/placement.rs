@@ -51,7 +51,8 @@ fn main() -> Result<(), Error> {
     let (module, in_own_file) = (kernels::load(&device)?, own_file::load(&device)?);
     let (mut floats, mut words) = (device.zeros::<f32>(5)?, device.zeros::<i32>(5)?);
     in_own_file.fill(config, 1.5, &mut floats)?;
-    in_own_file.fill(config, 4, &mut words)?;
+    in_own_file.fill(config, 3, &mut words)?;
+    in_own_file.in_a_block(config, &mut words)?;
     module.negate_f32(config, &mut floats)?;
     module.negate_i32(config, &mut words)?;
     module.bounded(config, &mut words)?;

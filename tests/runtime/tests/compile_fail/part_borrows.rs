@@ -46,7 +46,7 @@ fn outlives_its_buffer(buffer: DeviceBuffer<u32>) -> Result<Vec<u32>, Error> {
 
 fn reads_during_a_copy(device: Device, from: DeviceBuffer<u32>) -> Result<u32, Error> {
     let mut pinned = device.pinned(0, 1)?;
-    let elements = pinned.as_slice()?;
+    let elements = unsafe { pinned.as_slice() }?;
     device.copy(&from, &mut pinned)?;
     Ok(elements[0])
 }

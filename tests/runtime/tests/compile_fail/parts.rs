@@ -19,6 +19,11 @@ fn strides_over_another_mapping(mut slice: DisjointSlice<u32, BlockIndex>) {
     slice.iter_mut();
 }
 
+#[derive(Clone, Copy)]
+struct Large([u64; 64]);
+impl cukiln::SliceArgMut<Large> for DeviceBuffer<u8> {}
+impl cukiln::SliceArg<Large> for &DeviceBuffer<u8> {}
+
 enum Everybody {}
 impl cukiln::parts::Owner for Everybody {}
 
@@ -38,6 +43,19 @@ struct Owning<'a> {
     name: String,
 }
 
+pub trait Pick {
+    type Element;
+}
+
+impl Pick for fn(&u8) {
+    type Element = [u64; 8];
+}
+
+#[allow(coherence_leak_check)]
+impl Pick for fn(&'static u8) {
+    type Element = u32;
+}
+
 #[cuda_module]
 mod kernels {
     use super::*;
@@ -46,10 +64,14 @@ mod kernels {
     pub fn rows(_rows: DisjointChunks<u32, PerBlock>) {}
 
     #[kernel]
+    pub fn picked(_rows: DisjointChunks<<fn(&'_ u8) as Pick>::Element, PerBlock>) {}
+
+    #[kernel]
     pub fn by_reference(#[view] _view: &[u32]) {}
 }
 
 fn launch(module: kernels::LoadedModule, config: LaunchConfig, mut buffer: DeviceBuffer<u32>) {
+    _ = module.picked(config, Chunks::new(&mut buffer, 1));
     _ = module.rows(config, Tiles::new(&mut buffer, [1, 1], [1, 1]));
     _ = module.rows(config, Chunks::new(&mut buffer.slice(..).unwrap(), 1));
 }

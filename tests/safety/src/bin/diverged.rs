@@ -46,7 +46,7 @@ fn check<const CASE: u32>(device: &Device, split: u32) -> Result<(), Error> {
     let (module, config, mut output) =
         (kernels::load(device)?, LaunchConfig::linear(1, 64), device.pinned(0, 64)?);
     module.run::<CASE>(config, 64, &mut output)?;
-    assert!(!output.as_slice()?.contains(&0), "with all threads together it must work");
+    assert!(!output.to_vec()?.contains(&0), "with all threads together it must work");
     let error = module.run::<CASE>(config, split, &mut output).expect_err("the threads disagree");
     assert_eq!(error.kind(), ErrorKind::KernelFailed, "{error}");
     println!("{error}");

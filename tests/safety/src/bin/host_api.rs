@@ -108,7 +108,8 @@ fn pipeline(device: &Device) -> Result<(), Error> {
     let (module, mut total) = (kernels::load(&computer)?, device.zeros::<u32>(LEN)?);
     let (mut host, mut staged) =
         (device.pinned(0u32, 8 * LEN)?, [device.zeros(LEN)?, device.zeros(LEN)?]);
-    host.as_mut_slice()?.iter_mut().zip(0..).for_each(|(value, index)| *value = index);
+    // SAFETY: no other library sees the elements.
+    unsafe { host.as_mut_slice() }?.iter_mut().zip(0..).for_each(|(value, index)| *value = index);
     let start = computer.record()?;
     for batch in 0..8 {
         copier.copy(&host.slice(batch * LEN..(batch + 1) * LEN)?, &mut staged[batch % 2])?;
@@ -118,14 +119,15 @@ fn pipeline(device: &Device) -> Result<(), Error> {
     copier.wait(&end)?;
     copier.copy(&total, &mut host.slice_mut(..LEN)?)?;
     assert!(
-        host.as_slice()?[..LEN]
+        host.to_vec()?[..LEN]
             .iter()
             .zip(0..)
             .all(|(sum, index)| *sum == 8 * index + 28 * LEN as u32)
     );
     assert!(end.is_complete()? && end.duration_since(&start)? > start.duration_since(&end)?);
     module.add(ONE, &total, 1, &mut host.slice_mut(..1)?)?;
-    assert_eq!(host.as_slice()?[0], 56 * LEN as u32 + 1);
+    // SAFETY: as above.
+    assert_eq!(unsafe { host.as_slice() }?[0], 56 * LEN as u32 + 1);
     Ok(())
 }
 
@@ -137,6 +139,7 @@ fn graphs(device: &Device) -> Result<(), Error> {
         escaped = Some(device.clone());
         refused(device.zeros::<u32>(1), "cannot allocate");
         refused(device.synchronize(), "cannot wait");
+        assert!(device.stream().is_none());
         refused(device.set_global(&UNUSED, 2), "cannot use a global");
         kernels::load(device)?.add(ONE, &input, 100, &mut total)?;
         device.copy(&total, &mut last)

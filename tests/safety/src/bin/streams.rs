@@ -162,8 +162,10 @@ fn lending(first: &Device, second: &Device) -> Result<(), Error> {
     known.memcpy_dtod(&known.clone_htod(&[bf16::ONE; 8])?, &mut halves)?;
     assert_eq!(known.clone_dtoh(&halves.as_vectors::<Bf16x8>()?)?, [Bf16x8([bf16::ONE; 8])]);
 
-    let mut graph = first
-        .capture(|device| Ok(device.stream().expect("it is a GPU").memset_zeros(&mut halves)?))?;
+    let mut graph = first.capture(|device| {
+        // SAFETY: the call uses only cukiln's buffer.
+        Ok(unsafe { device.recorded_stream() }.expect("it is a GPU").memset_zeros(&mut halves)?)
+    })?;
     assert_eq!(halves.to_vec()?, [bf16::ONE; 8]);
     graph.launch()?;
     assert_eq!(halves.to_vec()?, [bf16::ZERO; 8]);

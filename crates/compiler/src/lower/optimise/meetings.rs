@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use cukiln_catalog::{Effects, MEETING_BYSTANDER, PLAIN_BARRIER};
 
-use crate::analysis::cfg::Cfg;
+use crate::analysis::cfg::{Cfg, flood};
 use crate::analysis::divergence::{functions_from, meets_uniformly};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::intrinsics::{is_barrier, is_meeting};
@@ -95,7 +95,7 @@ fn barrier_place<'m>(
 }
 
 /// The terminators of the preheader and the latch, if `meeting` is the first thing in a loop that may
-/// touch memory, and the loop has one of each.
+/// touch memory, and the loop has one of each that runs once a round.
 fn ends_of_loop_before<'m>(
     meeting: Instruction<'m>,
     cfg: &Cfg<'m>,
@@ -111,7 +111,10 @@ fn ends_of_loop_before<'m>(
         [true, false] => [other, one],
         _ => return None,
     };
-    is_first.then(|| ends.map(|block| cfg.blocks[block].terminator()))
+    // A latch that is in an inner loop too may run more often in some threads.
+    let (latch, onwards) = (ends[1], cfg.successors[ends[1]].iter().copied());
+    let runs_once = !flood(&cfg.successors, onwards, Some(header))[latch];
+    (is_first && runs_once).then(|| ends.map(|block| cfg.blocks[block].terminator()))
 }
 
 /// A meeting's purpose and whether it names memory, if both operands are constants.

@@ -12,7 +12,7 @@ const MAX_ELEMENT_BYTES: usize = 1024;
 #[derive(Clone, Copy)]
 pub(crate) struct Element {
     /// The address of the array's first element.
-    pub(super) array: usize,
+    pub(in crate::cpu) array: usize,
     pub(super) index: usize,
     pub(super) size: usize,
     align: usize,

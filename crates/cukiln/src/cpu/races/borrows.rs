@@ -16,6 +16,8 @@ struct Borrow {
 #[derive(Default)]
 pub(in crate::cpu) struct Borrows {
     open: Vec<Borrow>,
+    /// The buffers whose address this thread has taken.
+    raw: Vec<usize>,
     after: Vec<u8>,
 }
 
@@ -30,13 +32,13 @@ impl Borrow {
 }
 
 impl Borrows {
-    /// Ends the borrow of the array that `element` is in, if there is one.
+    /// Ends the borrow of the array at this address, if there is one.
     pub(in crate::cpu) fn close(
         &mut self,
         observer: Observer<'_>,
-        element: Element,
+        array: usize,
     ) -> Result<(), Fault> {
-        let same = self.open.iter().position(|borrow| borrow.element.array == element.array);
+        let same = self.open.iter().position(|borrow| borrow.element.array == array);
         same.map_or(Ok(()), |at| self.open.swap_remove(at).note(observer, &mut self.after))
     }
 
@@ -46,9 +48,28 @@ impl Borrows {
         self.open.push(Borrow { element, location, before, is_noted: false });
     }
 
+    /// Notes that the thread takes the address of a buffer.
+    pub(in crate::cpu) fn take_address(
+        &mut self,
+        observer: Observer<'_>,
+        array: usize,
+    ) -> Result<(), Fault> {
+        if !self.raw.contains(&array) {
+            self.raw.push(array);
+        }
+        self.close(observer, array)
+    }
+
     /// Notes what was written so far, before other threads run.
+    ///
+    /// A borrow stays open only where no raw pointer can reach its element, as an atomic through one
+    /// would pass for a plain write. A cast reaches any shared array.
     pub(in crate::cpu) fn pause(&mut self, observer: Observer<'_>) -> Result<(), Fault> {
-        self.open.iter_mut().try_for_each(|borrow| borrow.note(observer, &mut self.after))
+        self.open.iter_mut().try_for_each(|borrow| borrow.note(observer, &mut self.after))?;
+        self.open.retain(|Borrow { element, .. }| {
+            !element.is_shared && !self.raw.contains(&element.array)
+        });
+        Ok(())
     }
 
     /// Leaves out what the other threads wrote meanwhile.

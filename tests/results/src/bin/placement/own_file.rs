@@ -6,6 +6,18 @@ cukiln::launchers!();
 
 #[kernel]
 #[launch_bounds(8)]
-pub fn fill<T: Copy>(value: T, mut data: DisjointSlice<T>) {
-    data.iter_mut().for_each(|(_, out)| *out = value);
+pub fn fill<T: Copy>(fill: T, mut data: DisjointSlice<T>) {
+    data.iter_mut().for_each(|(_, out)| *out = fill);
 }
+
+#[allow(dead_code)]
+unsafe fn in_a_block(_: DisjointSlice<i32>) {
+    panic!("this is not the kernel");
+}
+
+const _: () = {
+    #[kernel]
+    pub fn in_a_block(mut data: DisjointSlice<i32>) {
+        data.iter_mut().for_each(|(_, value)| *value += 1);
+    }
+};
