@@ -9,6 +9,7 @@ use syn::visit_mut::VisitMut;
 use syn::{GenericParam, Generics, Ident, Lifetime, Type, WherePredicate, parse_quote};
 
 use crate::kernel::{Kernel, Kind, Parameter};
+use crate::view;
 
 /// Replaces a kernel's own lifetimes with `'static`. They change no layout and no generated code.
 struct EraseLifetimes<'a>(&'a Generics);
@@ -95,22 +96,26 @@ impl Descriptor {
         let generics = instance_generics(kernel);
         let (declare, apply, where_clause) = generics.split_for_impl();
         let turbofish = apply.as_turbofish();
-        let [reader, scope] =
-            ["parameters", "the_launch"].map(|name| Ident::new(name, Span::mixed_site()));
+        let [reader, scope] = ["__cukiln_parameters", "__cukiln_launch"]
+            .map(|name| Ident::new(name, Span::mixed_site()));
+        // Each call is by its path, as a method of the user's traits could come first.
         let reads = parameters.iter().enumerate().map(|(index, parameter)| {
             let ty = erased_type(kernel, parameter);
             let number = parameters[..index].iter().filter(|earlier| earlier.is_shared()).count();
-            match parameter.kind {
-                Kind::Value => quote_spanned!(ty.span()=> #reader.value::<#ty>()),
-                Kind::GridConstant => quote_spanned!(ty.span()=> #reader.in_place::<#ty>()),
-                Kind::Slice => quote_spanned!(ty.span()=> #reader.slice::<#ty>()),
-                Kind::Disjoint => quote_spanned!(ty.span()=> #reader.disjoint::<#ty, _>()),
-                Kind::View => quote_spanned!(ty.span()=> #reader.view()),
-                Kind::Shared => quote_spanned!(ty.span()=> #reader.shared::<#ty, #number>()),
-                Kind::DynamicShared => {
-                    quote_spanned!(ty.span()=> #reader.dynamic_shared::<#ty, #number>())
+            let method = match parameter.kind {
+                Kind::Value => quote_spanned!(ty.span()=> value::<#ty>),
+                Kind::GridConstant => quote_spanned!(ty.span()=> in_place::<#ty>),
+                Kind::Slice => quote_spanned!(ty.span()=> slice::<#ty>),
+                Kind::Disjoint => quote_spanned!(ty.span()=> disjoint::<#ty, _>),
+                Kind::View => {
+                    let ty = view::in_entry(&ty);
+                    quote_spanned!(ty.span()=> view::<#ty>)
                 }
-            }
+                Kind::Shared => quote_spanned!(ty.span()=> shared::<#ty, #number>),
+                Kind::DynamicShared => quote_spanned!(ty.span()=> dynamic_shared::<#ty, #number>),
+            };
+            let read = quote_spanned!(ty.span()=> ::cukiln::__private::ParameterReader::#method(&mut #reader));
+            quote!(unsafe { #read })
         });
         let types = kernel.arguments().map(|parameter| {
             match (parameter.kind, carried_type(kernel, parameter)) {
@@ -120,12 +125,13 @@ impl Descriptor {
                 (_, ty) => quote!(#ty),
             }
         });
-        let function = home.path_of(name);
+        // The entry is not `unsafe` itself, so that rustc confirms that a safe kernel is safe to call.
+        let (function, unsafety) = (home.path_of(name), kernel.is_unsafe.then(|| quote!(unsafe)));
         let functions = quote! {
-            unsafe extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
+            extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
                 let #scope = ();
                 let mut #reader = ::cukiln::__private::ParameterReader(#reader, &#scope);
-                unsafe { #function #turbofish(#(#reads),*) }
+                #unsafety { #function #turbofish(#(#reads),*) }
             }
 
             fn __cukiln_types #declare(#(_: *const #types),*) #where_clause {}
@@ -287,7 +293,8 @@ pub(crate) fn method(home: Home, kernel: &Kernel) -> TokenStream {
     let Kernel { name, visibility, cfgs, docs, .. } = kernel;
     let generics = launcher_generics(kernel);
     let (declare, _, where_clause) = generics.split_for_impl();
-    let config = Ident::new("config", Span::mixed_site());
+    // It must not hide the kernel's function.
+    let config = Ident::new(if name == "config" { "shape" } else { "config" }, Span::mixed_site());
     let inputs = kernel.arguments().map(|Parameter { name, kind, ty }| match kind {
         Kind::Value => quote!(#name: #ty),
         Kind::GridConstant => quote!(#name: &#ty),
@@ -297,35 +304,42 @@ pub(crate) fn method(home: Home, kernel: &Kernel) -> TokenStream {
         Kind::Shared | Kind::DynamicShared => quote!(#name: ::core::primitive::usize),
     });
     let preparations = kernel.arguments().map(|Parameter { name, kind, ty }| match kind {
-        Kind::View => quote!(let #name = self.0.lend::<#ty, _>(&mut #name)?;),
+        Kind::View => {
+            quote!(let #name = ::cukiln::__private::Launcher::lend::<#ty, _>(&self.0, &mut #name)?;)
+        }
         Kind::DynamicShared => quote! {
             let mut #config = #config;
             let #name = ::cukiln::__private::reserve_shared::<#ty>(&mut #config, #name);
         },
         _ => TokenStream::new(),
     });
-    let arguments = kernel.arguments().map(|Parameter { name, kind, .. }| match kind {
-        Kind::View => quote!(.view(&#name)),
-        Kind::Value | Kind::Shared | Kind::DynamicShared => quote!(.value(&#name)),
-        Kind::GridConstant => quote!(.value(#name)),
-        Kind::Slice => quote!(.slice(&mut #name)),
-        Kind::Disjoint => quote!(.slice(#name)),
+    let units = kernel.arguments().map(|_| quote!(()));
+    let start = quote!(&mut ::cukiln::__private::Launcher::start(&self.0, [#(#units),*]));
+    let launch = kernel.arguments().fold(start, |launch, Parameter { name, kind, .. }| {
+        let (method, argument) = match kind {
+            Kind::View => (quote!(view), quote!(&#name)),
+            Kind::Value | Kind::Shared | Kind::DynamicShared => (quote!(value), quote!(&#name)),
+            Kind::GridConstant => (quote!(value), quote!(#name)),
+            Kind::Slice => (quote!(slice), quote!(&mut #name)),
+            Kind::Disjoint => (quote!(slice), quote!(#name)),
+        };
+        quote!(::cukiln::__private::Launch::#method(#launch, #argument))
     });
     let unsafety = kernel.is_unsafe.then(|| quote!(unsafe));
     let summary = format!("Launches the kernel `{}`.\n", name.unraw());
-    let (units, text) = (kernel.arguments().map(|_| quote!(())), name.unraw().to_string());
+    let text = name.unraw().to_string();
     // Launchers never run in the device pass. A generic kernel's is kept because it instantiates the
     // kernel; the others are left out to save compile time.
     let body = if std::env::var_os("CUKILN_DEVICE_PASS").is_some() && !kernel.is_generic() {
         quote!(::cukiln::__private::left_out())
     } else {
         let ((items, header), index) = (header(home, kernel), home.index(kernel));
-        let launched = Ident::new("launched", Span::mixed_site());
+        let launched = Ident::new("__cukiln_result", Span::mixed_site());
         quote! {
             #items
             #(#preparations)*
             // A statement, so that its temporaries go before the views that they borrow.
-            let #launched = unsafe { self.0.start([#(#units),*]) #(#arguments)* .launch(#index, #text, #header, #config) };
+            let #launched = unsafe { ::cukiln::__private::Launch::launch(#launch, #index, #text, #header, #config) };
             #launched
         }
     };

@@ -43,6 +43,19 @@ pub(crate) fn on_host(ty: &Type) -> Type {
     ty
 }
 
+/// What [`on_host`] gave, for a lifetime that rustc infers. The entry names it, so that rustc confirms
+/// that the kernel takes what its launcher makes.
+pub(crate) fn in_entry(on_host: &Type) -> Type {
+    let mut ty = on_host.clone();
+    if let Type::Path(path) = &mut ty
+        && let Some(PathArguments::AngleBracketed(list)) =
+            path.path.segments.last_mut().map(|it| &mut it.arguments)
+    {
+        list.args[0] = parse_quote!('_);
+    }
+    ty
+}
+
 fn borrows(ty: &Type, lifetime: &Lifetime) -> bool {
     struct Finder<'a>(&'a Lifetime, bool);
     impl Visit<'_> for Finder<'_> {

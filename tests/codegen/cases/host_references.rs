@@ -1,6 +1,6 @@
 //! A reference or a function pointer inside an argument fails the build, however it is hidden.
 // FAIL:
-// HAS: 10 problems in device code
+// HAS: 11 problems in device code
 // HAS: `function.table` is a `&[u32; 2]`
 // HAS: `settings.name.0.Some.0` is a `&str`
 // HAS: `callbacks` is a `fn(u32) -> u32`
@@ -9,6 +9,7 @@
 // HAS: `view.first` is a `&f32`
 // HAS: `text` is a `Arguments`
 // HAS: `places.Some.0` is a `Location`
+// HAS: `bytes.0` is a `IoSlice`
 // HAS: `lent.0` is a `&u8`
 // HAS: `lent.1` is a `&str`
 
@@ -54,7 +55,7 @@ pub mod kernels {
     pub fn all(#[grid_constant] settings: &Settings, callbacks: &[Callback], hidden: Hidden, output: DisjointSlice<Element>, view: View<'_>) {}
 
     #[kernel]
-    pub fn hidden(text: std::fmt::Arguments<'static>, places: DisjointSlice<Option<std::panic::Location<'static>>>, #[view] lent: Lent<'_>) {}
+    pub fn hidden(text: std::fmt::Arguments<'static>, places: DisjointSlice<Option<std::panic::Location<'static>>>, bytes: std::io::IoSlice<'static>, #[view] lent: Lent<'_>) {}
 }
 
 pub fn launch(module: &kernels::LoadedModule, table: &'static [u32; 2], copy: u32) -> Result<(), cukiln::Error> {

@@ -18,6 +18,18 @@ mod kernels {
     }
 
     #[kernel]
+    pub fn catches(mut memory: SharedMemory<[u32; 2]>) {
+        let mut view = block::phase(memory.fill(|_| 1));
+        let change = |index, _: &mut u32| {
+            assert!(index == 0, "inside a phase");
+            warp::sync_mask(3);
+        };
+        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            block::phase(view.update(change))
+        }));
+    }
+
+    #[kernel]
     #[launch_bounds(64)]
     pub fn bounded(mut out: DisjointSlice<u32>) {
         if let Some(out) = out.get_mut(thread::index_1d()) {
@@ -102,6 +114,12 @@ fn a_thread_that_is_stopped_may_call_the_library_in_a_destructor() {
         thread::sync_threads();
     });
     assert_fails(result, ErrorKind::KernelFailed, &["not one"]);
+}
+
+#[test]
+fn a_panic_inside_a_phase_cannot_be_caught() {
+    let result = kernels::load(&Device::cpu()).unwrap().catches(LaunchConfig::linear(1, 2));
+    assert_fails(result, ErrorKind::KernelFailed, &["thread [1, 0, 0] panicked: inside a phase"]);
 }
 
 #[test]

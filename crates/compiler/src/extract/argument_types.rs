@@ -53,10 +53,20 @@ fn visit(ty: DebugType<'_>, place: &str, report: &mut impl FnMut(&str, &str)) {
 fn hides_address(ty: DebugType<'_>) -> bool {
     let is_pointer =
         |name: &str| ["*const ", "*mut ", "NonNull<"].iter().any(|it| name.contains(it));
-    let (name, mut fields) = (ty.name(), ty.parts().into_iter().flat_map(DebugType::parts));
+    let has_pointer = |ty| fields(ty).any(|field| field.has_size() && is_pointer(&field.name()));
+    // `IoSlice` keeps its pointer in a struct of the C library's.
+    let has_c_pointer = |field: DebugType<'_>| {
+        field.crate_name().is_some_and(|it| it == "libc")
+            && fields(field).any(|it| is_pointer(&it.name()))
+    };
+    let name = ty.name();
     // An enum's variant is a struct too, whose name has no type arguments.
     ty.crate_name().is_some_and(|it| ["core", "alloc", "std"].contains(&&*it))
         && !ty.is_nested()
         && !is_pointer(&name)
-        && fields.any(|field| field.has_size() && is_pointer(&field.name()))
+        && (has_pointer(ty) || !name.contains('<') && fields(ty).any(has_c_pointer))
+}
+
+fn fields(ty: DebugType<'_>) -> impl Iterator<Item = DebugType<'_>> {
+    ty.parts().into_iter().flat_map(DebugType::parts)
 }

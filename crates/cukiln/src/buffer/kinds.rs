@@ -7,6 +7,8 @@ use super::region::{Owner, Region};
 use crate::allocation::Allocation;
 use crate::{Device, Error};
 
+type Invariant<T> = fn(T) -> T;
+
 /// An array on a [`Device`], from [`Device::upload`], [`Device::zeros`] or [`Device::filled`].
 ///
 /// It starts at a multiple of 256 bytes. Any thread may use or drop it, with any stream of its GPU: it
@@ -14,7 +16,8 @@ use crate::{Device, Error};
 pub struct DeviceBuffer<T> {
     pub(super) allocation: Arc<Allocation>,
     pub(super) len: usize,
-    pub(super) marker: PhantomData<T>,
+    /// Invariant, or a graph could copy short-lived references to a buffer of `'static` ones.
+    pub(super) marker: PhantomData<(T, Invariant<T>)>,
 }
 
 /// An array in page-locked host memory, from [`Device::pinned`].

@@ -1,5 +1,6 @@
 //! What the threads of one block, and the blocks of one launch, have in common.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -68,5 +69,15 @@ impl Block {
 
     pub(super) fn failure(&self, problem: &str) -> Error {
         self.launch.failure(&format!("block {:?}: {problem}", self.index))
+    }
+
+    pub(super) fn panic(&self, rank: u32, payload: &(dyn Any + Send)) -> Error {
+        let owned = payload.downcast_ref::<String>().map(String::as_str);
+        let message =
+            owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("(no message)");
+        self.failure(&format!(
+            "thread {:?} panicked: {message}",
+            self.launch.config.thread_index(rank)
+        ))
     }
 }

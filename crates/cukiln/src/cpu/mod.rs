@@ -23,7 +23,7 @@ pub(crate) use self::races::Element;
 use self::settings::Settings;
 use self::statics::Globals;
 pub(crate) use self::thread::{
-    Lanes, WARP_BARRIER, block_barrier, borrow, borrow_mut, fence, is_global_memory,
+    Lanes, WARP_BARRIER, block_barrier, borrow, borrow_mut, fail_on_panic, fence, is_global_memory,
     require_launch_dims, take_address, unsupported, warp_exchange, with_thread,
 };
 use crate::lock::lock;

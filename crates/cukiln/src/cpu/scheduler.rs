@@ -4,7 +4,6 @@
 //! released; if there is none, the threads have diverged and the launch fails instead of hanging.
 //! One worker drives a block, unless a thread keeps it for so long that others are sent to help.
 
-use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -180,10 +179,7 @@ impl Scheduler {
             Err(payload) => {
                 // A value from unwritten memory is the likely cause.
                 self.check_reads()?;
-                let thread = launch.config.thread_index(rank);
-                Err(self
-                    .block
-                    .failure(&format!("thread {thread:?} panicked: {}", message(&*payload))))
+                Err(self.block.panic(rank, &*payload))
             }
         }
     }
@@ -292,9 +288,4 @@ fn complete_warp_operations(states: &[State]) -> Vec<(usize, Option<Lanes>)> {
         }
     }
     released
-}
-
-fn message(payload: &(dyn Any + Send)) -> &str {
-    let owned = payload.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
 }

@@ -1,7 +1,7 @@
 //! The running thread, as the intrinsics see it.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
@@ -64,6 +64,8 @@ pub(crate) struct Thread<'a> {
     yielder: &'a Yielder<Option<Lanes>, Wait>,
     copies: RefCell<AsyncCopies>,
     borrows: RefCell<Borrows>,
+    /// Set while it waits, and so also while the executor unwinds it from there.
+    is_waiting: Cell<bool>,
 }
 
 thread_local! {
@@ -116,8 +118,14 @@ impl<'a> Thread<'a> {
         yielder: &'a Yielder<Option<Lanes>, Wait>,
         kernel: impl FnOnce(),
     ) {
-        let thread =
-            Self { block, rank, yielder, copies: RefCell::default(), borrows: RefCell::default() };
+        let thread = Self {
+            block,
+            rank,
+            yielder,
+            copies: RefCell::default(),
+            borrows: RefCell::default(),
+            is_waiting: Cell::new(false),
+        };
         let _running = Running::new(&thread);
         kernel();
         thread.observe(Borrows::close_all);
@@ -134,7 +142,10 @@ impl<'a> Thread<'a> {
         set_current(std::ptr::null());
         // When a launch fails, this unwinds, and the kernel's destructors may call the library.
         let _resumed = Resumed(std::ptr::from_ref(self).cast());
-        self.yielder.suspend(reason)
+        self.is_waiting.set(true);
+        let lanes = self.yielder.suspend(reason);
+        self.is_waiting.set(false);
+        lanes
     }
 
     fn fail(&self, error: Error) -> ! {
@@ -215,6 +226,18 @@ pub(crate) fn with_thread<R>(action: impl FnOnce(&Thread<'_>) -> R) -> R {
 
 pub(crate) fn block_barrier(location: &'static Location<'static>, meeting: Meeting) {
     with_thread(|thread| thread.wait(Wait::Barrier(location, meeting)));
+}
+
+/// Runs `action`. If that panics, the launch fails at once, as on a GPU: the kernel cannot catch it.
+pub(crate) fn fail_on_panic<R>(action: impl FnOnce() -> R) -> R {
+    catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|payload| {
+        // SAFETY: as in `with_thread`, which would stop a thread that is being unwound again.
+        let thread = unsafe { current().cast::<Thread<'_>>().as_ref() };
+        match thread.filter(|thread| !thread.is_waiting.get()) {
+            Some(thread) => thread.fail(thread.block.panic(thread.rank, &*payload)),
+            None => resume_unwind(payload),
+        }
+    })
 }
 
 /// Notes that the running thread makes a shared reference to an element of shared memory.

@@ -7,8 +7,10 @@ use std::ops::{Deref, Index};
 
 use self::sealed::Elements;
 use super::meeting::{meet_to_read, meet_to_write};
+use super::memory::IS_DEVICE_PASS;
 use super::ranks;
 use super::shared::{DynamicSharedArray, storage_of};
+use crate::cpu;
 
 /// A block's shared memory, as a kernel's parameter.
 ///
@@ -365,7 +367,10 @@ pub fn phase<W: Writes>(writes: W) -> W::Output {
     meet_to_write(ids, std::ptr::null());
     // SAFETY: every thread has met with a mutable borrow of these memories, and has written once all
     // meet again.
-    let views = unsafe { writes.write() };
+    let views = unsafe {
+        // A thread that unwound from here could read its view while the others still write.
+        if IS_DEVICE_PASS { writes.write() } else { cpu::fail_on_panic(|| writes.write()) }
+    };
     meet_to_read(ids, std::ptr::null());
     views
 }

@@ -6,6 +6,15 @@ mod own_file;
 use cukiln::Error;
 use cukiln::prelude::*;
 
+/// Its methods have the names of those that generated code calls, and must not be chosen for them.
+#[allow(dead_code)]
+trait Meddles: Sized {
+    fn disjoint<T, Space>(&self) {}
+    fn slice<T>(self, _: T) {}
+}
+
+impl<T> Meddles for T {}
+
 #[cuda_module]
 mod kernels {
     use super::*;
@@ -50,8 +59,8 @@ fn main() -> Result<(), Error> {
     let (device, config) = (Device::from_env()?, LaunchConfig::linear(1, 4));
     let (module, in_own_file) = (kernels::load(&device)?, own_file::load(&device)?);
     let (mut floats, mut words) = (device.zeros::<f32>(5)?, device.zeros::<i32>(5)?);
-    in_own_file.fill(config, 1.5, &mut floats)?;
-    in_own_file.fill(config, 3, &mut words)?;
+    in_own_file.config(config, 1.5, &mut floats)?;
+    in_own_file.config(config, 3, &mut words)?;
     in_own_file.in_a_block(config, &mut words)?;
     module.negate_f32(config, &mut floats)?;
     module.negate_i32(config, &mut words)?;
@@ -68,7 +77,7 @@ fn main() -> Result<(), Error> {
     );
     assert!(
         in_own_file
-            .fill(wide, 0, &mut words)
+            .config(wide, 0, &mut words)
             .is_err_and(|error| error.to_string().contains("allow 8 threads"))
     );
     Ok(())

@@ -51,4 +51,8 @@ fn reads_during_a_copy(device: Device, from: DeviceBuffer<u32>) -> Result<u32, E
     Ok(elements[0])
 }
 
+fn shortens_what_a_graph_copies<'a>(buffer: DeviceBuffer<&'static u8>) -> DeviceBuffer<&'a u8> {
+    buffer
+}
+
 fn main() {}

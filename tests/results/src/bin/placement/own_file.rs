@@ -6,8 +6,8 @@ cukiln::launchers!();
 
 #[kernel]
 #[launch_bounds(8)]
-pub fn fill<T: Copy>(fill: T, mut data: DisjointSlice<T>) {
-    data.iter_mut().for_each(|(_, out)| *out = fill);
+pub fn config<T: Copy>(config: T, mut data: DisjointSlice<T>) {
+    data.iter_mut().for_each(|(_, out)| *out = config);
 }
 
 #[allow(dead_code)]
