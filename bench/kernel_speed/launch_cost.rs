@@ -55,7 +55,7 @@ pub fn report(device: &Device, module: &LoadedModule, peer_cubin: &[u8]) -> Resu
     module.idle(config, &input, &mut output)?;
 
     let (mut samples, mut allocations) = ([Vec::new(), Vec::new()], 0);
-    for round in 0..1002 {
+    for round in 0..4002 {
         device.synchronize()?;
         let (before, start) = (ALLOCATIONS.load(Relaxed), Instant::now());
         for _ in 0..BATCH {

@@ -98,7 +98,8 @@ impl Descriptor {
         let turbofish = apply.as_turbofish();
         let [reader, scope] = ["__cukiln_parameters", "__cukiln_launch"]
             .map(|name| Ident::new(name, Span::mixed_site()));
-        // Each call is by its path, as a method of the user's traits could come first.
+        // With `&mut` spelled out, no method of the user's traits comes before the reader's own.
+        let receiver = quote!((&mut #reader));
         let reads = parameters.iter().enumerate().map(|(index, parameter)| {
             let ty = erased_type(kernel, parameter);
             let number = parameters[..index].iter().filter(|earlier| earlier.is_shared()).count();
@@ -114,7 +115,7 @@ impl Descriptor {
                 Kind::Shared => quote_spanned!(ty.span()=> shared::<#ty, #number>),
                 Kind::DynamicShared => quote_spanned!(ty.span()=> dynamic_shared::<#ty, #number>),
             };
-            let read = quote_spanned!(ty.span()=> ::cukiln::__private::ParameterReader::#method(&mut #reader));
+            let read = quote_spanned!(ty.span()=> #receiver.#method());
             quote!(unsafe { #read })
         });
         let types = kernel.arguments().map(|parameter| {
@@ -313,6 +314,7 @@ pub(crate) fn method(home: Home, kernel: &Kernel) -> TokenStream {
         },
         _ => TokenStream::new(),
     });
+    // Each call is by its path, as a method of the user's traits could come first.
     let units = kernel.arguments().map(|_| quote!(()));
     let start = quote!(&mut ::cukiln::__private::Launcher::start(&self.0, [#(#units),*]));
     let launch = kernel.arguments().fold(start, |launch, Parameter { name, kind, .. }| {

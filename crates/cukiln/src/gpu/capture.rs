@@ -13,12 +13,20 @@ thread_local! {
     static IS_CAPTURING: Cell<bool> = const { Cell::new(false) };
 }
 
-#[inline]
 pub(crate) fn is_captured(stream: &CudaStream) -> bool {
+    // An error that cudarc has recorded comes from this, and is kept for the call that follows.
+    stream.context().record_err(stream.context().bind_to_thread());
     // SAFETY: the stream is alive. The default stream cannot be captured.
     !stream.cu_stream().is_null()
         && unsafe { result::stream::is_capturing(stream.cu_stream()) }
             .is_ok_and(|it| it != NOT_CAPTURED)
+}
+
+/// False too where the driver cannot tell, as it may not with no context bound.
+#[inline]
+pub(super) fn is_surely_not_captured(stream: &CudaStream) -> bool {
+    // SAFETY: the stream is alive.
+    unsafe { result::stream::is_capturing(stream.cu_stream()) }.is_ok_and(|it| it == NOT_CAPTURED)
 }
 
 #[cold]

@@ -168,7 +168,8 @@ impl Function {
     /// The function's context must be bound.
     pub(super) fn occupancy(&self, dynamic_shared_bytes: u32) -> Result<Occupancy, Error> {
         use sys::CUfunction_attribute::*;
-        let handle = self.with_shared_memory(dynamic_shared_bytes)?;
+        self.provide_shared_memory(dynamic_shared_bytes)?;
+        let handle = self.handle;
         // SAFETY: the handle is valid, and its context is bound.
         let attribute = |name| unsafe { result::function::get_function_attribute(handle, name) };
         let max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
@@ -201,14 +202,26 @@ impl Function {
         stack_guard.as_ref().map_or(Ok(()), |guard| guard.update(context, size))
     }
 
-    /// The handle, once its limit allows `bytes` of dynamic shared memory. Past 48 KiB a kernel has
-    /// to opt in with `cuFuncSetAttribute`.
+    /// Makes its limit allow `bytes` of dynamic shared memory. Past 48 KiB a kernel has to opt in with
+    /// `cuFuncSetAttribute`.
+    pub(super) fn provide_shared_memory(&self, bytes: u32) -> Result<(), Error> {
+        if self.allows(bytes) { Ok(()) } else { self.allow_shared_memory(bytes) }
+    }
+
     #[inline]
-    pub(super) fn with_shared_memory(&self, bytes: u32) -> Result<sys::CUfunction, Error> {
-        if bytes > self.shared_memory_allowed.load(Ordering::Acquire) {
-            self.allow_shared_memory(bytes)?;
-        }
-        Ok(self.handle)
+    fn allows(&self, shared_bytes: u32) -> bool {
+        shared_bytes <= self.shared_memory_allowed.load(Ordering::Acquire)
+    }
+
+    /// Whether there is neither stack nor shared memory to provide.
+    #[inline]
+    pub(super) fn is_ready(&self, shared_bytes: u32) -> bool {
+        self.stack_bytes.is_none() && self.allows(shared_bytes)
+    }
+
+    #[inline]
+    pub(super) fn handle(&self) -> sys::CUfunction {
+        self.handle
     }
 
     #[cold]

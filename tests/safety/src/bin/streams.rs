@@ -150,6 +150,23 @@ fn drop_on_a_new_thread(device: &Device) -> Result<(), Error> {
     Ok(())
 }
 
+/// The thread has no context bound, and then another one.
+fn launch_on_a_new_thread(device: &Device, _: &Device) -> Result<(), Error> {
+    let (module, mut input, mut output) =
+        (kernels::load(device)?, device.upload(&[1])?, device.zeros(1)?);
+    module.read_late(ONE, &input, 0, &mut output)?;
+    for value in [7, 8] {
+        input.copy_from(&[value])?;
+        let launch = || {
+            let _other = (value == 8).then(|| CudaContext::new_non_primary(0, 0)).transpose()?;
+            module.read_late(ONE, &input, 0, &mut output)
+        };
+        std::thread::scope(|scope| scope.spawn(launch).join().expect("no panic"))?;
+        assert_eq!(output.to_vec()?, [value]);
+    }
+    Ok(())
+}
+
 fn lending(first: &Device, second: &Device) -> Result<(), Error> {
     let known = second.stream().expect("it is a GPU");
     for stream in [known, &known.fork()?] {
@@ -222,9 +239,15 @@ fn main() -> Result<(), Error> {
     too_many_resources(&device)?;
     let streams = [device.new_stream()?, device.new_stream()?, device];
     for [first, second] in [[0, 1], [0, 2]].map(|pair| pair.map(|index| &streams[index])) {
-        [two_readers, two_readers_of_cudarc_slices, globals_hold_still, lending]
-            .iter()
-            .try_for_each(|case| case(first, second))?;
+        [
+            two_readers,
+            two_readers_of_cudarc_slices,
+            globals_hold_still,
+            launch_on_a_new_thread,
+            lending,
+        ]
+        .iter()
+        .try_for_each(|case| case(first, second))?;
     }
     Ok(())
 }
