@@ -7,8 +7,9 @@
 
 use std::cmp::Ordering;
 
+pub use super::layout::{Layout, Tile};
 use super::meeting::{meet_to_read, meet_to_write};
-pub use super::phases::{Fill, Layout, SharedView, Tile, Update, Writes, phase};
+pub use super::phases::{Fill, SharedView, Update, Writes, phase};
 pub use super::ranks::{rank, size};
 use super::shared::storage_of;
 use super::warp::{self, Scan, Shuffle};

@@ -15,6 +15,7 @@ pub mod float;
 pub(crate) mod foreign;
 pub(crate) mod globals;
 pub mod hint;
+mod layout;
 mod meeting;
 pub(crate) mod memory;
 mod packed;

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::owner::sealed::Turns;
 use super::owner::{Owner, PerThread};
-use crate::library::phases::Tile;
+use crate::library::layout::Tile;
 use crate::library::ranks::assume;
 use crate::library::thread::require_2d_launch;
 
