@@ -1,11 +1,12 @@
 //! A CUDA context: its GPU, and the host memory where its kernels report a failure.
 
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaContext, result, sys};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 
+use super::gate::Gate;
 use crate::Error;
 use crate::library::panic::Report;
 use crate::lock::lock;
@@ -16,10 +17,10 @@ pub(super) struct Context {
     pub(super) description: String,
     /// The address of the panic report, once an image with line info or recursion has needed one.
     report: Mutex<Option<usize>>,
-    /// Read while work that may use a global is queued, and written while the host uses one.
-    pub(super) globals: RwLock<()>,
-    /// Read during a capture, which a wait for the whole context would spoil.
-    pub(super) captures: RwLock<()>,
+    /// Passed while work that may use a global is queued, and closed while the host uses one.
+    pub(super) globals: Gate,
+    /// Passed during a capture, which a wait for the whole context would spoil.
+    pub(super) captures: Gate,
 }
 
 impl Context {
@@ -32,8 +33,8 @@ impl Context {
             cc,
             description,
             report: Mutex::default(),
-            globals: RwLock::default(),
-            captures: RwLock::default(),
+            globals: Gate::default(),
+            captures: Gate::default(),
         })
     }
 

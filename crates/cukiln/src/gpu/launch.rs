@@ -22,7 +22,7 @@ impl Gpu {
         function.check(&config)?;
         let launch = || {
             let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes } = config;
-            let _globals = function.may_use_globals().then(|| self.context.globals.read());
+            let _globals = function.may_use_globals().then(|| self.context.globals.pass());
             // SAFETY: the function is of this context, the driver only reads the array, and the caller
             // vouches for what is in it.
             unsafe {

@@ -5,6 +5,7 @@ mod capture;
 mod context;
 mod driver;
 mod failure;
+mod gate;
 mod image;
 mod launch;
 mod memory;

@@ -1,6 +1,6 @@
 //! A GPU with one of its streams.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use cudarc::driver::{CudaEvent, CudaStream, DriverError, sys};
@@ -165,7 +165,7 @@ impl Gpu {
         }
         capture::refuse_inside("start another capture")?;
         let stream = self.new_stream()?;
-        let _captures = self.context.captures.read();
+        let _captures = self.context.captures.pass();
         let capture = Capture::begin(&stream)?;
         record(self.on(stream.clone(), Mode::Captured))?;
         capture.end()
@@ -180,7 +180,7 @@ impl Gpu {
     /// The graph's memory must be alive, and ordered on this stream.
     pub(crate) unsafe fn replay(&self, graph: &Executable) -> Result<(), Error> {
         self.refuse_foreign_capture()?;
-        let globals = self.context.globals.read();
+        let globals = self.context.globals.pass();
         // SAFETY: the same contract.
         self.call(|stream| unsafe { graph.launch(stream) })?;
         drop(globals);
@@ -224,8 +224,8 @@ impl Gpu {
         access: impl Fn(usize) -> Result<R, Error>,
     ) -> Result<R, Error> {
         capture::refuse_inside("use a global from the host")?;
-        let _captures = self.context.captures.write().unwrap_or_else(PoisonError::into_inner);
-        let _globals = self.context.globals.write().unwrap_or_else(PoisonError::into_inner);
+        let _captures = self.context.captures.close();
+        let _globals = self.context.globals.close();
         self.stream.context().synchronize().map_err(|error| self.explain(error, None))?;
         let mut last = None;
         for bundle in embedded::bundles()? {
