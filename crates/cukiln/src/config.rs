@@ -1,6 +1,6 @@
 //! The shape of a launch.
 
-use crate::{Error, ErrorKind};
+use crate::Error;
 
 /// How many blocks and threads a launch has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +76,7 @@ impl LaunchConfig {
         };
         let message =
             format!("cannot launch `{kernel}` as {grid:?} blocks of {block:?}: {problem}");
-        Err(Error::new(ErrorKind::InvalidInput, message))
+        Err(Error::invalid(message))
     }
 
     #[inline]

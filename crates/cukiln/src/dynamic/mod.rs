@@ -203,7 +203,7 @@ impl Kernel {
         let mut arguments: Vec<_> = arguments.into_iter().collect();
         self.expected.check(&arguments).map_err(|problem| {
             let message = format!("cannot launch `{}`: {problem}", self.function.name());
-            Error::new(ErrorKind::InvalidInput, message)
+            Error::invalid(message)
         })?;
         let bound = arguments.iter_mut().map(|argument| argument.bind(&self.device));
         let bound = bound.collect::<Result<Vec<_>, _>>()?;

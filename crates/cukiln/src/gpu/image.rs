@@ -243,7 +243,7 @@ impl Function {
                 "`{name}` cannot have {bytes} bytes of dynamic shared memory on this GPU ({:?})",
                 error.0
             );
-            Error::new(ErrorKind::InvalidInput, message).caused_by(error)
+            Error::invalid(message).caused_by(error)
         })?;
         self.shared_memory_allowed.fetch_max(bytes, Ordering::Release);
         Ok(())
