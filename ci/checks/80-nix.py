@@ -174,16 +174,16 @@ def check_nixpkgs(home: Path) -> None:
         results = OFFLINE.build(*output("inShell"), cwd=demo)
         require((results / "cpu").read_text() == "[4.0, 6.0]\n", "it gave another result")
         require(STUB_DRIVER in (results / "gpu").read_text(), "it did not load the stand-in's driver")
-    with claim("content-addressed, a kernel edit reruns every stage, and a host edit only extract and anchor"):
+    with claim("content-addressed, a kernel edit reruns every stage, and a host edit only extract, explain and anchor"):
         # The random factor keeps any store from having these stages' outputs already.
         edit(demo / "src/main.rs", "a[i] + b[i]", f"a[i] + b[i] * {uuid.uuid4().int % 10**7}.0")
         warned = 'unsafe { ptx_asm!(".pragma \\"unheard_of\\";", needs_cc = 5.0) };'
         edit(demo / "src/main.rs", "*out =", f"{warned} *out =")
         built = stages_built("warning: demo::kernels::vecadd: Pragma 'unheard_of'")
-        require(built == {"extract", "lower", "sidecar", "finalize", "pack", "anchor"}, f"it built {built}")
+        require(built == {"extract", "lower", "sidecar", "finalize", "explain", "pack", "anchor"}, f"it built {built}")
         edit(demo / "src/main.rs", '"{:?}"', '"sum: {:?}"')
         built = stages_built()
-        require({"extract"} <= built <= {"extract", "anchor"}, f"it built {built}")
+        require({"extract"} <= built <= {"extract", "explain", "anchor"}, f"it built {built}")
 
 
 def check() -> None:

@@ -17,14 +17,14 @@
 }:
 let
   common = { inherit src keep cargoArgs profile lineInfo buildInputs nativeBuildInputs env dependencies; };
-  extracted = runCukiln ./scripts/extract.sh (common // {
+  package = common // { cargoArgs = cargoArgs ++ map (crate: "--fma-crates=${crate}") fmaCrates; };
+  extracted = runCukiln ./scripts/extract.sh (package // {
     name = "${name}-extract";
-    cargoArgs = cargoArgs ++ map (crate: "--fma-crates=${crate}") fmaCrates;
     # Instance ids change with any edit and only the anchor stage reads them, so they are an output of their own.
     outputs = [ "out" "instances" ];
     inherit contentAddressed;
   });
-  device = stages { inherit name extracted archs fma contentAddressed; };
+  device = stages { inherit name extracted archs fma contentAddressed package; };
 in
 runCukiln ./scripts/link.sh (common // { inherit name; inherit (toolchain) fixup; anchors = device.anchor; })
   // { stages = device // { inherit dependencies; extract = extracted; }; }

@@ -9,8 +9,8 @@ let
     // removeAttrs attributes [ "contentAddressed" "tools" "buildInputs" "nativeBuildInputs" "env" ]
     // {
       inherit (toolchain) llvm;
-      inherit (import ./policy.nix) ANCHOR_FILE BUNDLE_FILE CRATE_ID_FILE INSTANCES_FILE LINK_ARGUMENTS_FILE LOWERED_SUFFIX
-        MANIFEST_FILE NO_FMA_FILE RECORD_SUFFIX SHARD_BITCODE_SUFFIX SHARD_KERNELS_SUFFIX;
+      inherit (import ./policy.nix) ANCHOR_FILE BUNDLE_FILE COMPLAINTS_SUFFIX CRATE_ID_FILE INSTANCES_FILE LINK_ARGUMENTS_FILE
+        LOWERED_SUFFIX MANIFEST_FILE NO_FMA_FILE RECORD_SUFFIX SHARD_BITCODE_SUFFIX SHARD_KERNELS_SUFFIX;
     }
     // (if contentAddressed then { __contentAddressed = true; outputHashMode = "recursive"; outputHashAlgo = "sha256"; } else { });
   command = ". ${./scripts/common.sh}; . ${script}";

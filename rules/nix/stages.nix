@@ -1,6 +1,6 @@
 # The stages after `extract`, a derivation each. Each holds one folder for each kernel crate.
-{ toolchain, run, toolkit, tools, ... }:
-{ name, extracted, archs, fma, contentAddressed }:
+{ toolchain, run, runCukiln, toolkit, tools, ... }:
+{ name, extracted, archs, fma, contentAddressed, package ? null }:
 let
   inherit (builtins) attrValues mapAttrs;
   inherit (import ./archs.nix) parseGroups parseName;
@@ -31,6 +31,17 @@ rec {
       ptxasDigest = cuda.ptxasDigest or "";
     })
     sidecar;
-  pack = stage ./scripts/pack.sh "pack" { shards = extracted.out; images = attrValues finalize; };
+  # With `package`, the arguments of `runCukiln` that build it, a message has the user's line.
+  explain =
+    let attributes = { inherit toolkit; complained = attrValues lower ++ attrValues finalize; };
+    in
+    if package == null then stage ./scripts/explain.sh "explain" attributes
+    else
+      runCukiln ./scripts/explain.sh (package // attributes // {
+        inherit contentAddressed;
+        name = "${name}-explain";
+        cargoArgs = package.cargoArgs ++ map (group: "--arch=${group}") archs ++ (if fma then [ ] else [ "--no-fma" ]);
+      });
+  pack = stage ./scripts/pack.sh "pack" { inherit explain; shards = extracted.out; images = attrValues finalize; };
   anchor = stage ./scripts/anchor.sh "anchor" { bundles = pack; inherit (extracted) instances; };
 }

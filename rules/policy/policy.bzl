@@ -95,6 +95,9 @@ LOWERED_SUFFIX = ".lowered.json"
 # From finalize, beside the image.
 RECORD_SUFFIX = ".json"
 
+# From lower and finalize: their errors and warnings, which a later step shows at the user's lines.
+COMPLAINTS_SUFFIX = ".complaints.json"
+
 # From pack.
 BUNDLE_FILE = "bundle.oxart"
 MANIFEST_FILE = "bundle.manifest.json"

@@ -15,7 +15,7 @@ def _check_impl(ctx):
         command += ["--ptxas", cuda.ptxas]
     for shard in ctx.attr.device_code[ShardsInfo].shards:
         command += ["--shard", shard.bitcode, "--shard-kernels", shard.kernels]
-    return [launcher(ctx, command, rust.llvm_files)]
+    return [launcher(ctx, command, rust.llvm_files + ctx.attr.device_code[ShardsInfo].srcs.to_list())]
 
 check = rule(
     implementation = _check_impl,

@@ -1,7 +1,7 @@
 """From a crate's device pass to its bundle: one action for each stage, shard and arch."""
 
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-load("//rules/policy:policy.bzl", "DEFAULT_SHARDS", "INSTANCES_FILE", "LOWERED_SUFFIX", "MAX_SHARDS", "SHARD_BITCODE_SUFFIX", "SHARD_KERNELS_SUFFIX", "SIDECAR_EXTENSIONS")
+load("//rules/policy:policy.bzl", "COMPLAINTS_SUFFIX", "DEFAULT_SHARDS", "INSTANCES_FILE", "LOWERED_SUFFIX", "MAX_SHARDS", "SHARD_BITCODE_SUFFIX", "SHARD_KERNELS_SUFFIX", "SIDECAR_EXTENSIONS")
 load(":device_pass.bzl", "DevicePassInfo", "device_pass", "recipe_of", "rust_compiler_files")
 load(":device_sources.bzl", "merge_sources")
 load(":digests.bzl", "add_digest")
@@ -14,33 +14,63 @@ visibility("//rules/...")
 def _shard_names(ctx):
     return ["shard{}".format(index) for index in range(ctx.attr.shards)]
 
-def _extraction(ctx, rust, bitcode, folder):
-    """Returns the `arguments` of `extract` for the path `bitcode`, and the other `inputs` that it reads."""
+def _crate_inputs(ctx, rust, bitcode):
+    """Returns the `arguments` that describe the crate whose path is `bitcode`, and the other `inputs` that they name."""
     crate = ctx.attr.crate[DevicePassInfo]
-    arguments = ["extract", "--llvm", rust.llvm.path, "--crate-bitcode", bitcode, "--instances", folder + "/" + INSTANCES_FILE]
+    arguments = ["--llvm", rust.llvm.path, "--crate-bitcode", bitcode]
     arguments += ["--dep=" + file.path for file in crate.dependencies] + ["--std=" + file.path for file in rust.std]
-    arguments += {"--fuse=" + name: None for name in crate.kernel_crates + setting(ctx.attr._fma_crates)}.keys()
+    arguments += ["--kernel-crate=" + name for name in crate.kernel_crates] + ["--fuse=" + name for name in setting(ctx.attr._fma_crates)]
+    for file, version in crate.versions.items():
+        arguments += ["--dep-version", file.path, version]
     if setting(ctx.attr._line_info):
         arguments.append("--line-info")
     if ctx.attr.needs_cc:
         arguments.append("--needs-cc=" + ctx.attr.needs_cc)
+    return struct(arguments = arguments, inputs = crate.dependencies + rust.std + rust.llvm_files + crate.srcs.to_list())
+
+def _extraction(ctx, rust, bitcode, folder):
+    """The same for the whole command line of `extract`, which writes to `folder`."""
+    crate = _crate_inputs(ctx, rust, bitcode)
+    arguments = ["extract", "--instances", folder + "/" + INSTANCES_FILE] + crate.arguments
     for name in _shard_names(ctx):
         stem = folder + "/" + name
         arguments += ["--shard", stem + SHARD_BITCODE_SUFFIX, "--shard-kernels", stem + SHARD_KERNELS_SUFFIX]
-    return struct(arguments = arguments, inputs = crate.dependencies + rust.std + rust.llvm_files)
+    return struct(arguments = arguments, inputs = crate.inputs)
 
-def _extract(ctx, rust, instances):
-    bitcode = ctx.attr.crate[DevicePassInfo].bitcode
+def _extract(ctx, rust, traced = False):
+    """Returns the instances and the shards."""
+    bitcode, folder = ctx.attr.crate[DevicePassInfo].bitcode, "traced/" if traced else ""
+    instances = output(ctx, folder + INSTANCES_FILE)
     shards = [
-        struct(name = name, bitcode = output(ctx, name + SHARD_BITCODE_SUFFIX), kernels = output(ctx, name + SHARD_KERNELS_SUFFIX))
+        struct(name = name, bitcode = output(ctx, folder + name + SHARD_BITCODE_SUFFIX), kernels = output(ctx, folder + name + SHARD_KERNELS_SUFFIX))
         for name in _shard_names(ctx)
     ]
     extraction = _extraction(ctx, rust, bitcode.path, instances.dirname)
-    args = ctx.actions.args().add_all(extraction.arguments)
+    args = ctx.actions.args().add_all(extraction.arguments).add_all(["--traced"] if traced else [])
     inputs = [bitcode] + extraction.inputs + add_digest(args, "--llvm-digest", ctx.attr._llvm_digest, rust.llvm)
     outputs = [instances] + [shard.bitcode for shard in shards] + [shard.kernels for shard in shards]
-    run_stage(ctx, ctx.executable._codegen, "CukilnExtract", "Extracting the kernels of {}", args, inputs, outputs)
-    return shards
+    run_stage(ctx, ctx.executable._codegen, "CukilnTrace" if traced else "CukilnExtract", "Extracting the kernels of {}", args, inputs, outputs)
+    return instances, shards
+
+def _explain(ctx, rust, complaints):
+    """Returns the stamp of the action that shows what the stages complained of, and fails on an error.
+
+    It alone reads the sources after `extract`, so that moving a line reruns no other. It does no work
+    unless there is a complaint.
+    """
+    cuda, bitcode, stamp = ctx.toolchains[TOOLCHAIN_TYPE], ctx.attr.crate[DevicePassInfo].bitcode, output(ctx, "explained")
+    crate = _crate_inputs(ctx, rust, bitcode.path)
+    args = ctx.actions.args().add("explain").add_all(crate.arguments).add("--shards", ctx.attr.shards).add("--stamp", stamp)
+    tools = {"--libdevice": cuda.libdevice, "--nvjitlink": cuda.nvjitlink} | ({"--ptxas": cuda.ptxas} if cuda.ptxas else {})
+    for flag, tool in tools.items():
+        args.add(flag, tool)
+    if not setting(ctx.attr._fma):
+        args.add("--no-fma")
+    for file, image in complaints.items():
+        args.add_all("--complaints", image + [file])
+    inputs = [bitcode] + crate.inputs + tools.values() + complaints.keys()
+    run_stage(ctx, ctx.executable._cukiln, "CukilnExplain", "Reporting on the kernels of {}", args, inputs, [stamp])
+    return stamp
 
 def _compare_expansions(ctx, rust, instances, shards):
     """Returns the stamps of the check that no macro gives a launcher another closure's code."""
@@ -73,15 +103,16 @@ def _compare_expansions(ctx, rust, instances, shards):
 
 def _lower(ctx, rust, shard, arch):
     libdevice = ctx.toolchains[TOOLCHAIN_TYPE].libdevice
-    ptx, description = [output(ctx, "lowered/{}.{}{}".format(shard.name, arch, suffix)) for suffix in [".ptx", LOWERED_SUFFIX]]
+    ptx, description, complaints = [output(ctx, "lowered/{}.{}{}".format(shard.name, arch, suffix)) for suffix in [".ptx", LOWERED_SUFFIX, COMPLAINTS_SUFFIX]]
     args = ctx.actions.args().add("--libdevice", libdevice).add("--arch", arch)
     if not setting(ctx.attr._fma):
         args.add("--no-fma")
     args.add("--shard", shard.bitcode).add("--shard-kernels", shard.kernels).add("--ptx", ptx).add("--lowered", description)
+    args.add("--complaints", complaints)
     inputs = [shard.bitcode, shard.kernels, libdevice]
     worker = persistent_worker(["lower", "--llvm", rust.llvm.path], rust.llvm_files)
-    run_stage(ctx, ctx.executable._codegen, "CukilnLower", "Lowering {} to " + arch, args, inputs, [ptx, description], worker)
-    return struct(ptx = ptx, description = description)
+    run_stage(ctx, ctx.executable._codegen, "CukilnLower", "Lowering {} to " + arch, args, inputs, [ptx, description, complaints], worker)
+    return struct(ptx = ptx, description = description, complaints = complaints)
 
 def _module_with_sidecars(ctx, shard, lowered, arch):
     """Sidecars record one arch and share the module's stem, so each arch gets a link to the PTX."""
@@ -99,20 +130,23 @@ def _device_code_impl(ctx):
     requested = requested_images(ctx)
     rust = rust_compiler_files(ctx)
     sources = merge_sources(ctx.attr.device_deps)
-    instances = output(ctx, INSTANCES_FILE)
-    shards = _extract(ctx, rust, instances)
+    instances, shards = _extract(ctx, rust)
 
     images = []
     ptx = []
-    for shard in shards:
+    complaints = {}
+    for index, shard in enumerate(shards):
         by_source = {arch: _lower(ctx, rust, shard, arch) for arch in {image.source.name: None for image in requested}}
         ptx.extend([lowered.ptx for lowered in by_source.values()])
         for image in requested:
             lowered = by_source[image.source.name]
             files = _module_with_sidecars(ctx, shard, lowered, image.output.name)
             images.append(finalize(ctx, image.output, shard.name, files, sources, lowered.description))
+            for file in [lowered.complaints] + images[-1].complaints:
+                complaints[file] = [str(index), image.source.name, image.output.name]
     checks = _compare_expansions(ctx, rust, instances, shards)
-    return pack_and_anchor(ctx, images, instances = instances, ptx = ptx, checks = checks) + [ShardsInfo(shards = shards)]
+    traced = ShardsInfo(shards = _extract(ctx, rust, traced = True)[1], srcs = ctx.attr.crate[DevicePassInfo].srcs)
+    return pack_and_anchor(ctx, images, instances = instances, ptx = ptx, checks = checks, gates = [_explain(ctx, rust, complaints)]) + [traced]
 
 device_code = rule(
     implementation = _device_code_impl,

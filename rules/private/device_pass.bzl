@@ -24,6 +24,8 @@ DevicePassInfo = provider(
         "expansion": "struct: how to compile the crate again, if it reaches a procedural macro; else None. See `recipe_of`.",
         "kernel_crates": "list[str]: the names of those among them that depend on cukiln, however indirectly.",
         "reaches_macros": "bool: whether a procedural macro is within its reach, apart from cukiln's own.",
+        "srcs": "depset[File]: its sources and those of `kernel_crates`, whose lines messages show.",
+        "versions": "dict[File, str]: the version of each dependency from another repository, by its bitcode.",
     },
 )
 
@@ -159,6 +161,8 @@ def _replay(ctx, host, closure, reaches_macros):
         expansion = own.expansion,
         kernel_crates = [entry.host.name for entry in dependencies if entry.uses_cukiln],
         reaches_macros = reaches_macros,
+        srcs = depset(transitive = [entry.host.srcs for entry in dependencies + [own] if entry.uses_cukiln]),
+        versions = {entry.bitcode: entry.host.version for entry in dependencies if entry.host.version},
     )
 
 def _device_pass_impl(target, ctx):
@@ -172,7 +176,7 @@ def _device_pass_impl(target, ctx):
         host = host_pass(target, ctx.rule.kind)
         if host:
             return [_replay(ctx, host, closure, reaches_macros)]
-    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], expansion = None, kernel_crates = [], reaches_macros = reaches_macros)]
+    return [DevicePassInfo(bitcode = None, closure = closure, dependencies = [], expansion = None, kernel_crates = [], reaches_macros = reaches_macros, srcs = depset(), versions = {})]
 
 device_pass = aspect(
     implementation = _device_pass_impl,

@@ -18,8 +18,11 @@ DeviceSourcesInfo = provider(
 )
 
 ShardsInfo = provider(
-    "A crate's kernels, before they are lowered for any arch.",
-    fields = {"shards": "list: the `bitcode` and `kernels` file of each shard."},
+    "A crate's kernels with the user's lines, before they are lowered for any arch.",
+    fields = {
+        "shards": "list: the `bitcode` and `kernels` file of each traced shard.",
+        "srcs": "depset[File]: the sources that those lines are in.",
+    },
 )
 
 def crate_id(name):

@@ -59,6 +59,9 @@ def host_pass(target, rule_kind):
         flags = tuple(_as_linked(target, crate, argv[separator + 2:])),
         env = tuple(action.env.items()),
         inputs = action.inputs,
+        srcs = crate.srcs,
+        # rules_rust gives 0.0.0 to a crate that states no version.
+        version = action.env.get("CARGO_PKG_VERSION", "0.0.0").removeprefix("0.0.0") if target.label.workspace_name else "",
         crates = deps.transitive_crates,
         linker_inputs = deps.transitive_noncrates,
     )

@@ -4,7 +4,7 @@ load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("@rules_rust//rust:defs.bzl", "rust_common")
-load("//rules/policy:policy.bzl", "BUNDLE_FILE", "MANIFEST_FILE", "MODULE_EXTENSIONS", "RECORD_SUFFIX")
+load("//rules/policy:policy.bzl", "BUNDLE_FILE", "COMPLAINTS_SUFFIX", "MANIFEST_FILE", "MODULE_EXTENSIONS", "RECORD_SUFFIX")
 load(":anchor.bzl", "anchor_symbol")
 load(":archs.bzl", "parse_archs")
 load(":digests.bzl", "add_digest")
@@ -102,7 +102,8 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
         lowered: Codegen's description of the kernels, to check the image against.
 
     Returns:
-        The `arch`, the `image` and its `record`.
+        The `arch`, the `image` and its `record`. With `lowered`, the action succeeds even if the code is
+        rejected, and the caller must have its `complaints` explained.
     """
     cuda = ctx.toolchains[TOOLCHAIN_TYPE]
     image = output(ctx, "{}.{}.{}".format(stem, arch.name, "ptx" if arch.virtual else "cubin"))
@@ -143,13 +144,15 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
         args.add("--no-fma")
     if setting(ctx.attr._line_info):
         args.add("--line-info")
+    complaints = []
     if lowered:
-        args.add("--lowered", lowered)
+        complaints = [output(ctx, "{}.{}{}".format(stem, arch.name, COMPLAINTS_SUFFIX))]
+        args.add("--lowered", lowered).add("--complaints", complaints[0])
         files.append(lowered)
     args.add("--arch", arch.name).add("--output", image).add("--record", record).add("--").add_all(modules)
     inputs = depset(files + libraries.values(), transitive = headers)
-    run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record], worker)
-    return struct(arch = arch, image = image, record = record)
+    run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record] + complaints, worker)
+    return struct(arch = arch, image = image, record = record, complaints = complaints)
 
 def _link_info(ctx, archive):
     # `alwayslink` would be lost in a rust_static_library, so the linker is asked for the anchor by
@@ -161,7 +164,7 @@ def _link_info(ctx, archive):
     )
     return CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = depset([linker_input])))
 
-def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], checks = []):
+def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], checks = [], gates = []):
     """Packs images into a bundle, and that into an archive to link.
 
     Args:
@@ -171,6 +174,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], chec
         instances: Codegen's list of generic instances.
         ptx: PTX files for the `ptx` output group, besides the images.
         checks: Files for the `_validation` output group.
+        gates: Further such files, which must be built before the images are fit to pack.
 
     Returns:
         The target's providers.
@@ -181,7 +185,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], chec
         args.add("--image", image.image).add("--record", image.record)
     args.add_all([file for file in deferred if file.extension in MODULE_EXTENSIONS], before_each = "--deferred")
     args.add("--bundle", bundle).add("--manifest", manifest)
-    inputs = [image.image for image in images] + [image.record for image in images] + deferred
+    inputs = [image.image for image in images] + [image.record for image in images] + deferred + gates
     run_stage(ctx, ctx.executable._pack, "CukilnPack", "Packing {}", args, inputs, [bundle, manifest])
 
     # rustc finds a native library by its file name and not its path, so each crate's archive needs a name of its own.
@@ -198,7 +202,7 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], chec
     return [
         DefaultInfo(files = depset([bundle, manifest])),
         OutputGroupInfo(
-            _validation = depset(checks),
+            _validation = depset(checks + gates),
             bundle = depset([bundle, manifest]),
             cubin = depset([image.image for image in images if not image.arch.virtual]),
             ptx = depset(ptx or [image.image for image in images if image.arch.virtual]),

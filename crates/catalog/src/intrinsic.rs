@@ -11,11 +11,22 @@ pub const LIBRARY_PATH: &str = "cukiln::library::";
 /// What the lowerings refer to, besides LLVM's own intrinsics.
 pub const DECLARATIONS: &str = "
 @cukiln_dynamic_shared = external addrspace(3) global [0 x i8], align 128
+@cukiln_panic_mailbox = external addrspace(1) global [16 x i8], align 16
+@cukiln_print_mailbox = external addrspace(1) global [16 x i8], align 16
+@cukiln.probe = external constant [256 x i8]
 declare i32 @vprintf(ptr, ptr)
+declare noalias align 16 ptr @malloc(i64)
+declare void @free(ptr)
 ";
 
 /// The constant that holds the digits of the arch being built for. Codegen defines it.
 pub const ARCH_CONSTANT: &str = "cukiln.arch";
+
+/// The constant that holds what a probe of the CPU finds. Codegen makes it zero.
+pub const PROBE_CONSTANT: &str = "cukiln.probe";
+
+/// What `is_x86_feature_detected!` calls.
+pub const FEATURE_TEST: &str = "std_detect::detect::cache::test";
 
 /// A function that codegen lowers itself.
 #[derive(Debug)]

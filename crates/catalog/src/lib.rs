@@ -14,7 +14,9 @@ mod table;
 
 pub use self::effects::{Convergence, Effects, Memory, Uniformity};
 pub use self::floor::Floor;
-pub use self::intrinsic::{ARCH_CONSTANT, DECLARATIONS, Intrinsic, LIBRARY_PATH};
+pub use self::intrinsic::{
+    ARCH_CONSTANT, DECLARATIONS, FEATURE_TEST, Intrinsic, LIBRARY_PATH, PROBE_CONSTANT,
+};
 pub use self::lookup::{CATALOG, find, find_operation};
 pub use self::table::markdown_table;
 pub use entries::synchronisation::{MEETING, MEETING_BYSTANDER, PLAIN_BARRIER};

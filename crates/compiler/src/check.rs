@@ -1,7 +1,7 @@
 //! Says of each kernel whether it can run on a GPU, without failing at the first that cannot.
 
 use cukiln_formats::arch::Arch;
-use cukiln_formats::stage::Kernel;
+use cukiln_formats::stage::{Kernel, Place};
 use serde::Serialize;
 
 use crate::analysis::divergence::{functions_from, has_divergent_barrier};
@@ -55,8 +55,8 @@ pub struct Checked {
 
 /// Why PTX did not assemble.
 pub enum AssemblyError {
-    /// The assembler rejected it, with this log.
-    Rejected(String),
+    /// The assembler rejected it, with these words, and perhaps at this line of the user's.
+    Rejected(String, Option<Place>),
     /// The assembler could not be run.
     Tool(String),
 }
@@ -90,6 +90,7 @@ pub fn check(
             "builds for older archs leave it out on purpose",
         )
     }));
+    all.iter_mut().flat_map(|it| &mut it.findings).for_each(|finding| shard.locate(finding));
     all.sort_by(|a, b| a.kernel.cmp(&b.kernel));
     Ok(all)
 }
@@ -106,22 +107,27 @@ fn failed(kernel: &Kernel, verdict: Verdict, problem: String, help: &str) -> Che
 
 /// A tool's failure names no kernel, so a batch that fails is halved until it does.
 fn check_together(job: Job<'_>, assembler: Option<&Assembler<'_>>) -> Vec<Checked> {
-    let (verdict, problem, help) = match try_together(job, assembler) {
+    let (verdict, place, problem, help) = match try_together(job, assembler) {
         Ok(checked) => return checked,
-        Err(AssemblyError::Rejected(log)) => (
+        Err(AssemblyError::Rejected(log, place)) => (
             Verdict::Refused,
+            place,
             format!("was rejected by the assembler: {log}"),
             "check its inline PTX, and the needs_cc that it declares",
         ),
         Err(AssemblyError::Tool(message)) => (
             Verdict::ToolError,
+            None,
             format!("could not be checked: {message}"),
             "this says nothing of the kernel itself",
         ),
     };
     match job.kernels {
         [] => Vec::new(),
-        [only] => vec![failed(only, verdict, problem, help)],
+        [only] => {
+            let finding = Finding { place, ..Finding::new(&only.name, problem, help) };
+            vec![Checked::new(only, verdict, vec![finding])]
+        }
         all => all
             .chunks(all.len().div_ceil(2))
             .flat_map(|kernels| check_together(Job { kernels, ..job }, assembler))

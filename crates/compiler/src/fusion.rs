@@ -47,8 +47,8 @@ const STD_CRATES: [&str; 3] = ["core", "alloc", "std"];
 pub(crate) struct FusingCrates(Vec<String>);
 
 impl FusingCrates {
-    pub(crate) fn new(root: &str, others: &[String]) -> Self {
-        let names = [root, "cukiln"].into_iter().chain(others.iter().map(String::as_str));
+    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a String>) -> Self {
+        let names = names.map(String::as_str).chain(["cukiln"]);
         Self(names.map(|name| name.replace('-', "_")).collect())
     }
 

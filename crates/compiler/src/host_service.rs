@@ -5,7 +5,8 @@ use crate::symbol;
 /// What the operating system gives the host and nothing gives a GPU.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum HostService {
-    Heap,
+    /// The C library's allocator. Rust's own is the device runtime's.
+    Malloc,
     Io,
     ThreadLocal,
 }
@@ -27,12 +28,13 @@ pub(crate) fn host_service(path: &str) -> Option<HostService> {
         "std::backtrace::",
     ];
     let owner = symbol::owner(path);
-    let is_allocator =
-        path.strip_prefix("__rustc::__rust_").is_some_and(|name| name.contains("alloc"));
-    if is_allocator || HEAP.contains(&path) {
-        Some(HostService::Heap)
+    if HEAP.contains(&path) {
+        Some(HostService::Malloc)
     } else if owner.starts_with("std::sys::thread_local::") {
         Some(HostService::ThreadLocal)
+    } else if path == "std::process::abort" {
+        // It is a trap, as a panic is.
+        None
     } else if owner.starts_with("std::thread::local::") {
         // It leads to the variable itself, which has the name that the user knows.
         None

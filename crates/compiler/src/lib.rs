@@ -18,11 +18,13 @@ mod host_service;
 mod llvm;
 pub mod lower;
 mod parameters;
+mod ptx_lines;
 mod shard;
 mod symbol;
 mod target;
 
 pub use self::error::Error;
-pub use self::finding::{Finding, Findings};
+pub use self::finding::{Excerpt, Finding, Findings};
 pub use self::host::compile_for_host;
 pub use self::llvm::Llvm;
+pub use self::ptx_lines::place_in_ptx;

@@ -7,6 +7,7 @@ use cukiln_formats::stage::{Kernel, ShardKernels};
 use cukiln_io::files;
 
 use crate::error::Error;
+use crate::finding::Finding;
 
 /// Some of a crate's kernels, with all that they reach.
 pub struct Shard {
@@ -20,6 +21,12 @@ impl Shard {
     /// Reads the two files that hold a shard.
     pub fn read(bitcode: &Path, kernels: &Path) -> Result<Self, Error> {
         Ok(Self { bitcode: files::read(bitcode)?, kernels: files::read_json(kernels)? })
+    }
+
+    /// Gives a finding that has no line of its own that of its kernel, if the shard is traced.
+    pub fn locate(&self, finding: &mut Finding) {
+        let kernel = self.kernels.places.as_ref().and_then(|places| places.get(&finding.kernel));
+        finding.place = finding.place.take().or(kernel.cloned());
     }
 
     /// The kernels that an arch gets, and those that declare a higher floor.

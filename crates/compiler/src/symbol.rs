@@ -2,18 +2,25 @@
 
 use std::collections::HashMap;
 
+use cukiln_catalog::LIBRARY_PATH;
 use cukiln_formats::stage::ORDINAL;
 
 /// Follows a local symbol's name when its module is linked lazily.
 pub(crate) const LOCAL_SUFFIX: &str = ".cukiln";
 /// Before a kernel's entry name: the Rust function that runs one thread of it.
 pub(crate) const BODY_PREFIX: &str = "cukiln.body.";
-/// Takes a `&Location`, reports it and traps.
-pub(crate) const PANIC: &str = "cukiln.panic";
-/// The library's function that writes a panic report.
-pub(crate) const REPORT_PANIC: &str = "cukiln::library::panic::report";
+/// The module of the library that holds the device runtime.
+pub(crate) const RUNTIME: &str = "cukiln::library::runtime::";
+/// Its function that formats and reports a panic.
+pub(crate) const REPORT_PANIC: &str = "cukiln::library::runtime::panic::report_panic";
 /// Stands for the running kernel's name until inlining has shown which kernel that is.
-pub(crate) const KERNEL_NAME: &str = "cukiln.kernel_name";
+pub(crate) const KERNEL_NAME: &str = "cukiln::library::runtime::panic::kernel_name";
+/// Takes memory from the device heap.
+pub(crate) const MALLOC: &str = "cukiln::library::runtime::heap::malloc";
+/// The body of a kernel with `#[heap]` calls it.
+pub(crate) const ALLOW_HEAP: &str = "cukiln::library::runtime::heap::allow";
+/// In a traced shard, the string attribute with the crate and version of a dependency's function.
+pub(crate) const PACKAGE_ATTRIBUTE: &str = "cukiln-package";
 /// Stands for a GPU memory type that is not the whole of a static of the right kind.
 pub(crate) const MISPLACED_MEMORY: &str = "cukiln.misplaced";
 /// The library's functions whose calls `lower` rewrites.
@@ -69,6 +76,42 @@ pub(crate) fn path_of(name: &str) -> &str {
 /// The path of the module or type that a function belongs to: `<a::B as c::D>::e` is `a::B`'s.
 pub(crate) fn owner(path: &str) -> &str {
     path.trim_start_matches(['<', '&']).trim_start_matches("mut ")
+}
+
+/// Whether the function at `path` is the standard library's or cukiln's.
+pub(crate) fn is_library(path: &str) -> bool {
+    ["core::", "alloc::", "std::", LIBRARY_PATH]
+        .iter()
+        .any(|prefix| owner(path).starts_with(prefix))
+        || !path.starts_with(|first: char| first.is_alphabetic())
+            && ["as core::", "as alloc::", "as std::"].iter().any(|part| path.contains(part))
+}
+
+/// A path for a message: without its generic arguments, if it would fill more than a line.
+pub(crate) fn abbreviated(path: &str) -> String {
+    if path.len() <= 80 {
+        return path.to_owned();
+    }
+    let (mut short, mut depth, mut last) = (String::new(), 0, ' ');
+    for letter in path.chars() {
+        match letter {
+            '<' if depth > 0 || last.is_alphanumeric() || last == ':' => depth += 1,
+            '>' if depth > 0 && last != '-' => {
+                depth -= 1;
+                short.truncate(short.trim_end_matches(':').len());
+            }
+            _ if depth == 0 => short.push(letter),
+            _ => {}
+        }
+        last = letter;
+    }
+    short
+}
+
+/// Whether a v0 symbol names the crate with this name and hash.
+pub(crate) fn mentions(symbol: &str, name: &str, id: u64) -> bool {
+    let symbol = symbol.split_once(LOCAL_SUFFIX).map_or(symbol, |(symbol, _)| symbol);
+    rustc_demangle::demangle(symbol).to_string().contains(&format!("{name}[{id:x}]"))
 }
 
 /// A name for another version of a function, with the same path.
@@ -133,6 +176,13 @@ mod tests {
             split_numbers("a::map::<'#', a::main::{closure#12}::{shim:vtable#0}>");
         assert_eq!(path, "a::map::<'#', a::main::{closure}::{shim:vtable}>");
         assert_eq!(numbers, [12, 0]);
+    }
+
+    #[test]
+    fn only_a_long_path_loses_its_generic_arguments() {
+        let path = |ty: &str| abbreviated(&format!("<a::Map<{ty}, fn() -> u8> as b::B>::f::<u8>::{{closure}}"));
+        assert_eq!(path("T"), "<a::Map<T, fn() -> u8> as b::B>::f::<u8>::{closure}");
+        assert_eq!(path(&"<T as U>::V".repeat(9)), "<a::Map as b::B>::f::{closure}");
     }
 
     #[test]

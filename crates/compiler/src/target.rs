@@ -8,6 +8,9 @@ use crate::error::Error;
 /// The static shared memory that a block may have on any GPU.
 pub(crate) const STATIC_SHARED_BYTES: u64 = 48 << 10;
 
+/// The constant memory that an image may have on any GPU.
+pub(crate) const CONSTANT_BYTES: u64 = 64 << 10;
+
 pub(crate) struct Limits {
     cc: u32,
     /// The first PTX version, times ten, that has the arch.

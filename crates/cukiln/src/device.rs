@@ -157,6 +157,15 @@ impl Device {
         Ok(())
     }
 
+    /// Sets the size of the heap that all threads of `#[heap]` kernels share, which is 8 MiB at first.
+    ///
+    /// On a GPU it holds for the whole CUDA context, and cannot change once such a kernel has been
+    /// launched. The CPU executor uses the host's heap, and ignores it.
+    pub fn set_heap_size(&self, bytes: usize) -> Result<(), Error> {
+        self.refuse_recording("set the heap's size")?;
+        self.as_gpu().map_or(Ok(()), |gpu| gpu.set_heap_size(bytes))
+    }
+
     /// Sets a `#[constant]` or `#[device]` static on this device, while no kernel runs on any stream.
     pub fn set_global<G, V: Copy>(&self, global: &'static G, value: V) -> Result<(), Error>
     where

@@ -43,7 +43,7 @@ impl Event {
     pub fn synchronize(&self) -> Result<(), Error> {
         match &self.0 {
             Point::Cpu(_) => Ok(()),
-            Point::Gpu(gpu, event) => gpu.call(|_| event.synchronize()),
+            Point::Gpu(gpu, event) => gpu.wait(event),
         }
     }
 

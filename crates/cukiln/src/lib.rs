@@ -103,8 +103,8 @@ pub mod __private {
     pub use crate::library::foreign::{
         Operand, extern_call, from_register, inline_ptx, to_register,
     };
-    pub use crate::library::panic::report as report_panic;
     pub use crate::library::printf::{Printable, c_format, vprintf};
+    pub use crate::library::runtime;
     pub use crate::signature::{
         Probe, SignatureParts, Unresolved, entry_prefix, entry_prefix_len, text_bytes,
     };

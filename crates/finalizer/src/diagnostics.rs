@@ -1,4 +1,4 @@
-//! Turns the log of a successful assembly into warnings and errors that name their kernels.
+//! Turns the assembler's log into warnings and errors that name their kernels.
 
 use cukiln_formats::ptx::Program;
 use cukiln_plumbing::report::list;
@@ -26,31 +26,48 @@ pub struct Remark {
     message: String,
     /// A file and line of PTX.
     place: Option<String>,
+    is_error: bool,
+}
+
+/// What the assembler says of one kernel.
+pub struct KernelRemark {
+    /// The kernel's Rust name.
+    pub kernel: String,
+    /// The assembler's words.
+    pub message: String,
+    /// The line of PTX, counted from 1, that it names or that has the instruction which it quotes.
+    pub line: Option<usize>,
+    /// Whether it fails a build.
+    pub is_error: bool,
+    /// What to do, if the assembler dropped an instruction.
+    pub help: Option<&'static str>,
+}
+
+fn line_number(place: &str) -> Option<usize> {
+    place.rsplit_once(", line ")?.1.parse().ok()
 }
 
 /// The remarks in `log`, which is about `program`.
 pub fn remarks(log: &str, program: &Program<'_>, link: &Link) -> Vec<Remark> {
     let mut remarks: Vec<Remark> = Vec::new();
     let is_harmless = |line: &str| {
-        line.contains(DECLARED_EARLY)
-            || (line.contains(UNSIZED_STACK) && !link.rust_kernels().is_empty())
+        line.contains(DECLARED_EARLY) || line.contains(UNSIZED_STACK) && link.has_rust()
     };
     for line in log.lines().filter(|line| !is_harmless(line)) {
         // Such as `ptxas info    : ...` or `ptxas k.ptx, line 5; warning : ...`.
         let (head, message) = line.split_once(" : ").unwrap_or(("", line));
         let place = head.rsplit_once(';').map(|(place, _)| place.trim_start_matches("ptxas "));
-        let mut kernels = subjects(message, program);
-        if kernels.is_empty()
-            && let Some(number) = place.and_then(|it| it.rsplit_once(", line ")?.1.parse().ok())
-        {
-            kernels = program.kernels_reaching_line(number);
-        }
+        let at_line =
+            place.and_then(line_number).map(|number| program.kernels_reaching_line(number));
+        let kernels =
+            at_line.filter(|it| !it.is_empty()).unwrap_or_else(|| subjects(message, program));
         let kernels: Vec<_> =
             kernels.iter().map(|entry| link.kernel_name(entry).to_owned()).collect();
         let message = message.trim().to_owned();
         let is_repeat = remarks.iter().any(|it| it.message == message && it.kernels == kernels);
         if !message.is_empty() && !is_repeat {
-            remarks.push(Remark { kernels, message, place: place.map(str::to_owned) });
+            let is_error = ["error", "fatal"].iter().any(|it| head.trim_end().ends_with(it));
+            remarks.push(Remark { kernels, message, place: place.map(str::to_owned), is_error });
         }
     }
     remarks
@@ -72,17 +89,41 @@ pub fn is_relocatable_loss(line: &str) -> bool {
 }
 
 impl Remark {
-    /// The warning's text, or an error if the assembler dropped an instruction that the code relies
-    /// on.
-    pub fn into_warning(
-        self,
+    /// The remark once for each of its kernels. `ptx` is the link's one module.
+    pub fn for_each_kernel(
+        &self,
+        ptx: &str,
+        program: &Program<'_>,
+        link: &Link,
         is_relocatable: bool,
-        is_for_debugging: bool,
-    ) -> Result<String, Error> {
-        let Self { kernels, mut message, place } = self;
-        let help = if is_for_debugging || message.contains(SERIALISED_WGMMA) {
+    ) -> Vec<KernelRemark> {
+        let quoted = self
+            .message
+            .split('\'')
+            .nth(1)
+            .filter(|word| !word.is_empty() && !word.starts_with("_Z"));
+        let (message, help) = (&self.message, self.help(is_relocatable));
+        let remark = |kernel: &String| {
+            let is_own = |line: &usize| {
+                program.kernels_reaching_line(*line).iter().any(|it| link.kernel_name(it) == kernel)
+            };
+            let quoting = (1..)
+                .zip(ptx.lines())
+                .filter(|(_, it)| quoted.is_some_and(|word| it.contains(word)));
+            let named = self.place.as_deref().and_then(line_number);
+            let line = named.or_else(|| quoting.map(|(line, _)| line).find(is_own));
+            let is_error = self.is_error || help.is_some();
+            KernelRemark { kernel: kernel.clone(), message: message.clone(), line, is_error, help }
+        };
+        self.kernels.iter().map(remark).collect()
+    }
+
+    /// What to do, if the assembler dropped an instruction that the code relies on.
+    fn help(&self, is_relocatable: bool) -> Option<&'static str> {
+        let message = &self.message;
+        if message.contains(SERIALISED_WGMMA) {
             None
-        } else if is_relocatable && is_relocatable_loss(&message) {
+        } else if is_relocatable && is_relocatable_loss(message) {
             Some(
                 "nvJitLink assembles relocatable code; finalize this kernel at build time, with a \
                  toolkit that has ptxas and with no IR, cubin or undefined symbol in the link",
@@ -94,7 +135,18 @@ impl Remark {
             )
         } else {
             None
-        };
+        }
+    }
+
+    /// The warning's text, or an error if the assembler dropped an instruction that the code relies
+    /// on.
+    pub fn into_warning(
+        self,
+        is_relocatable: bool,
+        is_for_debugging: bool,
+    ) -> Result<String, Error> {
+        let help = self.help(is_relocatable).filter(|_| !is_for_debugging);
+        let Self { kernels, mut message, place, .. } = self;
         message.extend(place.map(|place| format!(" ({place})")));
         let text =
             if kernels.is_empty() { message } else { format!("{}: {message}", list(kernels)) };

@@ -149,6 +149,14 @@ impl Error {
         self.says("Undefined reference")
     }
 
+    /// Whether the assembler or the linker refused the code, as opposed to a tool or a file being amiss.
+    pub fn is_rejection(&self) -> bool {
+        matches!(
+            self,
+            Self::ToolFailed { .. } | Self::LostInstruction { .. } | Self::LostAlignment { .. }
+        )
+    }
+
     /// Whether a tool failed with these words in its log.
     pub(crate) fn says(&self, words: &str) -> bool {
         matches!(self, Self::ToolFailed { log, .. } if log.contains(words))

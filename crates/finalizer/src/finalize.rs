@@ -14,6 +14,7 @@ use cukiln_formats::stage::Kernel;
 use cukiln_formats::{json, limits};
 use cukiln_io::files;
 
+use crate::diagnostics::KernelRemark;
 use crate::nvidia::{Input, JitLink, Output};
 use crate::plan::Plan;
 use crate::{Cache, Error, Link, Tool, Toolkit, cuda, fatbin, stack};
@@ -44,11 +45,31 @@ pub fn assemble<'a>(
     ptx: &str,
     kernels: impl IntoIterator<Item = &'a Kernel>,
 ) -> Result<Finalized, Error> {
+    finalize(toolkit, None, &link_of_kernels(arch.to_real(), ptx, kernels))
+}
+
+/// Each error and warning that the assembler has for one of the `kernels` in a PTX module.
+pub fn remarks_on<'a>(
+    toolkit: &Toolkit,
+    arch: Arch,
+    ptx: &str,
+    kernels: impl IntoIterator<Item = &'a Kernel>,
+) -> Result<Vec<KernelRemark>, Error> {
+    let (link, ptxas) = (link_of_kernels(arch, ptx, kernels), toolkit.locate(Tool::Ptxas).ok());
+    let inputs = link.modules.iter().map(input).collect();
+    Plan::new(&link, link.options, inputs, ptxas).remarks(toolkit, &link, ptx)
+}
+
+fn link_of_kernels<'a>(
+    arch: Arch,
+    ptx: &str,
+    kernels: impl IntoIterator<Item = &'a Kernel>,
+) -> Link {
     let rust_names = kernels.into_iter().map(|it| (it.entry.clone(), it.name.clone())).collect();
-    let mut link = Link { rust_names, ..Link::of_ptx(arch.to_real(), "kernels.ptx", ptx) };
+    let mut link = Link { rust_names, ..Link::of_ptx(arch, "kernels.ptx", ptx) };
     // Codegen's PTX has no kernel where the arch omits them all, which needs no warning.
     link.modules[0].sidecars.kernels = link.modules[0].expected_kernels().ok();
-    finalize(toolkit, None, &link)
+    link
 }
 
 /// As [`finalize`], with this assembler or with none.

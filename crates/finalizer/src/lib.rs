@@ -18,9 +18,10 @@ mod stack;
 mod tool;
 mod toolkit;
 
+pub use self::diagnostics::KernelRemark;
 pub use cache::Cache;
 pub use error::Error;
-pub use finalize::{Finalized, assemble, finalize};
+pub use finalize::{Finalized, assemble, finalize, remarks_on};
 pub use link::Link;
 pub use tool::Tool;
 pub use toolkit::Toolkit;

@@ -76,6 +76,10 @@ impl Link {
         self.lowered.as_ref().map_or(&[], |lowered| &lowered.kernels)
     }
 
+    pub(crate) fn has_rust(&self) -> bool {
+        !self.rust_kernels().is_empty() || !self.rust_names.is_empty()
+    }
+
     /// What messages call the kernel with this entry symbol.
     pub(crate) fn kernel_name<'a>(&'a self, entry: &'a str) -> &'a str {
         let lowered = self.rust_kernels().iter().find(|kernel| kernel.entry == entry);

@@ -10,6 +10,7 @@ use cukiln_formats::ptx::Program;
 use cukiln_formats::sidecar::{DebugInfo, Options};
 use cukiln_io::files;
 
+use crate::diagnostics::KernelRemark;
 use crate::nvidia::{self, Input, JitLink, Output};
 use crate::{Error, Link, Tool, Toolkit, alignment, diagnostics, stack};
 
@@ -162,6 +163,24 @@ impl<'a> Plan<'a> {
         let texts = joined.as_deref().map_or(texts, |bytes| vec![generated(JOINED, bytes)]);
         let remarks = diagnostics::remarks(log, &program(&texts)?, link).into_iter();
         remarks.map(|remark| remark.into_warning(self.ptxas.is_none(), is_for_debugging)).collect()
+    }
+
+    /// Assembles a link of one PTX module, for what the assembler says of its kernels.
+    pub fn remarks(
+        &self,
+        toolkit: &Toolkit,
+        link: &Link,
+        ptx: &str,
+    ) -> Result<Vec<KernelRemark>, Error> {
+        let log = match self.run(toolkit) {
+            Ok(Output { log, .. }) | Err(Error::ToolFailed { log, .. }) => log,
+            Err(error) => return Err(error),
+        };
+        let (program, is_relocatable) = (program(&self.inputs)?, self.ptxas.is_none());
+        // A function of the user's C++ or PTX is not among these inputs.
+        let lines: Vec<_> = log.lines().filter(|it| !it.contains("Undefined reference")).collect();
+        let remarks = diagnostics::remarks(&lines.join("\n"), &program, link).into_iter();
+        Ok(remarks.flat_map(|it| it.for_each_kernel(ptx, &program, link, is_relocatable)).collect())
     }
 
     fn assemble_whole(&self, ptxas: &Path) -> Result<Output, Error> {

@@ -58,11 +58,62 @@ pub struct ShardKernels {
     pub llvm_digest: String,
     /// Sorted by entry.
     pub kernels: Vec<Kernel>,
+    /// Where each kernel is defined, by its name, if the shard is traced. Such a shard has the user's
+    /// own lines, and serves only for messages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub places: Option<BTreeMap<String, Place>>,
+}
+
+/// A position in the user's source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// As rustc names it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters; 0 for a whole line.
+    pub column: u32,
+}
+
+/// What went wrong in one run of `lower` or of the finalizer, for a later step to explain. Those two
+/// know nothing of the user's lines, so that moving a line does not run them again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Complaints {
+    /// [`VERSION`].
+    pub version: u32,
+    /// Why the stage failed, if it did. Its outputs then only let the build get as far as that step.
+    pub error: Option<String>,
+    /// What the assembler warned of.
+    pub warnings: Vec<String>,
+}
+
+impl Complaints {
+    /// Those of a stage that refused its input.
+    pub fn failed(error: String) -> Self {
+        Self { version: VERSION, error: Some(error), warnings: Vec::new() }
+    }
+
+    /// Those of a stage that did its job.
+    pub fn warned(warnings: Vec<String>) -> Self {
+        Self { version: VERSION, error: None, warnings }
+    }
+
+    /// Whether there is nothing to explain.
+    pub fn is_empty(&self) -> bool {
+        self.error.is_none() && self.warnings.is_empty()
+    }
 }
 
 /// The device variable that recursive functions read to detect a stack overflow. It holds the
 /// address of a `u32` flag in host memory, then the stack's top and the usable bytes, each a `u32`.
 pub const STACK_GUARD_SYMBOL: &str = "cukiln_stack_guard";
+
+/// The device variable through which a thread reports why it traps. It holds the address of the
+/// report in host memory, which the loader sets, and then eight bytes that start as zero.
+pub const PANIC_MAILBOX_SYMBOL: &str = "cukiln_panic_mailbox";
+
+/// The same, for the ring in host memory that takes what kernels print.
+pub const PRINT_MAILBOX_SYMBOL: &str = "cukiln_print_mailbox";
 
 /// The functions that one kernel may have on its call stack, by their symbols in the PTX.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,6 +11,9 @@ use crate::{attributes, view};
 /// Each has a bit in the key of a phase.
 const MAX_SHARED: usize = 32;
 
+/// The attributes of a kernel's function.
+pub(crate) const ATTRIBUTES: [&str; 4] = ["kernel", "launch_bounds", "needs_cc", "heap"];
+
 /// How a kernel takes an argument. The macro goes by the type's syntax, and rustc confirms that when
 /// it type-checks the generated entry.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +45,7 @@ pub(crate) struct Kernel {
     pub(crate) generics: syn::Generics,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) needs_cc: u32,
+    pub(crate) has_heap: bool,
     /// The arguments of `#[launch_bounds]`: `max_threads` and, if given, `min_blocks`.
     pub(crate) launch_bounds: Vec<Expr>,
 }
@@ -53,8 +57,8 @@ fn error<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
 impl Kernel {
     /// The kernel that `function` is, if it is one. Removes the helper attributes either way.
     pub(crate) fn take_from(function: &mut ItemFn) -> syn::Result<Option<Self>> {
-        let [mark, bounds, needs_cc] = ["kernel", "launch_bounds", "needs_cc"]
-            .map(|name| attributes::take(&mut function.attrs, name));
+        let [mark, bounds, needs_cc, heap] =
+            ATTRIBUTES.map(|name| attributes::take(&mut function.attrs, name));
         let take_marks = |input: &mut FnArg| match input {
             FnArg::Typed(input) => {
                 let [in_place, view] =
@@ -64,16 +68,19 @@ impl Kernel {
             FnArg::Receiver(_) => Ok([None, None]),
         };
         let marks: Vec<syn::Result<_>> = function.sig.inputs.iter_mut().map(take_marks).collect();
-        let (bounds, needs_cc) = (bounds?, needs_cc?);
+        let (bounds, needs_cc, heap) = (bounds?, needs_cc?, heap?);
         let Some(mark) = mark? else {
             let on_parameter = marks.into_iter().flatten().flatten().flatten().next();
-            return match bounds.or(needs_cc).or(on_parameter) {
+            return match bounds.or(needs_cc).or(heap).or(on_parameter) {
                 Some(stray) => error(stray, "this attribute needs #[kernel] on its function"),
                 None => Ok(None),
             };
         };
         if mark.meta.require_path_only().is_err() {
             return error(mark, "#[kernel] takes no arguments");
+        }
+        if let Some(heap) = heap.as_ref().filter(|it| it.meta.require_path_only().is_err()) {
+            return error(heap, "#[heap] takes no arguments; Device::set_heap_size gives its size");
         }
         let signature = &function.sig;
         check_signature(signature)?;
@@ -98,6 +105,7 @@ impl Kernel {
             generics: signature.generics.clone(),
             parameters: parameters.collect::<syn::Result<_>>()?,
             needs_cc: needs_cc.map_or(Ok(0), |claim| claim.parse_args_with(attributes::version))?,
+            has_heap: heap.is_some(),
             launch_bounds: bounds.as_ref().map_or(Ok(Vec::new()), launch_bounds)?,
         };
         if let Some(extra) = kernel.parameters.iter().filter(|it| it.is_shared()).nth(MAX_SHARED) {

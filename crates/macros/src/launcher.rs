@@ -128,8 +128,10 @@ impl Descriptor {
         });
         // The entry is not `unsafe` itself, so that rustc confirms that a safe kernel is safe to call.
         let (function, unsafety) = (home.path_of(name), kernel.is_unsafe.then(|| quote!(unsafe)));
+        let heap = kernel.has_heap.then(|| quote!(::cukiln::__private::runtime::heap::allow();));
         let functions = quote! {
             extern "C-unwind" fn __cukiln_entry #declare(#reader: *const *const ::core::primitive::u8) #where_clause {
+                #heap
                 let #scope = ();
                 let mut #reader = ::cukiln::__private::ParameterReader(#reader, &#scope);
                 #unsafety { #function #turbofish(#(#reads),*) }

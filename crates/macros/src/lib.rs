@@ -40,8 +40,8 @@ pub fn launchers(input: TokenStream) -> TokenStream {
 ///
 /// Its parameters are `&[T]`, `DisjointSlice<T>`, `DisjointChunks`, `DisjointTiles`, `SharedMemory`,
 /// `Copy` values, `#[view]` structs and `#[grid_constant] &T`. After this attribute it may carry
-/// `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]` and
-/// `#[needs_cc(8.0)]`, and its loops may carry `#[unroll]` or `#[unroll(4)]`.
+/// `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]`,
+/// `#[needs_cc(8.0)]` and `#[heap]`, and its loops may carry `#[unroll]` or `#[unroll(4)]`.
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     // `#[cuda_module]` removes the attribute from the functions that it sees.

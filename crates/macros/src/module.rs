@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, ItemFn, ItemMod, parse_quote};
 
-use crate::kernel::Kernel;
+use crate::kernel::{ATTRIBUTES, Kernel};
 use crate::launcher::Home;
 use crate::{attributes, launcher};
 
@@ -69,8 +69,7 @@ fn module_alias() -> syn::Ident {
 /// `#[kernel]` to expand afterwards. Returns whether it is one.
 fn defer(function: &mut ItemFn) -> bool {
     let is_conditional = |attribute: &syn::Attribute| {
-        let names = ["kernel", "launch_bounds", "needs_cc"];
-        names.iter().any(|name| !attributes::conditional(&attribute.meta, name).is_empty())
+        ATTRIBUTES.iter().any(|name| !attributes::conditional(&attribute.meta, name).is_empty())
     };
     if !function.attrs.iter().any(is_conditional) {
         return false;

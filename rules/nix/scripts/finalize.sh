@@ -16,7 +16,7 @@ finalize() (
   fi
   cukiln-finalize --nvjitlink "$nvjitlink" --arch "$arch" \
     ${ptxas:+"--ptxas=$ptxas"} ${ptxasDigest:+"--ptxas-digest=$ptxasDigest"} \
-    --output "$image.image" --record "$image$RECORD_SUFFIX" "$@"
+    --output "$image.image" --record "$image$RECORD_SUFFIX" --complaints "$image$COMPLAINTS_SUFFIX" "$@"
 )
 
 finalize_shard() {

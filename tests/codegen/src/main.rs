@@ -3,7 +3,8 @@
 //! | Comment | Meaning |
 //! |---|---|
 //! | `// RUN: OPTIONS` | Extracts, lowers and assembles with the options of [`Run`]. It must succeed. |
-//! | `// FAIL: OPTIONS` | The same, but it must fail. The checks that follow read the message. |
+//! | `// FAIL: OPTIONS` | The same, but it must fail. The checks that follow read the messages, which give each dependency the version 1.2.3. |
+//! | `// WARN: OPTIONS` | The same, but it must succeed. The checks read the warnings. |
 //! | `// CHECK: OPTIONS` | Runs the arch check. The checks read `verdict name` lines and the findings. |
 //! | `// KERNEL: name` | Narrows the checks to that kernel's PTX, or to the findings about it. |
 //! | `// HAS: a ... b` | The text has `a`, and later `b`. |
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use cukiln_cli::explain::{Build, Image, Trouble, explain};
 use cukiln_compiler::check::{Assembler, AssemblyError, check};
 use cukiln_compiler::extract::{Request, Shard, extract};
 use cukiln_compiler::{Llvm, lower};
@@ -24,6 +26,7 @@ use cukiln_finalizer::{Tool, Toolkit, assemble};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::ImageKind;
+use cukiln_formats::stage::Complaints;
 use cukiln_io::files;
 use cukiln_plumbing::report;
 
@@ -75,6 +78,7 @@ struct Outcome {
     text: String,
     shard: Option<Shard>,
     cubin: Vec<u8>,
+    warnings: Vec<String>,
 }
 
 struct Runner {
@@ -84,28 +88,46 @@ struct Runner {
 }
 
 impl Runner {
-    fn extract(&self, run: &Run) -> Result<Shard> {
+    fn request(&self, run: &Run) -> Request {
         let Case { crate_bitcode, dep, std, .. } = &self.case;
-        let request = Request {
+        Request {
             crate_bitcode: crate_bitcode.clone(),
             dependencies: dep.clone(),
             std: std.clone(),
             line_info: run.line_info,
+            traced: false,
+            versions: dep.iter().map(|bitcode| (bitcode.clone(), "1.2.3".to_owned())).collect(),
+            kernel_crates: Vec::new(),
             needs_cc: run.needs_cc,
             fuse: run.fuse.clone(),
             shards: 1,
             llvm_digest: None,
-        };
-        Ok(extract(&self.llvm, &request)?.shards.remove(0))
+        }
+    }
+
+    fn extract(&self, run: &Run, traced: bool) -> Result<Shard> {
+        Ok(extract(&self.llvm, &Request { traced, ..self.request(run) })?.shards.remove(0))
+    }
+
+    /// What a build shows of its complaints.
+    fn explain(&self, run: &Run, complaints: Complaints) -> Outcome {
+        let image = Some(Image { shard: 0, source: run.arch, arch: run.arch });
+        let (request, toolkit) = (self.request(run), Some(&self.toolkit));
+        let build = Build { llvm: &self.case.llvm, request, fma: !run.no_fma, toolkit };
+        let messages = explain(build, &[Trouble { image, complaints }]);
+        let text = messages.iter().map(|message| message.render() + "\n\n").collect();
+        Outcome { text, ..Outcome::default() }
     }
 
     fn build(&self, run: &Run) -> Result<Outcome> {
-        let (shard, libdevice) = (self.extract(run)?, self.case.libdevice.clone());
+        let (shard, libdevice) = (self.extract(run, false)?, self.case.libdevice.clone());
         let inspection = lower::Inspection { disabled: run.disable.clone(), ..Default::default() };
         let options = lower::Options { arch: run.arch, fma: !run.no_fma, libdevice, inspection };
         let ptx = lower::lower(&self.llvm, &shard, &options)?.ptx;
+        let finalized = assemble(&self.toolkit, run.arch, &ptx, &shard.kernels.kernels)?;
         Ok(Outcome {
-            cubin: assemble(&self.toolkit, run.arch, &ptx, [])?.bytes,
+            warnings: finalized.warnings,
+            cubin: finalized.bytes,
             text: ptx.replace(" \t", " "),
             shard: Some(shard),
         })
@@ -113,18 +135,19 @@ impl Runner {
 
     fn check(&self, run: &Run) -> Result<Outcome> {
         let libdevice = files::read(&self.case.libdevice)?;
-        let rejected = |error: cukiln_finalizer::Error| AssemblyError::Rejected(error.to_string());
+        let rejected =
+            |error: cukiln_finalizer::Error| AssemblyError::Rejected(error.to_string(), None);
         let assemble =
             |ptx: &str| assemble(&self.toolkit, run.arch, ptx, []).map(drop).map_err(rejected);
         let assembler =
             (!run.no_toolkit).then_some(Assembler { libdevice: &libdevice, assemble: &assemble });
-        let checked = check(&self.llvm, &self.extract(run)?, run.arch, assembler.as_ref())?;
+        let checked = check(&self.llvm, &self.extract(run, true)?, run.arch, assembler.as_ref())?;
         let verdicts =
             checked.iter().map(|kernel| format!("{} {}\n", kernel.verdict, kernel.kernel));
         let findings = checked
             .iter()
             .flat_map(|kernel| &kernel.findings)
-            .map(|finding| format!("\n{finding}\n"));
+            .map(|finding| format!("\n{}\n", finding.render(true)));
         Ok(Outcome { text: verdicts.chain(findings).collect(), ..Outcome::default() })
     }
 
@@ -132,10 +155,11 @@ impl Runner {
         let run = Run::try_parse_from(options.split_whitespace())?;
         match directive {
             "RUN" => self.build(&run),
+            "WARN" => Ok(self.explain(&run, Complaints::warned(self.build(&run)?.warnings))),
             "CHECK" => self.check(&run),
             _ => match self.build(&run) {
                 Ok(_) => Err("it built".into()),
-                Err(error) => Ok(Outcome { text: error.to_string(), ..Outcome::default() }),
+                Err(error) => Ok(self.explain(&run, Complaints::failed(error.to_string()))),
             },
         }
     }
@@ -184,8 +208,9 @@ fn count_ffma(code: &[u8]) -> usize {
 fn run(case: Case) -> Result<()> {
     let source = String::from_utf8(files::read(&case.source)?)?;
     let ptxas = case.ptxas.clone().map(|path| (Tool::Ptxas, path));
-    let toolkit =
-        Toolkit::from_paths([(Tool::NvJitLink, case.nvjitlink.clone())].into_iter().chain(ptxas));
+    let tools =
+        [(Tool::NvJitLink, case.nvjitlink.clone()), (Tool::Libdevice, case.libdevice.clone())];
+    let toolkit = Toolkit::from_paths(tools.into_iter().chain(ptxas));
     let runner = Runner { llvm: Llvm::load(&case.llvm)?, toolkit, case };
     let (mut outcome, mut text, mut code) = (Outcome::default(), String::new(), Vec::new());
     let (mut passed, mut failures) = (0, Vec::new());
@@ -197,7 +222,7 @@ fn run(case: Case) -> Result<()> {
         };
         let (argument, place) = (argument.trim(), format!("line {number}: {}", line.trim()));
         let holds = match directive {
-            "RUN" | "FAIL" | "CHECK" => {
+            "RUN" | "FAIL" | "WARN" | "CHECK" => {
                 outcome = runner
                     .start(directive, argument)
                     .map_err(|error| format!("{place}\n{error}"))?;

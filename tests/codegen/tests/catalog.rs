@@ -54,6 +54,7 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
             line_info: false,
             llvm_digest: String::new(),
             kernels: vec![kernel],
+            places: None,
         },
     }
 }

@@ -15,8 +15,8 @@ use std::error::Error;
 use std::ffi::{CStr, c_char};
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use cukiln_compiler::Llvm;
 use cukiln_formats::inventory::Inventory;
@@ -29,10 +29,12 @@ type Status = u32;
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 const SUCCESS: Status = 0;
+const INVALID_VALUE: Status = 1;
 const LAUNCH_FAILED: Status = 719;
 const UNKNOWN: Status = 999;
 
 static STACK_LIMIT: AtomicUsize = AtomicUsize::new(1024);
+static HAS_LAUNCHED: AtomicBool = AtomicBool::new(false);
 
 pub struct Function {
     module: &'static Simulated,
@@ -91,7 +93,14 @@ driver! {
         SUCCESS
     }
     [cuCtxGetLimit] (value: &mut usize) { *value = STACK_LIMIT.load(Relaxed); SUCCESS }
-    [cuCtxSetLimit] (_limit: u32, value: usize) { STACK_LIMIT.store(value, Relaxed); SUCCESS }
+    [cuCtxSetLimit] (limit: u32, value: usize) {
+        const STACK_SIZE: u32 = 0;
+        if limit == STACK_SIZE {
+            STACK_LIMIT.store(value, Relaxed);
+        }
+        // The heap is the host's, and as on a GPU its size is fixed once it has been used.
+        if limit != STACK_SIZE && HAS_LAUNCHED.load(Relaxed) { INVALID_VALUE } else { SUCCESS }
+    }
 
     [cuMemAlloc_v2 cuMemAllocAsync cuMemHostAlloc] (address: &mut *mut u8, len: usize) {
         let layout = Layout::from_size_align(len.max(1), 256);
@@ -120,6 +129,7 @@ driver! {
         _shared_bytes: u32, _stream: usize, parameters: *const *const u8
     ) {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        HAS_LAUNCHED.store(true, Relaxed);
         let _running = ONE_AT_A_TIME.lock();
         match function.module.launch(&function.entry, [[grid_x, grid_y, grid_z], [x, y, z]], parameters) {
             Ok(1..) => LAUNCH_FAILED,

@@ -78,7 +78,7 @@ impl Settings {
     pub fn device_pass_key(&self) -> String {
         // Raise this when the wrapper's code for that pass or its record changes, so that Cargo
         // compiles again the crates that an older build left.
-        const REVISION: u32 = 4;
+        const REVISION: u32 = 5;
         let flags = blake3_hex(POLICY.device_flags.join(" ").as_bytes());
         format!("{}-{REVISION}-{flags:.8}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
     }

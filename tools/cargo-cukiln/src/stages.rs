@@ -5,34 +5,40 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{fs, io};
 
+use cukiln_cli::explain::{Build, Image, Trouble, explain};
+use cukiln_compiler::extract::Request;
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::{Arch, ComputeCapability};
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::json;
 use cukiln_formats::manifest::ImageRecord;
 use cukiln_formats::sidecar::options;
-use cukiln_formats::stage::{Instances, Lowered, ShardKernels};
+use cukiln_formats::stage::{Complaints, Instances, Lowered, ShardKernels};
 use cukiln_io::files::{self, FileError};
 use cukiln_io::modules;
 use cukiln_packaging::{anchor, pack, sidecar};
 use cukiln_plumbing::parallel;
+use cukiln_plumbing::report::describe;
 
 use crate::archs::Images;
 use crate::policy::POLICY;
-use crate::settings::Settings;
+use crate::settings::{Mode, Settings};
 use crate::sources::Sources;
 use crate::{Result, diagnostic};
 
-/// How a run of codegen went wrong, with what it printed.
+/// The report names the kernels, so it comes before the status.
 #[derive(Debug, thiserror::Error)]
-enum CodegenError {
-    /// It found a fault in the user's kernels or arguments.
-    #[error("{0}")]
-    Refused(String),
-    /// The report names the kernels, so it comes before the status.
-    #[error("{report}{}codegen ended with {status}", if report.is_empty() { "" } else { "\n" })]
-    Crashed { report: String, status: ExitStatus },
+#[error("{report}{}codegen ended with {status}", if report.is_empty() { "" } else { "\n" })]
+struct Crashed {
+    report: String,
+    status: ExitStatus,
 }
+
+/// A stage's output, or why it refused the user's code.
+type Judged<T> = std::result::Result<T, Complaints>;
+
+/// An image, unless it was rejected, and what was said of it.
+type Finished = (Option<(Vec<u8>, ImageRecord)>, Complaints);
 
 /// The two files of one shard.
 pub struct Shard {
@@ -44,6 +50,8 @@ pub struct Shard {
 pub struct Extract<'a> {
     pub bitcode: &'a Path,
     pub dependencies: &'a [PathBuf],
+    /// The version of each of those that is not the user's own.
+    pub versions: &'a BTreeMap<PathBuf, String>,
     /// The crates that depend on cukiln. Their products and sums may fuse.
     pub kernel_crates: &'a BTreeSet<String>,
     pub needs_cc: Option<ComputeCapability>,
@@ -88,10 +96,41 @@ impl Extract<'_> {
         for Shard { bitcode, kernels } in self.shards {
             extract.arg("--shard").arg(bitcode).arg("--shard-kernels").arg(kernels);
         }
-        let fusing = self.kernel_crates.iter().chain(&settings.fma_crates);
-        extract.args(fusing.map(|name| format!("--fuse={name}")));
+        extract.args(self.kernel_crates.iter().map(|name| format!("--kernel-crate={name}")));
+        extract.args(settings.fma_crates.iter().map(|name| format!("--fuse={name}")));
         extract.args(self.needs_cc.map(|cc| format!("--needs-cc={cc}")));
-        run(extract.args(settings.line_info.then_some("--line-info")))
+        if matches!(settings.mode, Mode::Check) {
+            extract.arg("--traced");
+            for (bitcode, version) in self.versions {
+                extract.arg("--dep-version").arg(bitcode).arg(version);
+            }
+        }
+        match run(extract.args(settings.line_info.then_some("--line-info")))? {
+            Ok(()) => Ok(()),
+            Err(complaints) => self.explain(settings, &[Trouble { image: None, complaints }]),
+        }
+    }
+
+    /// Shows what the stages complained of at the user's lines, and fails if any is an error.
+    pub fn explain(&self, settings: &Settings, troubles: &[Trouble]) -> Result {
+        let request = Request {
+            crate_bitcode: self.bitcode.to_owned(),
+            dependencies: self.dependencies.to_vec(),
+            std: settings.rust.std.clone(),
+            line_info: settings.line_info,
+            traced: true,
+            versions: self.versions.clone(),
+            kernel_crates: self.kernel_crates.iter().cloned().collect(),
+            needs_cc: self.needs_cc,
+            fuse: settings.fma_crates.clone(),
+            shards: self.shards.len(),
+            llvm_digest: None,
+        };
+        let (llvm, toolkit) = (&settings.rust.llvm, settings.toolkit());
+        let build = Build { llvm, request, fma: settings.fma, toolkit: toolkit.as_ref() };
+        let messages = explain(build, troubles);
+        messages.iter().for_each(diagnostic::emit);
+        if messages.iter().any(|it| it.is_error) { Err(diagnostic::Shown.into()) } else { Ok(()) }
     }
 }
 
@@ -108,7 +147,8 @@ pub struct Stages<'a> {
 
 impl Stages<'_> {
     /// A static library that holds the crate's bundle and anchor.
-    pub fn run(&self, shards: &[Shard], images: &Images, instances: &Instances) -> Result<Vec<u8>> {
+    pub fn run(&self, extract: &Extract<'_>, images: &Images) -> Result<Vec<u8>> {
+        let shards = extract.shards;
         remove_dir(&self.dir)?;
         let mut occupied = Vec::new();
         for (index, shard) in shards.iter().enumerate() {
@@ -128,13 +168,24 @@ impl Stages<'_> {
             self.lower(index, &shards[index], arch)
         })?;
         let lowered: BTreeMap<_, _> = sources.into_iter().zip(lowered).collect();
-        let finished =
-            parallel::try_map(&for_each(images.keys().collect()), usize::MAX, |&(index, arch)| {
-                let (ptx, lowered) = &lowered[&(index, images[&arch])];
-                self.finalize(index, arch, ptx, lowered)
-            })?;
+        let wanted = for_each(images.keys().collect());
+        let outcomes = parallel::try_map(&wanted, usize::MAX, |&(index, arch)| {
+            match &lowered[&(index, images[&arch])] {
+                Ok((ptx, lowered)) => self.finalize(index, arch, ptx, lowered),
+                Err(complaints) => Ok((None, complaints.clone())),
+            }
+        })?;
 
-        self.pack(finished, Some(instances))
+        let (mut finished, mut troubles) = (Vec::new(), Vec::new());
+        for ((shard, arch), (image, complaints)) in wanted.into_iter().zip(outcomes) {
+            finished.extend(image);
+            if !complaints.is_empty() {
+                let image = Some(Image { shard, source: images[&arch], arch });
+                troubles.push(Trouble { image, complaints });
+            }
+        }
+        extract.explain(self.settings, &troubles)?;
+        self.pack(finished, Some(&files::read_json(extract.instances)?))
     }
 
     /// As [`Self::run`], for a bundle of the sources alone.
@@ -144,7 +195,11 @@ impl Stages<'_> {
             let options = options(self.settings.fma, self.settings.line_info);
             let dir = self.dir.join(arch.to_string());
             files::create_dir(&dir)?;
-            self.link(Link { options, ..Link::new(arch, Vec::new()) }, &dir.join("image"))
+            let link = Link { options, ..Link::new(arch, Vec::new()) };
+            let (image, complaints) = self.link(link, &dir.join("image"))?;
+            // Cargo shows a message once, however many archs repeat it.
+            complaints.warnings.into_iter().for_each(diagnostic::warning);
+            image.ok_or_else(|| complaints.error.unwrap_or_default().into()) as Result<_>
         })?;
         self.pack(finished, None)
     }
@@ -163,7 +218,7 @@ impl Stages<'_> {
         Ok(anchor::archive(&anchor::object(&oxart, &manifest, instances)?, self.crate_id))
     }
 
-    fn lower(&self, index: usize, shard: &Shard, arch: Arch) -> Result<(Vec<u8>, Lowered)> {
+    fn lower(&self, index: usize, shard: &Shard, arch: Arch) -> Result<Judged<(Vec<u8>, Lowered)>> {
         let Settings { tools, fma, .. } = self.settings;
         let inputs = [files::read(&shard.bitcode)?, files::read(&shard.kernels)?];
         let key =
@@ -171,7 +226,7 @@ impl Stages<'_> {
         let [ptx_key, record_key] = ["ptx", "json"].map(|extension| format!("{key}.{extension}"));
         let cache = self.settings.cache();
         if let Some((ptx, record)) = cache.get(&ptx_key).zip(cache.get(&record_key)) {
-            return Ok((ptx, json::parse(&record)?));
+            return Ok(Ok((ptx, json::parse(&record)?)));
         }
 
         files::create_dir(&self.dir)?;
@@ -181,12 +236,16 @@ impl Stages<'_> {
         lower.arg("--libdevice").arg(self.toolkit.locate(Tool::Libdevice)?);
         lower.arg("--shard").arg(&shard.bitcode).arg("--shard-kernels").arg(&shard.kernels);
         lower.arg("--ptx").arg(&paths[0]).arg("--lowered").arg(&paths[1]);
-        run(lower.arg(format!("--arch={arch}")).args((!fma).then_some("--no-fma")))?;
+        if let Err(refusal) =
+            run(lower.arg(format!("--arch={arch}")).args((!fma).then_some("--no-fma")))?
+        {
+            return Ok(Err(refusal));
+        }
         let [ptx, record] = [files::read(&paths[0])?, files::read(&paths[1])?];
         paths.iter().try_for_each(files::remove)?;
         cache.put(&ptx_key, &ptx);
         cache.put(&record_key, &record);
-        Ok((ptx, json::parse(&record)?))
+        Ok(Ok((ptx, json::parse(&record)?)))
     }
 
     fn finalize(
@@ -195,7 +254,7 @@ impl Stages<'_> {
         arch: Arch,
         ptx: &[u8],
         lowered: &Lowered,
-    ) -> Result<(Vec<u8>, ImageRecord)> {
+    ) -> Result<Finished> {
         let dir = self.dir.join(arch.to_string());
         let module = dir.join(format!("{index}.ptx"));
         files::create_dir(dir)?;
@@ -209,16 +268,20 @@ impl Stages<'_> {
     }
 
     /// Finalizes `link` and the sources, and leaves the image at `stem`, with its own extension.
-    fn link(&self, mut link: Link, stem: &Path) -> Result<(Vec<u8>, ImageRecord)> {
+    fn link(&self, mut link: Link, stem: &Path) -> Result<Finished> {
         self.sources.add_to(&mut link)?;
-        let finalized = finalize(&self.toolkit, Some(&self.settings.cache()), &link)?;
-        // Cargo shows a message once, however many archs repeat it.
-        finalized.warnings.iter().for_each(|warning| diagnostic::emit("warning", warning));
+        let finalized = match finalize(&self.toolkit, Some(&self.settings.cache()), &link) {
+            Err(error) if error.is_rejection() => {
+                return Ok((None, Complaints::failed(describe(&error))));
+            }
+            result => result?,
+        };
         files::write_atomic(
             stem.with_extension(finalized.image.kind.extension()),
             &finalized.bytes,
         )?;
-        Ok((finalized.bytes, link.record(finalized.image)))
+        let image = (finalized.bytes, link.record(finalized.image));
+        Ok((Some(image), Complaints::warned(finalized.warnings)))
     }
 }
 
@@ -228,14 +291,14 @@ fn codegen(stage: &str, settings: &Settings) -> Result<Command> {
     Ok(command)
 }
 
-fn run(stage: &mut Command) -> Result {
+fn run(stage: &mut Command) -> Result<Judged<()>> {
     let output = stage.output()?;
     let messages = String::from_utf8_lossy(&output.stderr);
     let report = messages.trim_start().trim_start_matches("error: ").trim_end().to_owned();
     match output.status.code() {
         Some(0) => eprint!("{messages}"),
-        Some(1) => return Err(CodegenError::Refused(report).into()),
-        _ => return Err(CodegenError::Crashed { report, status: output.status }.into()),
+        Some(1) => return Ok(Err(Complaints::failed(report))),
+        _ => return Err(Crashed { report, status: output.status }.into()),
     }
-    Ok(())
+    Ok(Ok(()))
 }

@@ -8,9 +8,11 @@ use cukiln_compiler::check::{Assembler, AssemblyError, Checked, Verdict, check};
 use cukiln_compiler::extract::Shard;
 use cukiln_finalizer::{Error, Tool, Toolkit};
 use cukiln_formats::arch::{Arch, ComputeCapability, ParseError};
+use cukiln_formats::stage::Complaints;
 use cukiln_io::files;
 use serde::Serialize;
 
+use crate::explain::{self, Body};
 use crate::{Result, output};
 
 /// The arguments of `cukiln check`.
@@ -86,12 +88,12 @@ pub fn run(arguments: &Arguments) -> Result {
     };
     let shards = shards.iter().zip(shard_kernels).map(|(bitcode, list)| Shard::read(bitcode, list));
     let shards = &shards.collect::<std::result::Result<Vec<_>, _>>()?;
-    let assemble =
-        usable.as_ref().ok().map(|toolkit| move |ptx: &str| assemble(toolkit, *arch, shards, ptx));
-    let assembler = assemble.as_ref().map(|assemble| Assembler { libdevice: &libdevice, assemble });
-
     let mut kernels = Vec::new();
     for shard in shards {
+        let assemble =
+            usable.as_ref().ok().map(|toolkit| |ptx: &str| assemble(toolkit, *arch, shard, ptx));
+        let assembler =
+            assemble.as_ref().map(|assemble| Assembler { libdevice: &libdevice, assemble });
         kernels.extend(check(&llvm, shard, *arch, assembler.as_ref())?);
     }
     kernels.sort_by(|a, b| a.kernel.cmp(&b.kernel));
@@ -109,24 +111,30 @@ pub fn run(arguments: &Arguments) -> Result {
 fn assemble(
     toolkit: &Toolkit,
     arch: Arch,
-    shards: &[Shard],
+    shard: &Shard,
     ptx: &str,
 ) -> std::result::Result<(), AssemblyError> {
-    let kernels = shards.iter().flat_map(|shard| &shard.kernels.kernels);
-    match cukiln_finalizer::assemble(toolkit, arch, ptx, kernels) {
+    let remarks = || explain::remarks(toolkit, arch, shard, ptx).unwrap_or_default();
+    let rejected = |words: String| {
+        let place = remarks().into_iter().find_map(|(message, _)| match message.body {
+            Body::Traced(finding) if message.is_error => finding.place,
+            _ => None,
+        });
+        AssemblyError::Rejected(words, place)
+    };
+    match cukiln_finalizer::assemble(toolkit, arch, ptx, &shard.kernels.kernels) {
+        Ok(finalized) if finalized.warnings.is_empty() => Ok(()),
         Ok(finalized) => {
-            for warning in &finalized.warnings {
-                eprintln!("warning: {warning}");
-            }
+            let complaints = Complaints::warned(finalized.warnings);
+            let messages = explain::merge(remarks(), &complaints);
+            messages.iter().for_each(|message| eprintln!("{}\n", message.render()));
             Ok(())
-        }
-        Err(error @ (Error::LostInstruction { .. } | Error::LostAlignment { .. })) => {
-            Err(AssemblyError::Rejected(error.to_string()))
         }
         // A CUDA C++ or PTX function that the kernel calls is not among the inputs here, so this
         // says nothing of the kernel.
         Err(error) if error.is_undefined_reference() => Err(AssemblyError::Tool(error.to_string())),
-        Err(Error::ToolFailed { log, .. }) => Err(AssemblyError::Rejected(log.trim().to_owned())),
+        Err(Error::ToolFailed { log, .. }) => Err(rejected(log.trim().to_owned())),
+        Err(error) if error.is_rejection() => Err(rejected(error.to_string())),
         Err(error) => Err(AssemblyError::Tool(error.to_string())),
     }
 }
@@ -169,8 +177,10 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let row = |kernel: &Checked| [kernel.verdict.to_string(), kernel.kernel.clone()];
         output::table(f, "", self.kernels.iter().map(row))?;
-        for finding in self.kernels.iter().flat_map(|kernel| &kernel.findings) {
-            writeln!(f, "\n{finding}")?;
+        for Checked { verdict, findings, .. } in &self.kernels {
+            for finding in findings {
+                writeln!(f, "\n{}", finding.render(*verdict != Verdict::Caveat))?;
+            }
         }
         let Totals { clean, caveat, refused, tool_error } = self.totals;
         writeln!(

@@ -1,6 +1,6 @@
 //! The list of subcommands.
 
-use crate::{Result, check, diff, doctor, expansions, fetch, inspect, verify};
+use crate::{Result, check, diff, doctor, expansions, explain, fetch, inspect, verify};
 
 /// A subcommand of `cukiln`.
 #[derive(clap::Subcommand)]
@@ -20,6 +20,15 @@ pub enum Command {
     /// For the build rules: check that two expansions of a crate gave each kernel the same code
     #[command(hide = true)]
     CompareExpansions(expansions::command::Arguments),
+    /// For the build rules: show what the stages complained of, at the user's lines
+    #[command(hide = true)]
+    Explain(explain::command::Arguments),
+    /// For the build rules: show that in the stages' own words
+    #[command(hide = true)]
+    ShowComplaints {
+        /// What they wrote
+        files: Vec<std::path::PathBuf>,
+    },
 }
 
 impl Command {
@@ -33,6 +42,8 @@ impl Command {
             Self::Doctor(arguments) => doctor::run(&arguments),
             Self::Fetch(arguments) => fetch::run(&arguments),
             Self::CompareExpansions(arguments) => expansions::command::run(&arguments),
+            Self::Explain(arguments) => explain::command::run(arguments),
+            Self::ShowComplaints { files } => explain::command::run_untraced(&files),
         }
     }
 }

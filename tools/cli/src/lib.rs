@@ -7,6 +7,7 @@ pub mod diff;
 pub mod doctor;
 mod driver;
 pub mod expansions;
+pub mod explain;
 pub mod fetch;
 pub mod inspect;
 mod output;

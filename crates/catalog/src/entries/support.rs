@@ -1,8 +1,15 @@
 //! The library's plumbing, and functions of `std` that would ask the x86 processor.
 
+use cukiln_formats::stage::{PANIC_MAILBOX_SYMBOL, PRINT_MAILBOX_SYMBOL};
+
 use crate::builder::{entry, foreign, plumbing};
 use crate::effects::Effects;
-use crate::intrinsic::{ARCH_CONSTANT, Intrinsic};
+use crate::intrinsic::{ARCH_CONSTANT, FEATURE_TEST, Intrinsic, PROBE_CONSTANT};
+
+fn mailbox(path: &str, symbol: &str) -> Intrinsic {
+    plumbing(path, "ptr", &[])
+        .ir(format!("ret ptr addrspacecast (ptr addrspace(1) @{symbol} to ptr)"))
+}
 
 pub(super) fn entries() -> Vec<Intrinsic> {
     vec![
@@ -20,9 +27,19 @@ pub(super) fn entries() -> Vec<Intrinsic> {
         entry("printf::vprintf", "vprintf", "void", &["ptr", "ptr"], Effects::WRITES)
             .reached_through("gpu_printf!")
             .ir("call i32 @vprintf(ptr %a, ptr %b)\nret void"),
+        entry("runtime::heap::malloc", "malloc", "ptr", &["i64"], Effects::ATOMIC)
+            .reached_through("Box::new, Vec::push and the like")
+            .call("@malloc(i64 %a)"),
+        entry("runtime::heap::free", "free", "void", &["ptr"], Effects::WRITES)
+            .reached_through("drop of those")
+            .call("@free(ptr %a)"),
+        plumbing("runtime::heap::allow", "void", &[]).ir("ret void"),
+        mailbox("runtime::panic::mailbox", PANIC_MAILBOX_SYMBOL),
+        mailbox("runtime::print::mailbox", PRINT_MAILBOX_SYMBOL),
         // No x86 feature is there, so crates that ask take their portable path.
-        foreign("std_detect::detect::cache::test", "i1", &["i32"], Effects::PURE)
-            .ir("ret i1 false"),
+        foreign(FEATURE_TEST, "i1", &["i32"], Effects::PURE).ir(format!(
+            "%byte = load i8, ptr @{PROBE_CONSTANT}\n%r = icmp ne i8 %byte, 0\nret i1 %r"
+        )),
         // On the host this is x86's `pause`.
         foreign("core::hint::spin_loop", "void", &[], Effects::PURE).ir("ret void"),
     ]

@@ -1,28 +1,36 @@
-//! Which function may call which. A call through a pointer may reach any whose address is taken.
+//! Which function may call which. A call through a pointer may reach any of its type whose address is
+//! taken.
 
 use std::collections::{HashMap, HashSet};
 
 use super::references::Reach;
-use crate::llvm::{Callee, Function, Module};
+use crate::llvm::{Callee, Function, FunctionType, Module};
 
 /// It holds only the functions that have a body.
 pub(crate) struct CallGraph<'m> {
     callees: HashMap<Function<'m>, Vec<Function<'m>>>,
-    with_indirect_calls: HashSet<Function<'m>>,
+    /// The types of each function's calls through pointers.
+    indirect_calls: HashMap<Function<'m>, HashSet<FunctionType<'m>>>,
     address_taken: Vec<Function<'m>>,
 }
 
 impl<'m> CallGraph<'m> {
     pub(crate) fn of(module: &'m Module<'m>) -> Self {
-        let (callees, with_indirect_calls, address_taken) = Default::default();
-        let mut graph = Self { callees, with_indirect_calls, address_taken };
+        let (callees, indirect_calls, address_taken) = Default::default();
+        let mut graph = Self { callees, indirect_calls, address_taken };
         for function in module.definitions() {
             for call in function.calls() {
                 match call.callee() {
                     Callee::Function(callee) if !callee.is_declaration() => {
                         graph.callees.entry(function).or_default().push(callee);
                     }
-                    Callee::Pointer => drop(graph.with_indirect_calls.insert(function)),
+                    Callee::Pointer => {
+                        graph
+                            .indirect_calls
+                            .entry(function)
+                            .or_default()
+                            .insert(call.called_type());
+                    }
                     _ => {}
                 }
             }
@@ -39,12 +47,14 @@ impl<'m> CallGraph<'m> {
     }
 
     pub(crate) fn calls_through_pointer(&self, caller: Function<'m>) -> bool {
-        self.with_indirect_calls.contains(&caller)
+        self.indirect_calls.contains_key(&caller)
     }
 
     fn targets(&self, caller: Function<'m>) -> impl Iterator<Item = Function<'m>> {
-        let indirect = self.calls_through_pointer(caller).then_some(&self.address_taken);
-        self.direct_callees(caller).chain(indirect.into_iter().flatten().copied())
+        let indirect = self.indirect_calls.get(&caller).into_iter().flat_map(|types| {
+            self.address_taken.iter().copied().filter(|it| types.contains(&it.function_type()))
+        });
+        self.direct_callees(caller).chain(indirect)
     }
 
     /// All that `callers` may call, directly or not.

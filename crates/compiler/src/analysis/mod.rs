@@ -10,6 +10,7 @@ pub(crate) mod dominators;
 pub(crate) mod intrinsics;
 pub(crate) mod loops;
 pub(crate) mod origins;
+pub(crate) mod probes;
 pub(crate) mod ranges;
 pub(crate) mod references;
 pub(crate) mod slices;

@@ -3,7 +3,9 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use crate::llvm::{Global, Module, Value, Variable};
+use cukiln_formats::stage::Place;
+
+use crate::llvm::{Global, Instruction, Module, Value, Variable};
 
 /// Adds the functions and variables that a value is or holds the address of.
 pub(crate) fn collect_globals<'m>(value: Value<'m>, found: &mut Vec<Global<'m>>) {
@@ -16,6 +18,13 @@ pub(crate) fn collect_globals<'m>(value: Value<'m>, found: &mut Vec<Global<'m>>)
 pub(crate) fn held_by(variable: Variable<'_>) -> Vec<Global<'_>> {
     let mut found = Vec::new();
     variable.initializer().inspect(|value| collect_globals(value.value(), &mut found));
+    found
+}
+
+/// The functions and variables among an instruction's operands.
+pub(crate) fn used_by(instruction: Instruction<'_>) -> Vec<Global<'_>> {
+    let mut found = Vec::new();
+    instruction.operands().for_each(|operand| collect_globals(operand, &mut found));
     found
 }
 
@@ -84,5 +93,15 @@ impl<Node: Copy + Eq + std::hash::Hash> Reach<Node> {
             std::iter::successors(Some(node), |node| self.parents[node]).collect();
         path.reverse();
         path
+    }
+}
+
+impl<'m> Reach<Global<'m>> {
+    /// The last source position on the way from the root to `node`.
+    pub(crate) fn place_of(&self, node: Global<'m>) -> Option<Place> {
+        self.path_to(node).windows(2).rev().find_map(|step| {
+            let users = step[0].as_function()?.instructions();
+            users.filter(|it| used_by(*it).contains(&step[1])).find_map(Instruction::place)
+        })
     }
 }

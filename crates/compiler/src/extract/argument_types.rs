@@ -4,12 +4,11 @@
 
 use super::kernels::Found;
 use crate::error::Error;
-use crate::finding::Finding;
 use crate::llvm::{DebugType, DebugTypeKind, Module};
 
 pub(super) fn check(module: &Module<'_>, found: &[Found<'_>]) -> Result<(), Error> {
     let mut findings = Vec::new();
-    for Found { kernel, probe: (probe, _), .. } in found {
+    for found @ Found { kernel, probe: (probe, _), .. } in found {
         let types = module.function(probe).and_then(DebugType::parameters_of);
         let types = types.filter(|types| types.len() == kernel.arguments.len()).ok_or_else(|| {
             let name = &kernel.name;
@@ -17,8 +16,7 @@ pub(super) fn check(module: &Module<'_>, found: &[Found<'_>]) -> Result<(), Erro
         })?;
         for (argument, pointer) in kernel.arguments.iter().zip(types) {
             let mut report = |place: &str, ty: &str| {
-                findings.push(Finding::new(
-                    &kernel.name,
+                findings.push(found.finding(
                     format!("would get a host address: `{place}` is a `{ty}`"),
                     "pass the data itself, by value or in a buffer; in a closure, capture a copy",
                 ));

@@ -2,14 +2,15 @@
 
 use cukiln_catalog as catalog;
 
+use super::runtime;
 use crate::error::Error;
 use crate::host_service::host_service;
 use crate::llvm::{Function, Global, Linkage, Module};
-use crate::symbol::{self, EXTERN_CALL, INLINE_PTX, PANIC, UNROLL};
+use crate::symbol::{self, EXTERN_CALL, INLINE_PTX, KERNEL_NAME, UNROLL};
 
 /// Whether `lower` replaces the function at `path`, or its calls.
 fn is_lowered(path: &str) -> bool {
-    [INLINE_PTX, EXTERN_CALL, UNROLL].contains(&path) || catalog::find(path).is_some()
+    [INLINE_PTX, EXTERN_CALL, UNROLL, KERNEL_NAME].contains(&path) || catalog::find(path).is_some()
 }
 
 /// Whether to look for a definition of this declaration.
@@ -29,15 +30,14 @@ enum Panic {
 
 /// Whether a function is one of the standard library's that end in a panic or an abort.
 fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic> {
-    const LOCATED: [&str; 3] = [
-        "core::panicking::panic_fmt",
-        "core::panicking::panic_nounwind_fmt",
-        "std::panicking::begin_panic",
+    // The last leads to `handle_alloc_error`, which the device runtime reports.
+    const NOT_PANICS: [&str; 5] = [
+        "core::hint::",
+        "core::ops::",
+        "core::intrinsics::",
+        "std::process::exit",
+        "alloc::raw_vec::handle_error",
     ];
-    const NOT_PANICS: [&str; 4] =
-        ["core::hint::", "core::ops::", "core::intrinsics::", "std::process::exit"];
-    // A closure in one of those has other parameters.
-    let is_closure = path.ends_with("{closure}");
     let starts_with_any =
         |prefixes: &[&str]| prefixes.iter().any(|prefix| path.starts_with(prefix));
     if !function.has_attribute("noreturn")
@@ -47,11 +47,11 @@ fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic
         None
     } else if !line_info {
         Some(Panic::Bare)
-    } else if LOCATED.contains(&path.split("::<").next().unwrap_or(path)) && !is_closure {
+    } else if path.starts_with("std::panicking::begin_panic::<") && path.ends_with('>') {
         Some(Panic::Located)
     } else {
-        // The other panics of `core` keep their bodies, which pass a location to those in `LOCATED`.
-        (!path.starts_with("core::")).then_some(Panic::Bare)
+        // The panics of `core` and `alloc` keep their bodies, which lead to the device runtime's.
+        path.starts_with("std::").then_some(Panic::Bare)
     }
 }
 
@@ -80,7 +80,9 @@ fn replacement(function: Function<'_>, line_info: bool) -> Option<Function<'_>> 
         function.rename("");
         module.declare(&name, ty)
     };
-    if let Some(panic) = as_panic(function, &path, line_info) {
+    if let Some(own) = runtime::replacement(&path, line_info) {
+        Some(module.declare(&own, ty))
+    } else if let Some(panic) = as_panic(function, &path, line_info) {
         let stub = take_name();
         define_trap(stub, &panic);
         Some(stub)
@@ -97,8 +99,7 @@ fn define_trap(stub: Function<'_>, panic: &Panic) {
     let (module, body) = (stub.module(), stub.define_as_unreachable());
     let context = module.context();
     if let (Panic::Located, Some(location)) = (panic, stub.parameters().last()) {
-        let report = module.declare(PANIC, context.procedure_type(&[context.pointer_type()]));
-        body.call(report, &[location.value()]);
+        body.call(runtime::panic_at(module), &[location.value()]);
     }
     body.call(module.declare("llvm.trap", context.procedure_type(&[])), &[]);
     stub.set_linkage(Linkage::LinkOnceOdr);

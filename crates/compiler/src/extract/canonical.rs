@@ -4,11 +4,13 @@
 use cukiln_formats::stage::Kernel;
 use cukiln_plumbing::parallel;
 
+use super::probes;
+use super::request::Request;
 use crate::constant::Flattened;
 use crate::crash::Task;
 use crate::error::Error;
 use crate::llvm::{Callee, Context, Kind, Linkage, Llvm, Module, Variable};
-use crate::symbol::{self, BODY_PREFIX, PANIC, REPORT_PANIC, UniqueNames};
+use crate::symbol::{self, BODY_PREFIX, UniqueNames};
 
 /// Each thread that cuts shards holds the symbols of the whole crate in memory, and a build system
 /// counts the stage as one core.
@@ -26,22 +28,21 @@ const HOST_ATTRIBUTES: [&str; 8] = [
 ];
 
 /// The part that is done once, for all shards.
-pub(super) fn simplify(module: &mut Module<'_>, line_info: bool) -> Result<(), Error> {
+pub(super) fn simplify(module: &mut Module<'_>, request: &Request) -> Result<(), Error> {
     for function in module.functions() {
         HOST_ATTRIBUTES.into_iter().for_each(|attribute| function.remove_attribute(attribute));
     }
     for call in module.calls().into_iter().filter(|call| matches!(call.callee(), Callee::Asm(_))) {
         call.remove_metadata("srcloc");
     }
-    for variable in module.variables() {
-        // `lower` refuses a mutable static if a kernel really uses it. Its value does not matter.
-        if !variable.is_constant() && variable.address_space() == 0 {
-            variable.drop_initializer();
-        }
-    }
-    if line_info {
+    // `lower` refuses a mutable static if a kernel really uses it, so its value does not matter.
+    let (mut statics, kept) = (module.variables(), probes::dispatchers(module));
+    statics.retain(|variable| variable.is_host_static() && !kept.contains(variable));
+    statics.into_iter().for_each(Variable::drop_initializer);
+    if request.keeps_lines() {
         module.run("strip-nonlinetable-debuginfo", None)?;
-    } else {
+    }
+    if !request.line_info {
         blank_locations(module);
     }
     // Nothing that merges or copies blocks may run here: barriers are not yet marked as such.
@@ -103,25 +104,14 @@ fn cut(llvm: &Llvm, whole: &[u8], kernels: &[Kernel]) -> Result<Vec<u8>, Error> 
     let context = Context::new(llvm);
     context.discard_local_names();
     let mut shard = Module::empty(&context);
-    let pull = |shard: &mut Module<'_>, roots: &[String]| -> Result<(), Error> {
-        let mut source = Module::lazy(&context, "the extracted code", whole)?;
-        source.make_lazy_to_link(symbol::LOCAL_SUFFIX);
-        // The linker would take roots in the source's order, so one table lists them in ours.
-        let roots = roots.iter().filter_map(|name| Some(source.function(name)?.constant()));
-        let table = source.packed_struct(&roots.collect::<Vec<_>>());
-        source.add_constant(ROOTS, table).set_linkage(Linkage::External);
-        shard.link(source)?;
-        shard.erase_globals(|shard| {
-            let variables = shard.variables().into_iter();
-            variables.filter(|it| it.name() == ROOTS).map(|it| it.global()).collect()
-        });
-        Ok(())
-    };
-    let bodies: Vec<_> = kernels.iter().map(|kernel| symbol::body_of(&kernel.entry)).collect();
-    pull(&mut shard, &bodies)?;
-    if shard.function(PANIC).is_some() {
-        pull(&mut shard, &[REPORT_PANIC.to_owned()])?;
-    }
+    let mut source = Module::lazy(&context, "the extracted code", whole)?;
+    source.make_lazy_to_link(symbol::LOCAL_SUFFIX);
+    // The linker would take roots in the source's order, so one table lists them in ours.
+    let bodies = kernels.iter().filter_map(|it| source.function(&symbol::body_of(&it.entry)));
+    let table = source.packed_struct(&bodies.map(|body| body.constant()).collect::<Vec<_>>());
+    source.add_constant(ROOTS, table).set_linkage(Linkage::External);
+    shard.link(source)?;
+    shard.erase_globals(|shard| Vec::from_iter(shard.variable(ROOTS).map(|it| it.global())));
     rename(&shard);
     Ok(shard.to_bitcode())
 }

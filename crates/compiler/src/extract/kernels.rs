@@ -6,12 +6,12 @@ use cukiln_formats::arch::ComputeCapability;
 use cukiln_formats::descriptor::{ENTRY_OFFSET, InstanceId, KernelDescriptor, TYPE_PROBE_OFFSET};
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::entry_name::entry_name;
-use cukiln_formats::stage::Kernel;
+use cukiln_formats::stage::{Kernel, Place};
 
 use crate::constant::{Flattened, has_data};
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::llvm::{FunctionType, Linkage, Module};
+use crate::llvm::{FunctionType, Linkage, Module, SourcePlace};
 use crate::symbol::{self, UniqueNames};
 
 /// What the macro calls the function that runs one thread.
@@ -20,6 +20,8 @@ const ENTRY_FUNCTION: &str = "__cukiln_entry";
 pub(super) struct Found<'c> {
     pub(super) id: InstanceId,
     pub(super) kernel: Kernel,
+    /// Where it is defined, once [`locate`] has run.
+    pub(super) place: Option<Place>,
     /// rustc's symbols for the entry and the type probe, each with its type.
     body: (String, FunctionType<'c>),
     pub(super) probe: (String, FunctionType<'c>),
@@ -58,28 +60,48 @@ pub(super) fn find<'c>(
         sorted.insert((name, numbers, descriptor.id), (descriptor, functions));
     }
 
-    let (mut names, mut found, mut clashes) = (UniqueNames::default(), Vec::new(), Vec::new());
+    let (mut names, mut found) = (UniqueNames::default(), Vec::new());
     for ((plain_name, _, id), (descriptor, [body, probe])) in sorted {
         let name = names.take(&plain_name);
         let KernelDescriptor { path, arguments, launch_bounds, .. } = descriptor;
         let entry = if descriptor.generic {
             entry_name(&format!("{path}::h{}", &blake3_hex(name.as_bytes())[..16]))
         } else {
-            clashes.extend((name != plain_name).then(|| clash(&path)));
             entry_name(&path)
         };
         let needs_cc = descriptor.needs_cc.or(needs_cc);
         let kernel = Kernel { entry, name, arguments, needs_cc, launch_bounds, launch_dims: 3 };
-        found.push(Found { id, kernel, body, probe });
+        found.push(Found { id, kernel, place: None, body, probe });
     }
-    Error::refuse_if_any(clashes)?;
     found.sort_by(|a, b| a.kernel.entry.cmp(&b.kernel.entry));
     Ok(found)
 }
 
-fn clash(path: &str) -> Finding {
+impl Found<'_> {
+    pub(super) fn finding(&self, problem: impl Into<String>, help: &str) -> Finding {
+        Finding { place: self.place.clone(), ..Finding::new(&self.kernel.name, problem, help) }
+    }
+}
+
+/// Notes where each kernel's own function is, which is the last that its body calls to have its name.
+pub(super) fn locate(module: &Module<'_>, found: &mut [Found<'_>]) {
+    for Found { body: (name, ty), kernel, place, .. } in found {
+        let path = symbol::path_of(&kernel.name).split('<').next().unwrap_or_default();
+        let last = path.rsplit(':').next().unwrap_or_default();
+        let callees = module.declare(name, *ty).calls().filter_map(|call| call.called_function());
+        let own = callees.filter(|it| {
+            symbol::demangle(&it.name()).split("::<").next().is_some_and(|it| it.ends_with(last))
+        });
+        let source = own.last().and_then(SourcePlace::of);
+        *place = source.map(|SourcePlace { file, line, .. }| Place { file, line, column: 0 });
+    }
+}
+
+pub(super) fn refuse_clashes(found: &[Found<'_>]) -> Result<(), Error> {
     let help = "modules inside two functions share a path if they share a name; rename one";
-    Finding::new(path, "has the same path as another kernel", help)
+    let clashes = found.windows(2).filter(|pair| pair[0].kernel.entry == pair[1].kernel.entry);
+    let problem = "has the same path as another kernel";
+    Error::refuse_if_any(clashes.map(|pair| pair[1].finding(problem, help)).collect())
 }
 
 /// Declares each instance's functions, so that linking the crate brings them in.

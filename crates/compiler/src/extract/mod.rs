@@ -6,10 +6,14 @@ mod boundary;
 mod canonical;
 mod gather;
 mod kernels;
+mod log_levels;
 mod memory;
+mod probes;
 mod request;
+mod runtime;
 mod shards;
 mod sources;
+mod trace;
 
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
 use cukiln_io::files;
@@ -56,24 +60,35 @@ fn extract_found(
     llvm_digest: impl FnOnce() -> Result<String, Error>,
 ) -> Result<Extracted, Error> {
     let crate_name = root.crate_name();
-    let fusing = FusingCrates::new(&crate_name, &request.fuse);
+    let kernel_crates = [&request.kernel_crates[..], std::slice::from_ref(&crate_name)].concat();
+    let fusing = FusingCrates::new(kernel_crates.iter().chain(&request.fuse));
     let mut module = Module::empty(root.context());
     kernels::declare(&module, &found);
     module.link(root)?;
     fusing.label(&module, &crate_name);
     kernels::keep(&module, &found);
+    kernels::locate(&module, &mut found);
+    kernels::refuse_clashes(&found)?;
     argument_types::check(&module, &found)?;
-    gather::complete(&mut module, sources, &fusing, request.line_info)?;
+    gather::complete(&mut module, sources, &fusing, request)?;
 
     kernels::name_bodies(&module, &found);
     let globals = memory::place(&mut module);
-    canonical::simplify(&mut module, request.line_info)?;
+    log_levels::freeze(&module, &kernel_crates);
+    canonical::simplify(&mut module, request)?;
+    probes::unanswer(&module);
+    if request.traced {
+        trace::keep_own_lines(&module, sources, request, &crate_name, &found)?;
+    }
     let groups = shards::assign(&module, &mut found, request.shards);
 
     let llvm_digest = llvm_digest()?;
     let parts = canonical::cut_all(llvm, &module.to_bitcode(), &groups)?;
     let shards = parts.into_iter().zip(groups).map(|(bitcode, kernels)| {
+        let own = found.iter().filter(|found| kernels.contains(&found.kernel));
+        let places = own.filter_map(|it| Some((it.kernel.name.clone(), it.place.clone()?)));
         let kernels = ShardKernels {
+            places: request.traced.then(|| places.collect()),
             version: VERSION,
             line_info: request.line_info,
             llvm_digest: llvm_digest.clone(),

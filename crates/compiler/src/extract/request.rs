@@ -1,5 +1,6 @@
 //! What `extract` is asked to do.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use cukiln_formats::arch::ComputeCapability;
@@ -14,12 +15,24 @@ pub struct Request {
     pub std: Vec<PathBuf>,
     /// Whether to keep source locations.
     pub line_info: bool,
+    /// Whether to write traced shards, which have the user's own lines and serve only for messages.
+    pub traced: bool,
+    /// For those: the version of each dependency that is not the user's own, by its bitcode.
+    pub versions: BTreeMap<PathBuf, String>,
+    /// The crates that depend on cukiln, among this one and its dependencies.
+    pub kernel_crates: Vec<String>,
     /// The floor of each kernel that declares none.
     pub needs_cc: Option<ComputeCapability>,
-    /// The crates, besides this one and cukiln, whose products and sums may fuse. `*` is all.
+    /// The crates, besides those and cukiln, whose products and sums may fuse. `*` is all.
     pub fuse: Vec<String>,
     /// How many shards to split the kernels into; at least one.
     pub shards: usize,
     /// The SHA-256 of libLLVM, if the caller has it already.
     pub llvm_digest: Option<String>,
+}
+
+impl Request {
+    pub(super) fn keeps_lines(&self) -> bool {
+        self.line_info || self.traced
+    }
 }

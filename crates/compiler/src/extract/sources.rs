@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cukiln_io::files;
 use object::read::archive::ArchiveFile;
@@ -36,6 +36,13 @@ struct Crate<'a> {
     units: OnceCell<Vec<Unit>>,
     /// The unit that defines each symbol.
     index: OnceCell<BTreeMap<String, usize>>,
+}
+
+/// A dependency that is not the user's own.
+pub(super) struct Package {
+    pub(super) name: String,
+    pub(super) id: u64,
+    pub(super) version: String,
 }
 
 /// The crate itself comes first.
@@ -118,14 +125,36 @@ impl<'a> Sources<'a> {
         self.search(context, hint, |number, index| Some(Place(number, *index.get(symbol)?)))
     }
 
-    /// A symbol that `accept` takes, and that the crate `name` is likely to define.
-    pub(super) fn find_name(
+    /// The symbol and the type of a function that `accept` takes, and that the crate `name` is likely
+    /// to define.
+    pub(super) fn find_function(
         &self,
         context: &Context,
         name: &str,
         accept: impl Fn(&str) -> bool,
-    ) -> Result<Option<String>, Error> {
-        self.search(context, name, |_, index| index.keys().find(|symbol| accept(symbol)).cloned())
+    ) -> Result<Option<(String, String)>, Error> {
+        let found = self.search(context, name, |number, index| {
+            let (symbol, unit) = index.iter().find(|(symbol, _)| accept(symbol))?;
+            Some((symbol.clone(), Place(number, *unit)))
+        })?;
+        let Some((symbol, Place(number, unit))) = found else { return Ok(None) };
+        let module = self.0[number].open(context, unit)?;
+        Ok(module.function(&symbol).map(|function| (symbol, function.value_type().to_string())))
+    }
+
+    /// The crates whose bitcode has a version in `versions`.
+    pub(super) fn packages(
+        &self,
+        context: &Context,
+        versions: &BTreeMap<PathBuf, String>,
+    ) -> Result<Vec<Package>, Error> {
+        let mut packages = Vec::new();
+        for (source, version) in self.0.iter().filter_map(|it| Some((it, versions.get(it.path)?))) {
+            let module = source.open(context, 0)?;
+            let (name, id) = (module.crate_name(), module.crate_id().unwrap_or_default());
+            packages.push(Package { name, id, version: version.clone() });
+        }
+        Ok(packages)
     }
 
     /// Asks the crates whose names are in `hint` first, so that most are never read.

@@ -366,6 +366,9 @@ functions! {
     fn LLVMGetDebugLocFilename(LLVMValueRef, *mut c_uint) -> *const c_char;
     fn LLVMGetDebugLocDirectory(LLVMValueRef, *mut c_uint) -> *const c_char;
     fn LLVMGetDebugLocLine(LLVMValueRef) -> c_uint;
+    fn LLVMGetDebugLocColumn(LLVMValueRef) -> c_uint;
+    fn LLVMInstructionSetDebugLoc(LLVMValueRef, LLVMMetadataRef);
+    fn LLVMSetSubprogram(LLVMValueRef, LLVMMetadataRef);
     fn LLVMGetSubprogram(LLVMValueRef) -> LLVMMetadataRef;
     fn LLVMGetDINodeTag(LLVMMetadataRef) -> u16;
     fn LLVMDITypeGetName(LLVMMetadataRef, *mut usize) -> *const c_char;

@@ -2,9 +2,11 @@
 
 use std::ptr::null_mut;
 
+use cukiln_formats::stage::Place;
+
 use super::api::{self, LLVMMetadataKind, LLVMMetadataRef, llvm};
 use super::c_data::{copy_text, present};
-use super::handles::{Function, Module};
+use super::handles::{Function, Instruction, Module};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DebugTypeKind {
@@ -129,5 +131,25 @@ impl SourcePlace {
             file: copy_text(|len| llvm!(LLVMGetDebugLocFilename(function.raw, len))),
             line: llvm!(LLVMGetDebugLocLine(function.raw)),
         })
+    }
+}
+
+impl Instruction<'_> {
+    /// Its innermost source position, if it has one.
+    pub(crate) fn place(self) -> Option<Place> {
+        let line = llvm!(LLVMGetDebugLocLine(self.raw));
+        (line > 0).then(|| Place {
+            file: copy_text(|len| llvm!(LLVMGetDebugLocFilename(self.raw, len))),
+            line,
+            column: llvm!(LLVMGetDebugLocColumn(self.raw)),
+        })
+    }
+}
+
+impl Function<'_> {
+    /// For a function that has only line tables.
+    pub(crate) fn drop_debug_info(self) {
+        llvm!(LLVMSetSubprogram(self.raw, null_mut()));
+        self.instructions().for_each(|it| llvm!(LLVMInstructionSetDebugLoc(it.raw, null_mut())));
     }
 }

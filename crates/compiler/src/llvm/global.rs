@@ -64,6 +64,11 @@ impl<'m> Variable<'m> {
         llvm!(LLVMSetGlobalConstant(self.raw, is_constant.into()));
     }
 
+    /// Whether it is a mutable static of the host, and not GPU memory.
+    pub(crate) fn is_host_static(self) -> bool {
+        !self.is_constant() && self.address_space() == 0
+    }
+
     pub(crate) fn is_thread_local(self) -> bool {
         llvm!(LLVMIsThreadLocal(self.raw)) != 0
     }

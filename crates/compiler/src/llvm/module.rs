@@ -74,6 +74,12 @@ impl<'c> Module<'c> {
         name.split('.').take(1).collect()
     }
 
+    /// That crate's hash, which its symbols have too.
+    pub(crate) fn crate_id(&self) -> Option<u64> {
+        let name = copy_text(|len| llvm!(LLVMGetSourceFileName(self.raw, len)));
+        u64::from_str_radix(name.split(['.', '-']).nth(1)?, 16).ok()
+    }
+
     pub(crate) fn to_bitcode(&self) -> Vec<u8> {
         take_buffer(llvm!(LLVMWriteBitcodeToMemoryBuffer(self.with_bodies())))
     }
@@ -144,6 +150,10 @@ impl<'c> Module<'c> {
         let start = name.as_ptr().cast();
         let raw = present(llvm!(LLVMGetNamedFunctionWithLength(self.whole(), start, name.len())))?;
         Some(Function(self.global(raw)))
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<Variable<'_>> {
+        self.variables().into_iter().find(|variable| variable.name() == name)
     }
 
     /// The direct calls of the function with this name, if there is one.

@@ -4,8 +4,8 @@ use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::stage::{Kernel, Loading};
 
 use super::job::Job;
-use super::refusal::Suspect;
 use super::rewriter::{Rewriter, Snippets};
+use super::suspects::Suspects;
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::llvm::{Function, Global, Linkage, Machine, Module};
@@ -16,8 +16,7 @@ pub(crate) struct Code<'a> {
     pub(crate) module: Module<'a>,
     pub(super) machine: Machine,
     ptx_version: u32,
-    /// For each kernel, the markers that it reached before optimisation. Empty if there are none.
-    pub(super) suspects: Vec<Vec<Suspect>>,
+    pub(super) suspects: Suspects,
     /// Why kernels cannot be built. If there are any, no pass after the `check` phase runs.
     pub(crate) findings: Vec<Finding>,
     pub(super) loading: Loading,
@@ -35,7 +34,7 @@ impl<'a> Code<'a> {
             module,
             machine,
             ptx_version: 0,
-            suspects: Vec::new(),
+            suspects: Suspects::default(),
             findings: Vec::new(),
             loading: Loading::default(),
             snippets: Snippets::default(),

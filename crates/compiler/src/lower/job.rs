@@ -20,11 +20,22 @@ pub(crate) struct Job<'a> {
     pub(crate) libdevice: Option<&'a [u8]>,
     /// If set, the job only verifies the kernels' claim to run on this capability.
     pub(crate) claim: Option<ComputeCapability>,
+    /// Whether panics keep the reports that line info gives them.
+    pub(crate) reports_panics: bool,
 }
 
 impl<'a> Job<'a> {
     pub(crate) fn new(llvm: &'a Llvm, shard: &'a Shard, arch: Arch, kernels: &'a [Kernel]) -> Self {
-        Self { llvm, shard, arch, kernels, fma: true, libdevice: None, claim: None }
+        Self {
+            llvm,
+            shard,
+            arch,
+            kernels,
+            fma: true,
+            libdevice: None,
+            claim: None,
+            reports_panics: true,
+        }
     }
 
     /// The arch whose instructions and limits the kernels must make do with.

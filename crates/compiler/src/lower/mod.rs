@@ -16,6 +16,7 @@ mod refusal;
 mod rewriter;
 mod runner;
 mod runtime;
+mod suspects;
 mod text;
 mod tune;
 mod work_around;

@@ -55,9 +55,10 @@ pub static PASSES: &[Pass] = passes! {
         retarget [fusion_twins];
         byval [retarget];
         entries [byval];
-        panic_reporter [retarget];
-        prune [entries, panic_reporter];
-        refusal_markers [prune];
+        panic_messages [];
+        prune [entries, panic_messages];
+        probes [prune];
+        refusal_markers [probes];
         unroll_hints [prune];
         static_addresses [prune];
         foreign_calls [refusal_markers];
@@ -68,7 +69,8 @@ pub static PASSES: &[Pass] = passes! {
     optimise {
         convergence [foreign_calls, intrinsics].dumps("before.ll");
         simplify [convergence, unroll_hints, contraction];
-        maths [simplify];
+        probe_caches [simplify];
+        maths [probe_caches];
         o3 [maths, atomic_orderings];
         meetings [o3];
         merge_checks [o3].tuning();
@@ -78,10 +80,13 @@ pub static PASSES: &[Pass] = passes! {
     check {
         refusals [refusal_markers, o3];
         resources [meetings];
+        constants [o3];
     }
     guard {
-        stack [o3];
-        loading [stack];
+        leftover_markers [refusals];
+        mailboxes [leftover_markers];
+        stack [leftover_markers];
+        loading [mailboxes, stack];
     }
     tune {
         read_only_loads [widen_copies].tuning();

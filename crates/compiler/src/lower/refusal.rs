@@ -1,46 +1,47 @@
 //! What a GPU cannot do, and how a finding says so.
 //!
-//! Call paths exist only before inlining, but only afterwards is it known what really runs: a panic's
-//! message is never formatted, and an arch test folds away. So `refusal_markers` puts a call of an
+//! Call paths exist only before inlining, but only afterwards is it known what really runs: an arch test
+//! or a probe of the CPU folds away. So `refusal_markers` puts a call of an
 //! undefined marker at each suspect place, and `refusals` reports the markers that survive.
 
 use cukiln_catalog::Floor;
 use cukiln_formats::stage::Kernel;
 
 use super::job::Job;
-use crate::finding::Finding;
 use crate::host_service::HostService;
-
-/// A marker, and what it means if a kernel still reaches it after optimisation.
-pub(super) struct Suspect {
-    pub(super) marker: String,
-    pub(super) finding: Finding,
-    /// The cause, and the user's last function on the way. One finding for each is enough.
-    pub(super) key: (Cause, Option<String>),
-}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Cause {
+    /// No fault in a kernel that has `#[heap]`.
+    Heap,
     Service(HostService),
     X86Intrinsic(String),
     Assembly,
     Undefined(String),
     MutableStatic(String),
     MisplacedMemory,
-    MissingFeature { what: String, floor: Floor },
+    MissingFeature {
+        what: String,
+        floor: Floor,
+    },
 }
 
 impl Cause {
     /// The problem and the help.
     pub(super) fn describe(&self, kernel: &Kernel, job: &Job<'_>) -> (String, String) {
         let (problem, help) = match self {
-            Self::Service(HostService::Heap) => (
-                "allocates on the heap, which a GPU lacks".to_owned(),
-                "use an array, or a buffer that the host passes in",
+            Self::Heap => (
+                "allocates on the heap, and has not asked for one".to_owned(),
+                "put #[heap] after its #[kernel]; or use an array, or a buffer that the host passes in, \
+                 which is much faster",
+            ),
+            Self::Service(HostService::Malloc) => (
+                "calls the C library's allocator, which a GPU lacks".to_owned(),
+                "use Box, Vec or std::alloc, in a kernel that has #[heap]",
             ),
             Self::Service(HostService::Io) => (
                 "does I/O or calls the operating system, which a GPU cannot".to_owned(),
-                "do this on the host; to print, use gpu_printf!",
+                "do this on the host; to print, use println! or eprintln!",
             ),
             Self::Service(HostService::ThreadLocal) => {
                 ("uses a thread-local, which a GPU lacks".to_owned(), "use a local variable")

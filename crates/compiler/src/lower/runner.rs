@@ -48,8 +48,13 @@ impl<'a> Runner<'a> {
     ) -> Result<Code<'c>, Error> {
         let mut code = self.timed("reading the shard".to_owned(), || read(job, context))?;
         self.run(&mut code, 0..end_of("check"))?;
+        if !code.findings.is_empty() && job.shard.kernels.line_info {
+            let name = "judging without panics' messages".to_owned();
+            code.findings = self.timed(name, || judge(job, |_| true))?;
+        }
         let name = "verifying needs_cc claims".to_owned();
         code.findings.extend(self.timed(name, || false_claims(job, claimants))?);
+        code.findings.iter_mut().for_each(|finding| job.shard.locate(finding));
         Ok(code)
     }
 
@@ -100,20 +105,28 @@ fn read<'c>(job: Job<'c>, context: &'c Context) -> Result<Code<'c>, Error> {
 /// Checks each of `kernels` against its `needs_cc`, even if no build targets that arch.
 fn false_claims(job: Job<'_>, kernels: &[Kernel]) -> Result<Vec<Finding>, Error> {
     let claims: BTreeSet<_> = kernels.iter().filter_map(|kernel| kernel.needs_cc).collect();
-    let (inspection, mut findings) = (Inspection::default(), Vec::new());
+    let mut findings = Vec::new();
     // At the job's own arch, lowering itself is the check.
     for claim in claims.into_iter().filter(|claim| *claim != job.arch.cc) {
         let mut claimants = kernels.to_vec();
         claimants.retain(|kernel| kernel.needs_cc == Some(claim));
         let job = Job { kernels: &claimants, claim: Some(claim), libdevice: None, ..job };
-        let (context, mut runner) = (Context::new(job.llvm), Runner::new(&inspection));
-        let mut code = read(job, &context)?;
-        runner.run(&mut code, 0..end_of("legalise"))?;
         // Optimising is the slow part, and is needed only if something may turn out to be wrong.
-        if !code.suspects.is_empty() || resources::may_not_fit(&job) {
-            runner.run(&mut code, end_of("legalise")..end_of("check"))?;
-            findings.append(&mut code.findings);
-        }
+        let may_fail =
+            |code: &Code<'_>| !code.suspects.all.is_empty() || resources::may_not_fit(&job);
+        findings.extend(judge(job, may_fail)?);
     }
     Ok(findings)
+}
+
+/// The findings of a job whose code is not wanted, unless `may_fail` rules any out once it is legalised.
+fn judge(job: Job<'_>, may_fail: impl Fn(&Code<'_>) -> bool) -> Result<Vec<Finding>, Error> {
+    let (context, inspection) = (Context::new(job.llvm), Inspection::default());
+    let (mut code, mut runner) =
+        (read(Job { reports_panics: false, ..job }, &context)?, Runner::new(&inspection));
+    runner.run(&mut code, 0..end_of("legalise"))?;
+    if may_fail(&code) {
+        runner.run(&mut code, end_of("legalise")..end_of("check"))?;
+    }
+    Ok(code.findings)
 }

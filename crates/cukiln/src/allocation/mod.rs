@@ -148,7 +148,7 @@ impl Allocation {
     /// Waits until the host may make this access.
     pub(crate) fn wait_on_host(&self, access: &Access) -> Result<(), Error> {
         let Some(gpu) = self.home.as_gpu() else { return Ok(()) };
-        self.order.wait_for(None, access, &|event| gpu.call(|_| event.synchronize()))
+        self.order.wait_for(None, access, &|event| gpu.wait(event))
     }
 
     /// Keeps conflicting uses off other streams than `gpu`'s while `graph` lives.
@@ -176,7 +176,7 @@ impl Unfreed {
         let Self { gpu, address, order, .. } = self;
         let all = Access { bytes: 0..self.len, is_write: true };
         if self.place == Place::Pinned {
-            order.wait_for(None, &all, &|event| gpu.call(|_| event.synchronize()))?;
+            order.wait_for(None, &all, &|event| gpu.wait(event))?;
             // SAFETY: it is the driver's, and every use of it is over.
             return gpu.call(|_| unsafe { result::free_host(*address as *mut _) });
         }

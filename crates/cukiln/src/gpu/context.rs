@@ -1,6 +1,5 @@
 //! A CUDA context: its GPU, and the host memory where its kernels report a failure.
 
-use std::ffi::CStr;
 use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaContext, result, sys};
@@ -8,14 +7,14 @@ use cukiln_formats::arch::{Arch, ComputeCapability};
 
 use super::gate::Gate;
 use crate::Error;
-use crate::library::panic::Report;
+use crate::library::runtime::panic::Report;
 use crate::lock::lock;
 
 pub(super) struct Context {
     pub(super) cuda: Arc<CudaContext>,
     pub(super) cc: ComputeCapability,
     pub(super) description: String,
-    /// The address of the panic report, once an image with line info or recursion has needed one.
+    /// The address of the panic report, once an image with line info, a heap or recursion has needed one.
     report: Mutex<Option<usize>>,
     /// Passed while work that may use a global is queued, and closed while the host uses one.
     pub(super) globals: Gate,
@@ -38,20 +37,24 @@ impl Context {
         })
     }
 
-    /// The mapped host memory where kernels report a panic. With unified addressing, the GPU uses
-    /// the host's address for it.
+    /// The mapped host memory where kernels report a panic. It is never freed.
     pub(super) fn report_address(&self) -> Result<usize, Error> {
         let mut report = lock(&self.report);
-        if let Some(address) = *report {
-            return Ok(address);
+        match *report {
+            Some(address) => Ok(address),
+            None => Ok(*report.insert(self.map_zeroed::<Report>()?)),
         }
-        // SAFETY: the allocation is fresh, of that size, and never freed.
-        let address = unsafe {
-            let memory = result::malloc_host(size_of::<Report>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
-            memory.cast::<Report>().write_bytes(0, 1);
-            memory as usize
-        };
-        Ok(*report.insert(address))
+    }
+
+    /// New host memory for a `T`, which kernels can write. With unified addressing, the GPU uses the
+    /// host's address for it. The context must be bound.
+    pub(super) fn map_zeroed<T>(&self) -> Result<usize, Error> {
+        // SAFETY: the allocation is fresh, and of that size.
+        unsafe {
+            let memory = result::malloc_host(size_of::<T>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+            memory.cast::<T>().write_bytes(0, 1);
+            Ok(memory.expose_provenance())
+        }
     }
 
     /// Writes a device variable at once, on a stream that waits for no other and that nobody captures.
@@ -71,21 +74,8 @@ impl Context {
     }
 
     /// The report, if any image has one. Call it only after the context has failed.
-    fn read_report(&self) -> Option<Report> {
+    pub(super) fn read_report(&self) -> Option<Report> {
         // SAFETY: the memory is ours and initialised, and no kernel runs any more.
         Some(unsafe { ((*lock(&self.report))? as *const Report).read_volatile() })
-    }
-
-    /// Whether the context failed because a kernel ran out of stack.
-    pub(super) fn has_overflowed(&self) -> bool {
-        self.read_report().is_some_and(|report| report.overflowed != 0)
-    }
-
-    /// The kernel and the place of a reported panic. Call it once the context has failed.
-    pub(super) fn panic_report(&self) -> Option<(String, String)> {
-        let report = self.read_report()?;
-        let text = |bytes| CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy();
-        let place = format!("{}:{}:{}", text(&report.file), report.line, report.column);
-        (report.complete != 0).then(|| (text(&report.kernel).into_owned(), place))
     }
 }

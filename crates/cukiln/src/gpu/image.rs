@@ -7,13 +7,15 @@ use std::sync::{Arc, Mutex};
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
 use cukiln_formats::manifest::Image;
-use cukiln_formats::stage::{Kernel, Loading, STACK_GUARD_SYMBOL};
+use cukiln_formats::stage::{
+    Kernel, Loading, PANIC_MAILBOX_SYMBOL, PRINT_MAILBOX_SYMBOL, STACK_GUARD_SYMBOL,
+};
 
 use super::capture::Relaxed;
+use super::console::Console;
 use super::context::Context;
 use super::driver;
 use super::stack::{self, Guard};
-use crate::library::panic::MAILBOX_SYMBOL;
 use crate::{Error, ErrorKind, LaunchConfig, Occupancy};
 
 pub(crate) struct LoadedImage {
@@ -21,6 +23,7 @@ pub(crate) struct LoadedImage {
     module: sys::CUmodule,
     loading: Loading,
     stack_guard: Option<Guard>,
+    console: Option<Console>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has their context bound.
@@ -52,10 +55,16 @@ impl LoadedImage {
             module: module.map_err(|error| refused(context, image, error))?,
             loading: image.loading.clone(),
             stack_guard: None,
+            console: None,
         };
-        if let Some(mailbox) = loaded.global(MAILBOX_SYMBOL)? {
+        if let Some(mailbox) = loaded.global(PANIC_MAILBOX_SYMBOL)? {
             // SAFETY: a mailbox starts with the report's address, and no kernel uses it yet.
             unsafe { context.write_now(mailbox, &context.report_address()?) }?;
+        }
+        if let Some(mailbox) = loaded.global(PRINT_MAILBOX_SYMBOL)? {
+            let ring = loaded.console.insert(Console::open(context)?).ring();
+            // SAFETY: a mailbox starts with the ring's address, and no kernel uses it yet.
+            unsafe { context.write_now(mailbox, &ring) }?;
         }
         let guard = loaded.global(STACK_GUARD_SYMBOL)?.zip(image.loading.stack_reserve);
         loaded.stack_guard = guard.map(|(address, reserve)| Guard::new(address, reserve));

@@ -2,6 +2,7 @@
 
 mod cache;
 mod capture;
+mod console;
 mod context;
 mod driver;
 mod failure;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 
 use super::context::Context;
-use crate::library::panic::Report;
+use crate::library::runtime::panic::Report;
 use crate::lock::lock;
 use crate::{Error, ErrorKind};
 

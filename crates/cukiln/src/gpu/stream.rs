@@ -10,6 +10,7 @@ use cukiln_formats::manifest::Image;
 
 use super::cache::ImageCache;
 use super::capture::{self, Capture, Executable, foreign_capture, is_captured};
+use super::console;
 use super::context::Context;
 use super::image::{Function, LoadedImage};
 use super::{driver, stack};
@@ -198,6 +199,10 @@ impl Gpu {
             .map_err(|error| self.explain(error, None))
     }
 
+    pub(crate) fn wait(&self, event: &CudaEvent) -> Result<(), Error> {
+        self.call(|_| event.synchronize()).inspect(|()| console::flush())
+    }
+
     /// Waits for both events.
     pub(crate) fn elapsed(&self, start: &CudaEvent, end: &CudaEvent) -> Result<Duration, Error> {
         let milliseconds = self.call(|_| {
@@ -212,9 +217,25 @@ impl Gpu {
         stack::set(self.context, bytes).map_err(|error| self.or_earlier_failure(error))
     }
 
+    pub(crate) fn set_heap_size(&self, bytes: usize) -> Result<(), Error> {
+        let (cuda, limit) = (&self.context.cuda, sys::CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE);
+        let refused = |error: DriverError| {
+            let message = format!(
+                "{} cannot have a heap of {bytes} bytes ({:?}); its size is fixed once a kernel with \
+                 #[heap] has been launched, and must fit the free memory",
+                self.description(),
+                error.0
+            );
+            self.or_earlier_failure(Error::invalid(message).caused_by(error))
+        };
+        cuda.set_limit(limit, bytes).map_err(refused)
+    }
+
     /// `kernel` is the one that was just launched, if any.
     pub(crate) fn synchronize(&self, kernel: Option<&str>) -> Result<(), Error> {
-        self.stream.synchronize().map_err(|error| self.explain(error, kernel))
+        let waited = self.stream.synchronize();
+        console::flush();
+        waited.map_err(|error| self.explain(error, kernel))
     }
 
     /// Calls `access` on the global in each image that has it, and gives the last result.

@@ -1,5 +1,6 @@
 //! Takes a kernel crate from its device pass as far as the build's mode asks.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cukiln_cli::expansions::{Recipe, Runs};
@@ -62,9 +63,15 @@ impl Crate {
         let images = settings.images(&self.manifest, table)?;
         let shards = self.unit.shards(self.record.shards);
         let instances = self.unit.work_dir().join(&POLICY.instances_file);
+        let (mut dependencies, mut versions) = (Vec::new(), BTreeMap::new());
+        for unit in self.dependencies()? {
+            versions.extend(unit.read()?.package_version.map(|it| (unit.bitcode(), it)));
+            dependencies.push(unit.bitcode());
+        }
         let extract = Extract {
             bitcode: &self.unit.bitcode(),
-            dependencies: &self.dependencies()?.iter().map(Unit::bitcode).collect::<Vec<_>>(),
+            dependencies: &dependencies,
+            versions: &versions,
             kernel_crates: &self.record.kernel_crates,
             needs_cc: table.needs_cc,
             instances: &instances,
@@ -78,7 +85,7 @@ impl Crate {
             self.emit(&dir.join(folder), id, extract.outputs(), sources)?;
         }
         let Some(stages) = self.stages(id, self.outputs_dir(), sources) else { return Ok(None) };
-        stages.run(&shards, &images, &files::read_json(instances)?).map(Some)
+        stages.run(&extract, &images).map(Some)
     }
 
     /// One of the package's `bundles`, which have no Rust in them.
@@ -114,7 +121,6 @@ impl Crate {
         for stem in &self.record.dependencies {
             units.extend(self.rustc.units_of(stem)?);
         }
-        units.iter().try_for_each(|unit| unit.read().map(drop))?;
         Ok(units)
     }
 

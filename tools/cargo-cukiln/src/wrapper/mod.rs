@@ -40,7 +40,9 @@ pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
     };
     let compiled = Crate::new(settings, rustc).and_then(|it| it.compile());
     Ok(compiled.unwrap_or_else(|error| {
-        diagnostic::emit("error", &describe(&*error));
+        if !error.is::<diagnostic::Shown>() {
+            diagnostic::error(describe(&*error));
+        }
         ExitCode::FAILURE
     }))
 }
@@ -103,6 +105,7 @@ impl Crate {
         if settings.members.is_empty() && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some() {
             settings.adopt(&manifest)?;
         }
+        record.package_version = (!settings.is_member(&manifest)).then(|| version.clone());
         Ok(Self {
             hash_seed: HashSeed::build(&settings.dir, rustc.bare())?,
             settings,
@@ -145,7 +148,7 @@ impl Crate {
         } else if Table::of_package(&self.manifest).is_ok_and(|table| table.has_sources()) {
             // No error, as cukiln may be an optional dependency.
             let why = "does not depend on cukiln, so its `device-deps` and `bundles` are not built";
-            diagnostic::emit("warning", &format!("{} {why}", self.package));
+            diagnostic::warning(format!("{} {why}", self.package));
         }
         self.unit.write(&mut self.record)?;
         if !host.status()?.success() {

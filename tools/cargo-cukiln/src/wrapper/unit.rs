@@ -35,6 +35,9 @@ pub struct Record {
     pub version: u32,
     /// The stems of all the crates that it links, however indirectly.
     pub dependencies: BTreeSet<String>,
+    /// Its package's version, unless that is a member of the workspace.
+    #[serde(default)]
+    pub package_version: Option<String>,
     /// Whether it is cukiln, or links it.
     pub reaches_cukiln: bool,
     /// The names of the crates that depend on cukiln, among it and those that it links.

@@ -7,9 +7,10 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 use cukiln_compiler::Llvm;
-use cukiln_compiler::extract::{self, Shard};
+use cukiln_compiler::extract::{self, Request, Shard};
 use cukiln_compiler::lower::{self, Inspection, PASSES};
 use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::stage::Complaints;
 use cukiln_io::files;
 
 /// Lifts Rust kernels out of host bitcode and lowers them to PTX.
@@ -22,9 +23,9 @@ pub enum Command {
     Lower(Lower),
 }
 
-/// The arguments of `extract`.
+/// What `extract` reads, and the options that shape its shards.
 #[derive(Args)]
-pub struct Extract {
+pub struct Inputs {
     /// The libLLVM of the rustc that wrote the bitcode.
     #[arg(long)]
     llvm: PathBuf,
@@ -46,9 +47,25 @@ pub struct Extract {
     /// The compute capability, such as 8.0, that each kernel needs unless it declares its own.
     #[arg(long)]
     needs_cc: Option<ComputeCapability>,
-    /// A crate, besides this one and cukiln, whose `a * b + c` may be fused; `*` means all.
+    /// A crate among those that depends on cukiln. It may fuse, and its lines are the user's.
+    #[arg(long = "kernel-crate", value_name = "CRATE")]
+    kernel_crates: Vec<String>,
+    /// The version that messages give for a dependency which is not the user's own.
+    #[arg(long, num_args = 2, value_names = ["BITCODE", "VERSION"])]
+    dep_version: Vec<String>,
+    /// A crate, besides those and cukiln, whose `a * b + c` may be fused; `*` means all.
     #[arg(long, value_name = "CRATE")]
     fuse: Vec<String>,
+}
+
+/// The arguments of `extract`.
+#[derive(Args)]
+pub struct Extract {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Keep the user's own lines, for `cukiln check` to show. Such shards are not for a build.
+    #[arg(long)]
+    traced: bool,
     /// Where to write the ids of the kernels and globals.
     #[arg(long)]
     instances: PathBuf,
@@ -87,6 +104,9 @@ pub struct Lower {
     /// Where to write what the later stages need to know of it.
     #[arg(long)]
     lowered: PathBuf,
+    /// For the build rules: write a refusal here for `cukiln explain`, and succeed with no kernel.
+    #[arg(long, hide = true)]
+    complaints: Option<PathBuf>,
     /// A folder to write the LLVM IR to: `before.ll`, `after.ll` and `final.ll`.
     #[arg(long)]
     dump_ir: Option<PathBuf>,
@@ -120,25 +140,38 @@ fn print_times(times: &[(String, Duration)]) {
     }
 }
 
-impl Extract {
-    fn run(self) -> Result<(), Box<dyn Error>> {
-        let Self { crate_bitcode, dependencies, std, line_info, needs_cc, fuse, .. } = self;
-        let shards = self.shards.len();
-        if self.shard_kernels.len() != shards {
-            return Err("give one --shard-kernels for each --shard".into());
-        }
-        let llvm_digest = self.llvm_digest.map(files::read_text).transpose()?;
-        let request = extract::Request {
+impl Inputs {
+    /// The path of libLLVM, and a request for that many shards.
+    pub fn into_request(self, shards: usize) -> Result<(PathBuf, Request), Box<dyn Error>> {
+        let Self {
+            crate_bitcode, dependencies, std, line_info, needs_cc, kernel_crates, fuse, ..
+        } = self;
+        let pairs = self.dep_version.as_chunks().0.iter();
+        let request = Request {
             crate_bitcode,
             dependencies,
             std,
             line_info,
+            traced: false,
+            versions: pairs.map(|[bitcode, version]| (bitcode.into(), version.clone())).collect(),
+            kernel_crates,
             needs_cc,
             fuse,
             shards,
-            llvm_digest,
+            llvm_digest: self.llvm_digest.map(files::read_text).transpose()?,
         };
-        let extracted = extract::extract(&Llvm::load(&self.llvm)?, &request)?;
+        Ok((self.llvm, request))
+    }
+}
+
+impl Extract {
+    fn run(self) -> Result<(), Box<dyn Error>> {
+        if self.shard_kernels.len() != self.shards.len() {
+            return Err("give one --shard-kernels for each --shard".into());
+        }
+        let (llvm, request) = self.inputs.into_request(self.shards.len())?;
+        let request = Request { traced: self.traced, ..request };
+        let extracted = extract::extract(&Llvm::load(&llvm)?, &request)?;
         for (shard, (bitcode, kernels)) in
             extracted.shards.iter().zip(self.shards.iter().zip(&self.shard_kernels))
         {
@@ -156,9 +189,19 @@ impl Lower {
             dump_after = PASSES.iter().map(|pass| pass.name.to_owned()).collect();
         }
         let inspection = Inspection { dump_ir, dump_after, disabled };
-        let shard = Shard::read(&self.shard, &self.shard_kernels)?;
+        let mut shard = Shard::read(&self.shard, &self.shard_kernels)?;
         let options = lower::Options { arch, fma: !self.no_fma, libdevice, inspection };
-        let output = lower::lower(&Llvm::load(&self.llvm)?, &shard, &options)?;
+        let llvm = Llvm::load(&self.llvm)?;
+        let (output, complaints) = match lower::lower(&llvm, &shard, &options) {
+            Err(refusal @ cukiln_compiler::Error::Refused(_)) if self.complaints.is_some() => {
+                shard.kernels.kernels.clear();
+                (lower::lower(&llvm, &shard, &options)?, Complaints::failed(refusal.to_string()))
+            }
+            result => (result?, Complaints::warned(Vec::new())),
+        };
+        if let Some(path) = self.complaints {
+            files::write_json(path, &complaints)?;
+        }
         if self.time {
             print_times(&output.times);
         }

@@ -7,10 +7,11 @@ use std::process::ExitCode;
 use clap::Parser;
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::Arch;
+use cukiln_formats::stage::Complaints;
 use cukiln_formats::{limits, sidecar};
 use cukiln_io::files;
 use cukiln_io::modules;
-use cukiln_plumbing::report::list;
+use cukiln_plumbing::report::{describe, list};
 
 /// Links device code to a cubin or PTX, and fails unless every expected kernel is in it.
 #[derive(Parser)]
@@ -64,6 +65,9 @@ struct Arguments {
     /// Where to write what `cukiln-pack` needs to know of the image
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// For the build rules: write warnings, or a rejection, here for `cukiln explain`, and succeed
+    #[arg(long, hide = true)]
+    complaints: Option<PathBuf>,
     /// .ptx, .ll, .ltoir, .cubin, .fatbin or .cu files, each with its sidecars beside it
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -105,8 +109,21 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
              help: NVIDIA's libraries may do so on IR with a very long chain of types or metadata"
         )
     };
-    let finalized = cukiln_worker::explain_signals(crashed, || finalize(&toolkit, None, &link))?;
-    finalized.warnings.iter().for_each(|warning| cukiln_worker::warn(warning));
+    let result = cukiln_worker::explain_signals(crashed, || finalize(&toolkit, None, &link));
+    let finalized = match (result, arguments.complaints) {
+        (Ok(finalized), Some(path)) => {
+            files::write_json(path, &Complaints::warned(finalized.warnings.clone()))?;
+            finalized
+        }
+        (Err(error), Some(path)) if error.is_rejection() => {
+            let mut outputs = arguments.record.iter().chain([&arguments.output]);
+            outputs.try_for_each(|output| files::write_atomic(output, b""))?;
+            return Ok(files::write_json(path, &Complaints::failed(describe(&error)))?);
+        }
+        (result, _) => {
+            result.inspect(|it| it.warnings.iter().for_each(|it| cukiln_worker::warn(it)))?
+        }
+    };
     files::write_atomic(arguments.output, &finalized.bytes)?;
     if let Some(path) = arguments.record {
         files::write_json(path, &link.record(finalized.image))?;

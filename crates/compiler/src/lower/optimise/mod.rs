@@ -6,5 +6,6 @@ pub(super) mod maths;
 pub(super) mod meetings;
 pub(super) mod merge_checks;
 pub(super) mod o3;
+pub(super) mod probe_caches;
 pub(super) mod simplify;
 pub(super) mod widen_copies;

@@ -6,7 +6,7 @@
 use crate::error::Error;
 use crate::lower::code::Code;
 
-const PIPELINE: &str = "always-inline,cgscc(inline,function(sroa,early-cse,jump-threading,simplifycfg,\
+pub(super) const PIPELINE: &str = "always-inline,cgscc(inline,function(sroa,early-cse,jump-threading,simplifycfg,\
     instcombine<no-verify-fixpoint>,jump-threading,simplifycfg)),globaldce";
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {

@@ -9,7 +9,7 @@ use crate::shard::Shard;
 
 pub(in crate::lower) fn read<'c>(shard: &Shard, context: &'c Context) -> Result<Module<'c>, Error> {
     let module = Module::parse(context, "the shard", &shard.bitcode).map_err(Error::blame_input)?;
-    if !shard.kernels.line_info {
+    if !shard.kernels.line_info && shard.kernels.places.is_none() {
         return Ok(module);
     }
     let text = module

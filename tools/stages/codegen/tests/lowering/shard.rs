@@ -28,6 +28,7 @@ pub fn lowering_with(dir: &Path, name: &str, body: &str, globals: &str) -> Vec<S
         line_info: false,
         llvm_digest: String::new(),
         kernels: vec![kernel],
+        places: None,
     };
     files::write_json(path("json"), &list).unwrap();
     let ir = format!("{globals}\ndefine void @cukiln.body.entry(ptr %p) {{\n{body}\nret void\n}}");
