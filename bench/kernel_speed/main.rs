@@ -5,10 +5,10 @@ mod cublas;
 #[allow(clippy::module_inception)]
 mod kernels;
 mod launch_cost;
+mod nvcc;
 mod timing;
 
 use std::array::from_fn;
-use std::process::Command;
 use std::sync::Arc;
 
 use cukiln::cudarc::driver::{CudaContext, CudaStream};
@@ -271,16 +271,7 @@ fn main() -> Result {
     let device = Device::from_stream(stream.clone())?;
 
     let folder = tempfile::tempdir()?;
-    let [source, cubin] = ["kernels.cu", "kernels.cubin"].map(|name| folder.path().join(name));
-    std::fs::write(&source, include_str!("kernels.cu"))?;
-    let built = Command::new("nvcc")
-        .args(["-O3", "-arch=native", "-cubin", "-o"])
-        .arg(&cubin)
-        .arg(source)
-        .status();
-    if !built.map_err(|error| format!("cannot run nvcc: {error}"))?.success() {
-        return Err("nvcc failed".into());
-    }
+    let cubin = nvcc::build(folder.path(), include_str!("kernels.cu"))?;
 
     let (from, mut to) = (stream.alloc_zeros::<f32>(LEN)?, stream.alloc_zeros::<f32>(LEN)?);
     let [copy] = timing::medians(&stream, |_| Ok(stream.memcpy_dtod(&from, &mut to)?))?;
