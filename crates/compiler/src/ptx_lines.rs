@@ -6,7 +6,8 @@ use cukiln_formats::stage::Place;
 pub fn place_in_ptx(ptx: &str, line: usize) -> Option<Place> {
     let before: Vec<_> = ptx.lines().take(line).collect();
     // A function that has no lines must not take the last of the one above it.
-    let mut own = before.into_iter().rev().take_while(|it| !it.contains("// -- Begin function"));
+    let is_heading = |line: &str| line.split(' ').take(2).any(|it| it == ".entry" || it == ".func");
+    let mut own = before.into_iter().rev().take_while(|it| !is_heading(it));
     let (file, line, column) = own.find_map(|text| {
         let mut numbers =
             directive(text, ".loc")?.split([' ', ',']).map(|it| it.parse::<u32>().ok());
@@ -45,7 +46,7 @@ mod tests {
 
     #[test]
     fn a_line_has_the_last_place_of_its_own_function() {
-        let ptx = "// -- Begin function a\n\t.loc\t2 7 9\n\t.loc\t2 0 0\nbad;\n// -- Begin function b\nbad;\n\
+        let ptx = ".visible .entry a\n\t.loc\t2 7 9\n\t.loc\t2 0 0\nbad;\n.func b\nbad;\n\
                    \t.file\t1 \"x.rs\"\n\t.file\t2 \"a \\\"\\303\\251.rs\"\n";
         let expected = Place { file: "a \"é.rs".to_owned(), line: 7, column: 9 };
         assert_eq!([4, 6].map(|line| place_in_ptx(ptx, line)), [Some(expected), None]);

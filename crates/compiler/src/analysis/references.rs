@@ -55,7 +55,11 @@ impl<'m> References<'m> {
 
     /// `root`, and all that it reaches.
     pub(crate) fn reach(&self, root: Global<'m>) -> Reach<Global<'m>> {
-        Reach::search([root], |it| self.targets(it))
+        self.reach_all([root])
+    }
+
+    pub(crate) fn reach_all(&self, roots: impl IntoIterator<Item = Global<'m>>) -> Reach<Global<'m>> {
+        Reach::search(roots, |it| self.targets(it))
     }
 }
 

@@ -294,6 +294,7 @@ functions! {
     fn LLVMRemoveCallSiteEnumAttribute(LLVMValueRef, LLVMAttributeIndex, c_uint);
     fn LLVMGetEnumAttributeAtIndex(LLVMValueRef, LLVMAttributeIndex, c_uint) -> LLVMAttributeRef;
     fn LLVMGetCallSiteEnumAttribute(LLVMValueRef, LLVMAttributeIndex, c_uint) -> LLVMAttributeRef;
+    fn LLVMGetCallSiteStringAttribute(LLVMValueRef, LLVMAttributeIndex, *const c_char, c_uint) -> LLVMAttributeRef;
     fn LLVMGetTypeAttributeValue(LLVMAttributeRef) -> LLVMTypeRef;
     fn LLVMSetTailCall(LLVMValueRef, LLVMBool);
     fn LLVMGetEnumAttributeValue(LLVMAttributeRef) -> u64;

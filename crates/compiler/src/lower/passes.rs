@@ -59,6 +59,7 @@ pub static PASSES: &[Pass] = passes! {
         prune [entries, panic_messages];
         probes [prune];
         refusal_markers [probes];
+        formatting [prune];
         unroll_hints [prune];
         static_addresses [prune];
         foreign_calls [refusal_markers];
@@ -84,8 +85,9 @@ pub static PASSES: &[Pass] = passes! {
     }
     guard {
         leftover_markers [refusals];
-        mailboxes [leftover_markers];
-        stack [leftover_markers];
+        format_calls [formatting, leftover_markers];
+        mailboxes [format_calls];
+        stack [format_calls];
         loading [mailboxes, stack];
     }
     tune {

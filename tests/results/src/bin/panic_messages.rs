@@ -80,7 +80,8 @@ fn main() -> Result<(), cukiln::Error> {
     let input = device.upload(&[7, 8])?;
     let error =
         kernels::load(&device)?.fail(LaunchConfig::linear(2, 32), case, &input).unwrap_err();
-    let message = error.to_string();
+    let whole = error.to_string();
+    let message = whole.split("\nreplay it").next().unwrap();
     let expected = match (device.is_gpu(), arguments[0] == "--line-info") {
         (false, _) => {
             vec!["block [1, 0, 0]: thread [5, 0, 0] panicked: ", CASES[case][CASES[case].len() - 1]]

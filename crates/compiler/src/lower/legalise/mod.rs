@@ -5,6 +5,7 @@ pub(super) mod byval;
 pub(super) mod contraction;
 pub(super) mod entries;
 pub(super) mod foreign_calls;
+pub(super) mod formatting;
 pub(super) mod fusion_twins;
 pub(super) mod intrinsics;
 pub(super) mod panic_messages;
