@@ -229,6 +229,8 @@ functions! {
     fn LLVMGetReturnType(LLVMTypeRef) -> LLVMTypeRef;
     fn LLVMGetTypeKind(LLVMTypeRef) -> LLVMTypeKind;
     fn LLVMTypeIsSized(LLVMTypeRef) -> LLVMBool;
+    fn LLVMGetElementType(LLVMTypeRef) -> LLVMTypeRef;
+    fn LLVMGetVectorSize(LLVMTypeRef) -> c_uint;
     fn LLVMGetIntTypeWidth(LLVMTypeRef) -> c_uint;
     fn LLVMGetPointerAddressSpace(LLVMTypeRef) -> c_uint;
     fn LLVMPrintTypeToString(LLVMTypeRef) -> *mut c_char;

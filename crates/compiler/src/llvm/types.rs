@@ -69,6 +69,15 @@ impl<'c> Type<'c> {
         self.kind() == api::LLVMVectorTypeKind
     }
 
+    /// How many lanes it has, and of what type. Anything but a vector is one lane.
+    pub(crate) fn lanes(self) -> (u32, Self) {
+        if !self.is_vector() {
+            return (1, self);
+        }
+        let lane = Self::new(llvm!(LLVMGetElementType(self.raw)), self.context);
+        (llvm!(LLVMGetVectorSize(self.raw)), lane)
+    }
+
     pub(crate) fn is_void(self) -> bool {
         self.kind() == api::LLVMVoidTypeKind
     }

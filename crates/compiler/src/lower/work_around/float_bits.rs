@@ -6,7 +6,7 @@
 //! `neg` or `abs` of logic on the sign bit.
 
 use crate::error::Error;
-use crate::llvm::{Builder, Opcode};
+use crate::llvm::{Builder, Instruction, Opcode};
 use crate::lower::code::Code;
 use crate::lower::rewriter::opaque;
 
@@ -15,6 +15,11 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     for instruction in rewriter.instructions() {
         if instruction.is(Opcode::BitCast) && instruction.ty().bits().is_some() {
             rewriter.hide(instruction);
+        }
+        if let Some(body) = reinterprets_lanes(instruction) {
+            let value = instruction.operand(0);
+            let moved = rewriter.insert(Builder::before(instruction), value.ty(), &[value], &body);
+            instruction.set_operand(0, moved.value());
         }
         // The back end stores a misaligned float in pieces.
         let Some(store) = instruction.as_access().filter(|it| it.is(Opcode::Store)) else {
@@ -30,4 +35,30 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// The same for vectors, as in SSE code: a snippet that moves each float of the first operand, if the
+/// instruction casts that to a vector, or stores it as a misaligned one.
+fn reinterprets_lanes(instruction: Instruction<'_>) -> Option<String> {
+    let ty = instruction.operands().next()?.ty();
+    let (count, lane) = ty.lanes();
+    let bits = lane.float_bits().filter(|bits| *bits >= 32)?;
+    let is_needed = match instruction.opcode() {
+        Opcode::BitCast => instruction.ty().is_vector(),
+        Opcode::Store => ty.is_vector() && 8 * instruction.as_access()?.alignment() < bits,
+        _ => false,
+    };
+    if !is_needed {
+        return None;
+    }
+    let words = format!("<{count} x i{bits}>");
+    let mut body = format!("%all0 = bitcast {ty} %a to {words}\n");
+    for (at, next) in (0..count).zip(1..) {
+        body += &format!(
+            "%lane{at} = extractelement {words} %all0, i32 {at}
+             {}%all{next} = insertelement {words} %all{at}, i{bits} %moved{at}, i32 {at}\n",
+            opaque(&format!("%moved{at}"), bits, &format!("%lane{at}"))
+        );
+    }
+    Some(format!("{body}%r = bitcast {words} %all{count} to {ty}"))
 }
