@@ -53,6 +53,8 @@ FAULTS = [
         "intrinsic.definition()",
         'intrinsic.definition().replace("sreg.ctaid.x", "sreg.ctaid.y")',
     ),
+    instead("lower/legalise/x86_intrinsics/floats.rs", '"fcmp ogt"', '"fcmp ugt"', "x86"),
+    instead("lower/legalise/x86_assembly/registers.rs", "*bits != 32", "true", "x86"),
     Fault(
         "lower/legalise/panic_reporter.rs",
         "link_text(&text)",

@@ -1,5 +1,6 @@
 //! Arithmetic that is right only if each product is rounded, in a crate that knows nothing of cukiln.
 
+use std::arch::x86_64::{__m128, _mm_add_ps, _mm_mul_ps};
 use std::ops::{Add, Mul, Sub};
 
 /// The rounding error of `a * b`, by Dekker's method. The caller's crate instantiates it.
@@ -50,4 +51,11 @@ impl Affine for f32 {
 #[unsafe(no_mangle)]
 pub extern "C" fn exact_affine(a: f32, b: f32, c: f32) -> f32 {
     a * b + c
+}
+
+/// `a * b + c` in each lane, through SSE.
+#[inline]
+pub fn multiply_add_lanes(a: __m128, b: __m128, c: __m128) -> __m128 {
+    // SAFETY: every x86-64 has SSE.
+    unsafe { _mm_add_ps(_mm_mul_ps(a, b), c) }
 }

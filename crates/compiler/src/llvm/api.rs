@@ -54,6 +54,7 @@ macro_rules! enums {
 }
 
 enums! {
+    LLVMInlineAsmDialect { LLVMInlineAsmDialectIntel = 1, }
     // These two are numbered differently from version to version; see `numbering`.
     LLVMValueKind {}
     LLVMOpcode {}
@@ -325,6 +326,9 @@ functions! {
     fn LLVMGetCalledFunctionType(LLVMValueRef) -> LLVMTypeRef;
     fn LLVMGetNumArgOperands(LLVMValueRef) -> c_uint;
     fn LLVMGetInlineAsmAsmString(LLVMValueRef, *mut usize) -> *const c_char;
+    fn LLVMGetInlineAsmConstraintString(LLVMValueRef, *mut usize) -> *const c_char;
+    fn LLVMGetInlineAsmDialect(LLVMValueRef) -> LLVMInlineAsmDialect;
+    fn LLVMGetInlineAsmHasSideEffects(LLVMValueRef) -> LLVMBool;
     fn LLVMCanValueUseFastMathFlags(LLVMValueRef) -> LLVMBool;
     fn LLVMGetFastMathFlags(LLVMValueRef) -> LLVMFastMathFlags;
     fn LLVMSetFastMathFlags(LLVMValueRef, LLVMFastMathFlags);

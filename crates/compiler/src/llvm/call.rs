@@ -1,6 +1,8 @@
 //! Calls.
 
-use super::api::{LLVMAttributeFunctionIndex, LLVMAttributeRef, LLVMCCallConv, llvm};
+use super::api::{
+    LLVMAttributeFunctionIndex, LLVMAttributeRef, LLVMCCallConv, LLVMInlineAsmDialectIntel, llvm,
+};
 use super::c_data::{copy_text, present};
 use super::enums::Kind;
 use super::function::{flag_attribute, known_attribute};
@@ -14,6 +16,14 @@ pub(crate) enum Callee<'m> {
     Pointer,
 }
 
+/// All that a call of inline assembly says.
+pub(crate) struct Assembly {
+    pub(crate) template: String,
+    pub(crate) constraints: String,
+    pub(crate) is_intel_syntax: bool,
+    pub(crate) has_side_effects: bool,
+}
+
 impl<'m> Call<'m> {
     fn called_value(self) -> Value<'m> {
         self.sibling(llvm!(LLVMGetCalledValue(self.raw)))
@@ -25,6 +35,17 @@ impl<'m> Call<'m> {
             return Callee::Asm(copy_text(|len| llvm!(LLVMGetInlineAsmAsmString(value.raw, len))));
         }
         value.as_function().map_or(Callee::Pointer, Callee::Function)
+    }
+
+    pub(crate) fn assembly(self) -> Option<Assembly> {
+        let Callee::Asm(template) = self.callee() else { return None };
+        let raw = self.called_value().raw;
+        Some(Assembly {
+            template,
+            constraints: copy_text(|len| llvm!(LLVMGetInlineAsmConstraintString(raw, len))),
+            is_intel_syntax: llvm!(LLVMGetInlineAsmDialect(raw)) == LLVMInlineAsmDialectIntel,
+            has_side_effects: llvm!(LLVMGetInlineAsmHasSideEffects(raw)) != 0,
+        })
     }
 
     /// `None` unless the call is direct.

@@ -29,7 +29,7 @@ mod types;
 mod value;
 
 pub(crate) use self::builder::Builder;
-pub(crate) use self::call::Callee;
+pub(crate) use self::call::{Assembly, Callee};
 pub(crate) use self::context::panic_message;
 pub(crate) use self::debug_info::{DebugType, DebugTypeKind, SourcePlace};
 pub(crate) use self::enums::{Kind, Linkage, Opcode, Ordering, Predicate};

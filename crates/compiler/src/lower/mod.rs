@@ -3,6 +3,7 @@
 //! `passes` lists every pass in order. Each phase has a folder, with a file for each of its passes.
 //! The other files here are what the passes share.
 
+mod body;
 mod check;
 mod code;
 mod emit;

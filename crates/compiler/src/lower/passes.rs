@@ -57,12 +57,14 @@ pub static PASSES: &[Pass] = passes! {
         entries [byval];
         panic_reporter [retarget];
         prune [entries, panic_reporter];
-        refusal_markers [prune];
+        x86_intrinsics [prune];
+        x86_assembly [prune];
+        refusal_markers [x86_intrinsics, x86_assembly];
         unroll_hints [prune];
         static_addresses [prune];
         foreign_calls [refusal_markers];
         intrinsics [refusal_markers];
-        atomic_orderings [fusion_twins];
+        atomic_orderings [fusion_twins, x86_intrinsics];
         contraction [fusion_twins];
     }
     optimise {

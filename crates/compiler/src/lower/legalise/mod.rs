@@ -13,3 +13,5 @@ pub(super) mod refusal_markers;
 pub(super) mod retarget;
 pub(super) mod static_addresses;
 pub(super) mod unroll_hints;
+pub(super) mod x86_assembly;
+pub(super) mod x86_intrinsics;

@@ -6,12 +6,12 @@ use std::collections::{HashMap, HashSet};
 use cukiln_catalog::{self as catalog, LIBRARY_PATH};
 use cukiln_formats::arch::Arch;
 
-use super::intrinsics::is_black_box;
+use super::x86_assembly::is_x86_assembly;
 use crate::analysis::references::{Reach, References, collect_globals, held_by};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::host_service::{HostService, host_service};
-use crate::llvm::{Builder, Callee, Global, Instruction, Module, Opcode};
+use crate::llvm::{Builder, Global, Instruction, Module, Opcode};
 use crate::lower::code::Code;
 use crate::lower::foreign::{Request, requests};
 use crate::lower::refusal::{Cause, Suspect};
@@ -65,7 +65,7 @@ fn places<'m>(module: &'m Module<'m>, arch: Arch) -> Result<Vec<Place<'m>>, Erro
     let mut places = Vec::new();
     for instruction in module.instructions() {
         let call = instruction.as_call();
-        if call.is_some_and(|call| matches!(call.callee(), Callee::Asm(_)) && !is_black_box(call)) {
+        if call.is_some_and(is_x86_assembly) {
             places.push(Place { instruction, cause: Cause::Assembly, target: None });
         }
         let used = if causes.is_empty() { Vec::new() } else { declarations_used_by(instruction) };
