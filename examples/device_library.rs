@@ -378,6 +378,18 @@ fn approximate_maths(device: &Device) -> Result<(), Error> {
     Ok(())
 }
 
+/// libdevice's functions on a GPU, and the host's on the CPU executor.
+fn special_functions(device: &Device) {
+    let round_trips = |lane| {
+        let p = f64::from(lane + 1) / 33.0;
+        let gamma = float::lgamma_f32(5.0).exp();
+        [float::normcdf_f64(float::normcdfinv_f64(p)) / p, f64::from(gamma) / 24.0]
+            .map(|ratio| (ratio - 1.0).abs() < 1e-5)
+    };
+    per_lane(device, round_trips, |_| [true; 2]);
+    per_lane(device, |lane| float::frexp_f32((1u64 << lane) as f32), |lane| (0.5, lane as i32 + 1));
+}
+
 fn halves(device: &Device) {
     macro_rules! check_packed {
         ($half:ident, $module:ident: $($binary:ident),*; $fma:ident) => {
@@ -523,6 +535,7 @@ pub fn main() -> Result<(), Error> {
     exact_maths(&device)?;
     wide_casts(&device);
     approximate_maths(&device)?;
+    special_functions(&device);
     halves(&device);
     matrices(&device);
     escapes(&device);

@@ -30,6 +30,9 @@
 //! Built with cukiln's Bazel rules, Nix library or `cargo cukiln`, the program holds its kernels as
 //! machine code for each GPU that you name. Built with plain Cargo, it runs them on the CPU.
 
+// The macros name this crate, and the library uses them too.
+extern crate self as cukiln;
+
 mod allocation;
 mod argument;
 mod backend;

@@ -1,6 +1,18 @@
-//! The GPU's fast approximations. The CPU executor computes the exact function instead.
+//! Maths that Rust's standard library lacks.
 //!
-//! The `_ftz` forms treat subnormal inputs and results as zero, and are one instruction.
+//! The `_approx` functions are the GPU's fast approximations, for which the CPU executor computes the
+//! exact function. Their `_ftz` forms treat subnormal inputs and results as zero, and are one instruction.
+//!
+//! The others are libdevice's on a GPU. Elsewhere they are the host's C library's, or are within a few
+//! units in the last place where that has none.
+
+mod host;
+mod libm;
+mod special;
+#[cfg(test)]
+mod tests;
+
+pub use special::*;
 
 fn flush(x: f32) -> f32 {
     if x.is_subnormal() { 0f32.copysign(x) } else { x }
