@@ -2,6 +2,7 @@
 
 use std::arch::asm;
 use std::arch::x86_64::*;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use cukiln::prelude::*;
 
@@ -48,6 +49,12 @@ pub mod kernels {
     }
 
     #[kernel]
+    pub fn jump(out: &[AtomicU32]) {
+        // SAFETY: it never runs.
+        unsafe { asm!("jmp {}", label { out[0].store(1, Ordering::Relaxed) }) };
+    }
+
+    #[kernel]
     pub fn memory_operand(out: *mut u64) {
         // SAFETY: it never runs.
         unsafe { asm!("add {}, [{}]", inout(reg) *out, in(reg) out) };
@@ -55,7 +62,7 @@ pub mod kernels {
 }
 
 // FAIL: --arch sm_90
-// COUNT: 5 uses x86 assembly
+// COUNT: 6 uses x86 assembly
 // KERNEL: rounding_mode
 // HAS: llvm.x86.sse.ldmxcsr
 // KERNEL: later_extension

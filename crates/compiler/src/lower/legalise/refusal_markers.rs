@@ -64,8 +64,7 @@ fn places<'m>(module: &'m Module<'m>, arch: Arch) -> Result<Vec<Place<'m>>, Erro
         declared.filter_map(|global| Some((global, cause_of(global, arch)?))).collect();
     let mut places = Vec::new();
     for instruction in module.instructions() {
-        let call = instruction.as_call();
-        if call.is_some_and(is_x86_assembly) {
+        if is_x86_assembly(instruction) {
             places.push(Place { instruction, cause: Cause::Assembly, target: None });
         }
         let used = if causes.is_empty() { Vec::new() } else { declarations_used_by(instruction) };

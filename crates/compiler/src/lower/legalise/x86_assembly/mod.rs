@@ -9,7 +9,7 @@ mod registers;
 mod template;
 
 use crate::error::Error;
-use crate::llvm::{Assembly, Call, Callee};
+use crate::llvm::{Assembly, Call, Instruction, Kind};
 use crate::lower::body::{Body, Term, replace_calls};
 use crate::lower::code::Code;
 use instructions::Processor;
@@ -17,9 +17,11 @@ use registers::Registers;
 
 const PREFIX: &str = "cukiln.x86_assembly";
 
-/// Whether a call is the host's assembly, and not the PTX that this pass writes for a barrier.
-pub(super) fn is_x86_assembly(call: Call<'_>) -> bool {
-    matches!(call.callee(), Callee::Asm(_)) && !call.function().name().starts_with(PREFIX)
+/// Whether it runs the host's assembly, and not the PTX that this pass writes for a barrier.
+pub(super) fn is_x86_assembly(instruction: Instruction<'_>) -> bool {
+    // Assembly with a `label` operand is no call, but a branch.
+    instruction.operands().any(|it| it.kind() == Kind::InlineAsm)
+        && !instruction.function().name().starts_with(PREFIX)
 }
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
