@@ -180,7 +180,9 @@ mod tests {
 
     #[test]
     fn only_a_long_path_loses_its_generic_arguments() {
-        let path = |ty: &str| abbreviated(&format!("<a::Map<{ty}, fn() -> u8> as b::B>::f::<u8>::{{closure}}"));
+        let path = |ty: &str| {
+            abbreviated(&format!("<a::Map<{ty}, fn() -> u8> as b::B>::f::<u8>::{{closure}}"))
+        };
         assert_eq!(path("T"), "<a::Map<T, fn() -> u8> as b::B>::f::<u8>::{closure}");
         assert_eq!(path(&"<T as U>::V".repeat(9)), "<a::Map as b::B>::f::{closure}");
     }

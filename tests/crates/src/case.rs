@@ -67,11 +67,6 @@ macro_rules! case {
 #[macro_export]
 macro_rules! heap_case {
     ($($arguments:tt)*) => {
-        $crate::case! {
-            [
-                // HEAP: #[heap]
-            ]
-            $($arguments)*
-        }
+        $crate::case!([#[heap]] $($arguments)*);
     };
 }

@@ -51,7 +51,7 @@ pub fn run(cases: &[Case]) -> Result {
 
     let device = Device::from_env()?;
     // A DEFLATE compressor takes about 300 KiB in each thread.
-    // HEAP: device.set_heap_size(256 << 20)?;
+    device.set_heap_size(256 << 20)?;
     let (mut passed, mut failed) = (0, 0);
     for case in cases {
         if !names.is_empty() && !names.iter().any(|name| name == case.name()) {

@@ -58,7 +58,10 @@ impl<'m> References<'m> {
         self.reach_all([root])
     }
 
-    pub(crate) fn reach_all(&self, roots: impl IntoIterator<Item = Global<'m>>) -> Reach<Global<'m>> {
+    pub(crate) fn reach_all(
+        &self,
+        roots: impl IntoIterator<Item = Global<'m>>,
+    ) -> Reach<Global<'m>> {
         Reach::search(roots, |it| self.targets(it))
     }
 }

@@ -54,6 +54,7 @@ macro_rules! enums {
 }
 
 enums! {
+    LLVMInlineAsmDialect { LLVMInlineAsmDialectIntel = 1, }
     // These two are numbered differently from version to version; see `numbering`.
     LLVMValueKind {}
     LLVMOpcode {}
@@ -229,6 +230,8 @@ functions! {
     fn LLVMGetReturnType(LLVMTypeRef) -> LLVMTypeRef;
     fn LLVMGetTypeKind(LLVMTypeRef) -> LLVMTypeKind;
     fn LLVMTypeIsSized(LLVMTypeRef) -> LLVMBool;
+    fn LLVMGetElementType(LLVMTypeRef) -> LLVMTypeRef;
+    fn LLVMGetVectorSize(LLVMTypeRef) -> c_uint;
     fn LLVMGetIntTypeWidth(LLVMTypeRef) -> c_uint;
     fn LLVMGetPointerAddressSpace(LLVMTypeRef) -> c_uint;
     fn LLVMPrintTypeToString(LLVMTypeRef) -> *mut c_char;
@@ -324,6 +327,9 @@ functions! {
     fn LLVMGetCalledFunctionType(LLVMValueRef) -> LLVMTypeRef;
     fn LLVMGetNumArgOperands(LLVMValueRef) -> c_uint;
     fn LLVMGetInlineAsmAsmString(LLVMValueRef, *mut usize) -> *const c_char;
+    fn LLVMGetInlineAsmConstraintString(LLVMValueRef, *mut usize) -> *const c_char;
+    fn LLVMGetInlineAsmDialect(LLVMValueRef) -> LLVMInlineAsmDialect;
+    fn LLVMGetInlineAsmHasSideEffects(LLVMValueRef) -> LLVMBool;
     fn LLVMCanValueUseFastMathFlags(LLVMValueRef) -> LLVMBool;
     fn LLVMGetFastMathFlags(LLVMValueRef) -> LLVMFastMathFlags;
     fn LLVMSetFastMathFlags(LLVMValueRef, LLVMFastMathFlags);

@@ -1,6 +1,8 @@
 //! Calls.
 
-use super::api::{LLVMAttributeFunctionIndex, LLVMAttributeRef, LLVMCCallConv, llvm};
+use super::api::{
+    LLVMAttributeFunctionIndex, LLVMAttributeRef, LLVMCCallConv, LLVMInlineAsmDialectIntel, llvm,
+};
 use super::c_data::{copy_text, present};
 use super::enums::Kind;
 use super::function::{flag_attribute, known_attribute};
@@ -14,6 +16,14 @@ pub(crate) enum Callee<'m> {
     Pointer,
 }
 
+/// All that a call of inline assembly says.
+pub(crate) struct Assembly {
+    pub(crate) template: String,
+    pub(crate) constraints: String,
+    pub(crate) is_intel_syntax: bool,
+    pub(crate) has_side_effects: bool,
+}
+
 impl<'m> Call<'m> {
     fn called_value(self) -> Value<'m> {
         self.sibling(llvm!(LLVMGetCalledValue(self.raw)))
@@ -25,6 +35,17 @@ impl<'m> Call<'m> {
             return Callee::Asm(copy_text(|len| llvm!(LLVMGetInlineAsmAsmString(value.raw, len))));
         }
         value.as_function().map_or(Callee::Pointer, Callee::Function)
+    }
+
+    pub(crate) fn assembly(self) -> Option<Assembly> {
+        let Callee::Asm(template) = self.callee() else { return None };
+        let raw = self.called_value().raw;
+        Some(Assembly {
+            template,
+            constraints: copy_text(|len| llvm!(LLVMGetInlineAsmConstraintString(raw, len))),
+            is_intel_syntax: llvm!(LLVMGetInlineAsmDialect(raw)) == LLVMInlineAsmDialectIntel,
+            has_side_effects: llvm!(LLVMGetInlineAsmHasSideEffects(raw)) != 0,
+        })
     }
 
     /// `None` unless the call is direct.
@@ -57,14 +78,16 @@ impl<'m> Call<'m> {
 
     /// Adds a string attribute with no value, which stays on the call when that is inlined or moved.
     pub(crate) fn label(self, name: &str) {
-        let (context, start, len) = (self.module.context.raw, name.as_ptr().cast(), name.len() as u32);
+        let (context, start, len) =
+            (self.module.context.raw, name.as_ptr().cast(), name.len() as u32);
         let attribute = llvm!(LLVMCreateStringAttribute(context, start, len, start, 0));
         llvm!(LLVMAddCallSiteAttribute(self.raw, LLVMAttributeFunctionIndex, attribute));
     }
 
     pub(crate) fn has_label(self, name: &str) -> bool {
         let (start, len) = (name.as_ptr().cast(), name.len() as u32);
-        !llvm!(LLVMGetCallSiteStringAttribute(self.raw, LLVMAttributeFunctionIndex, start, len)).is_null()
+        !llvm!(LLVMGetCallSiteStringAttribute(self.raw, LLVMAttributeFunctionIndex, start, len))
+            .is_null()
     }
 
     /// The attributes of the result have the index 0, and those of the arguments follow.

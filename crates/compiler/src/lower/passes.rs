@@ -58,13 +58,15 @@ pub static PASSES: &[Pass] = passes! {
         panic_messages [];
         prune [entries, panic_messages];
         probes [prune];
-        refusal_markers [probes];
+        x86_intrinsics [probes];
+        x86_assembly [probes];
+        refusal_markers [x86_intrinsics, x86_assembly];
         formatting [prune];
         unroll_hints [prune];
         static_addresses [prune];
         foreign_calls [refusal_markers];
         intrinsics [refusal_markers];
-        atomic_orderings [fusion_twins];
+        atomic_orderings [fusion_twins, x86_intrinsics];
         contraction [fusion_twins];
     }
     optimise {

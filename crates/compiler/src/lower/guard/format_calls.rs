@@ -22,7 +22,10 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     for (kernel, entry) in code.entries() {
         let (calls, targets) = calls_and_targets(&[entry], &references);
         if !calls.is_empty() {
-            groups.entry(Vec::from_iter(targets.iter().map(|it| it.name()))).or_default().push(&*kernel.entry);
+            groups
+                .entry(Vec::from_iter(targets.iter().map(|it| it.name())))
+                .or_default()
+                .push(&*kernel.entry);
         }
     }
     let groups: Vec<_> = groups.into_values().collect();
@@ -40,7 +43,8 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         let (calls, targets) = calls_and_targets(&entries, &references);
         calls.into_iter().for_each(|call| text.replace(call, &targets, number));
     }
-    code.module.link_text(&text.definitions.into_values().chain(text.declarations).collect::<String>())?;
+    code.module
+        .link_text(&text.definitions.into_values().chain(text.declarations).collect::<String>())?;
     code.internalise();
     code.export_variables();
     code.module.run("globaldce", None)
@@ -57,16 +61,24 @@ fn calls_and_targets<'m>(
 ) -> (Vec<Call<'m>>, Vec<Function<'m>>) {
     let reach = references.reach_all(entries.iter().map(|entry| entry.global()));
     let mut functions: Vec<_> = reach.order.iter().filter_map(|it| it.as_function()).collect();
-    let calls: Vec<_> = functions.iter().flat_map(|it| it.calls()).filter(|it| is_format_call(*it)).collect();
+    let calls: Vec<_> =
+        functions.iter().flat_map(|it| it.calls()).filter(|it| is_format_call(*it)).collect();
     functions.retain(|it| {
-        !it.is_declaration() && it.is_address_taken() && calls.iter().any(|call| call.called_type() == it.function_type())
+        !it.is_declaration()
+            && it.is_address_taken()
+            && calls.iter().any(|call| call.called_type() == it.function_type())
     });
     functions.sort_by_key(|function| function.name());
     (calls, functions)
 }
 
 /// Gives these kernels their own copy of all that they reach in `whole`, but for exported variables.
-fn copy(module: &mut Module<'_>, whole: &[u8], entries: &[&str], number: usize) -> Result<(), Error> {
+fn copy(
+    module: &mut Module<'_>,
+    whole: &[u8],
+    entries: &[&str],
+    number: usize,
+) -> Result<(), Error> {
     let context = module.context();
     module.replace_globals(|module| {
         let pairs = entries.iter().filter_map(|name| {
@@ -104,8 +116,14 @@ impl Dispatchers {
         call.replace_with(Builder::before(call.instruction()).call(dispatcher, &operands).value());
     }
 
-    fn define<'m>(&mut self, name: &str, types: &[String], targets: impl Iterator<Item = Function<'m>>) -> String {
-        let arguments: Vec<_> = types.iter().zip(0..).map(|(ty, index)| format!("{ty} %a{index}")).collect();
+    fn define<'m>(
+        &mut self,
+        name: &str,
+        types: &[String],
+        targets: impl Iterator<Item = Function<'m>>,
+    ) -> String {
+        let arguments: Vec<_> =
+            types.iter().zip(0..).map(|(ty, index)| format!("{ty} %a{index}")).collect();
         let (arguments, mut body) = (arguments.join(", "), String::new());
         for (index, target) in targets.enumerate() {
             // A link cannot see an internal function.
@@ -124,6 +142,8 @@ impl Dispatchers {
             .expect("a String takes any text");
         }
         let name = quoted(name);
-        format!("define i1 @{name}({arguments}, ptr %target) convergent {{\n{body}call void @llvm.trap()\nunreachable\n}}\n")
+        format!(
+            "define i1 @{name}({arguments}, ptr %target) convergent {{\n{body}call void @llvm.trap()\nunreachable\n}}\n"
+        )
     }
 }
