@@ -13,6 +13,8 @@ pub(crate) const BODY_PREFIX: &str = "cukiln.body.";
 pub(crate) const RUNTIME: &str = "cukiln::library::runtime::";
 /// Its function that formats and reports a panic.
 pub(crate) const REPORT_PANIC: &str = "cukiln::library::runtime::panic::report_panic";
+/// Its module that prints.
+pub(crate) const PRINT: &str = "cukiln::library::runtime::print::";
 /// Stands for the running kernel's name until inlining has shown which kernel that is.
 pub(crate) const KERNEL_NAME: &str = "cukiln::library::runtime::panic::kernel_name";
 /// Takes memory from the device heap.

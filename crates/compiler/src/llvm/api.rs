@@ -258,6 +258,7 @@ functions! {
     fn LLVMConstStringInContext2(LLVMContextRef, *const c_char, usize, LLVMBool) -> LLVMValueRef;
     fn LLVMConstStructInContext(LLVMContextRef, *mut LLVMValueRef, c_uint, LLVMBool) -> LLVMValueRef;
     fn LLVMConstPointerCast(LLVMValueRef, LLVMTypeRef) -> LLVMValueRef;
+    fn LLVMConstIntToPtr(LLVMValueRef, LLVMTypeRef) -> LLVMValueRef;
     fn LLVMIsConstant(LLVMValueRef) -> LLVMBool;
     fn LLVMIsConstantString(LLVMValueRef) -> LLVMBool;
     fn LLVMGetAsString(LLVMValueRef, *mut usize) -> *const c_char;
@@ -297,7 +298,6 @@ functions! {
     fn LLVMRemoveCallSiteEnumAttribute(LLVMValueRef, LLVMAttributeIndex, c_uint);
     fn LLVMGetEnumAttributeAtIndex(LLVMValueRef, LLVMAttributeIndex, c_uint) -> LLVMAttributeRef;
     fn LLVMGetCallSiteEnumAttribute(LLVMValueRef, LLVMAttributeIndex, c_uint) -> LLVMAttributeRef;
-    fn LLVMGetCallSiteStringAttribute(LLVMValueRef, LLVMAttributeIndex, *const c_char, c_uint) -> LLVMAttributeRef;
     fn LLVMGetTypeAttributeValue(LLVMAttributeRef) -> LLVMTypeRef;
     fn LLVMSetTailCall(LLVMValueRef, LLVMBool);
     fn LLVMGetEnumAttributeValue(LLVMAttributeRef) -> u64;

@@ -76,20 +76,6 @@ impl<'m> Call<'m> {
         llvm!(LLVMRemoveCallSiteEnumAttribute(self.raw, LLVMAttributeFunctionIndex, kind));
     }
 
-    /// Adds a string attribute with no value, which stays on the call when that is inlined or moved.
-    pub(crate) fn label(self, name: &str) {
-        let (context, start, len) =
-            (self.module.context.raw, name.as_ptr().cast(), name.len() as u32);
-        let attribute = llvm!(LLVMCreateStringAttribute(context, start, len, start, 0));
-        llvm!(LLVMAddCallSiteAttribute(self.raw, LLVMAttributeFunctionIndex, attribute));
-    }
-
-    pub(crate) fn has_label(self, name: &str) -> bool {
-        let (start, len) = (name.as_ptr().cast(), name.len() as u32);
-        !llvm!(LLVMGetCallSiteStringAttribute(self.raw, LLVMAttributeFunctionIndex, start, len))
-            .is_null()
-    }
-
     /// The attributes of the result have the index 0, and those of the arguments follow.
     fn argument_attribute(self, index: u32, name: &str) -> Option<LLVMAttributeRef> {
         present(llvm!(LLVMGetCallSiteEnumAttribute(self.raw, index + 1, known_attribute(name))))

@@ -129,6 +129,20 @@ impl Module<'_> {
         self.erase_globals(|module| module.redirect(pairs(module)));
     }
 
+    /// Puts a number in the place of each function's address, everywhere but in direct calls of it.
+    pub(crate) fn replace_addresses(
+        &mut self,
+        pairs: impl for<'m> FnOnce(&'m Module<'m>) -> Vec<(Function<'m>, u64)>,
+    ) {
+        for (function, number) in pairs(self) {
+            let (calls, number) =
+                (function.call_sites(), self.integer(self.context.integer_type(64), number));
+            let address = llvm!(LLVMConstIntToPtr(number.raw, function.ty().raw_in(self.context)));
+            function.replace_all_uses_with(Value::new(address, self));
+            calls.into_iter().for_each(|call| call.set_callee(function));
+        }
+    }
+
     /// Returns the globals that are no longer used. The caller's `&mut` shows that no handle to a
     /// constant is left, as LLVM frees each constant that held one of them.
     fn redirect<'m>(&'m self, pairs: Vec<(Global<'m>, Global<'m>)>) -> Vec<Global<'m>> {

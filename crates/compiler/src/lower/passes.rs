@@ -87,8 +87,9 @@ pub static PASSES: &[Pass] = passes! {
     }
     guard {
         leftover_markers [refusals];
-        format_calls [formatting, leftover_markers];
+        format_calls [leftover_markers];
         mailboxes [format_calls];
+        registers [format_calls];
         stack [format_calls];
         loading [mailboxes, stack];
     }

@@ -4,4 +4,5 @@ pub(super) mod format_calls;
 pub(super) mod leftover_markers;
 pub(super) mod loading;
 pub(super) mod mailboxes;
+pub(super) mod registers;
 pub(super) mod stack;
