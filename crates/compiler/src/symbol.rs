@@ -21,6 +21,8 @@ pub(crate) const KERNEL_NAME: &str = "cukiln::library::runtime::panic::kernel_na
 pub(crate) const MALLOC: &str = "cukiln::library::runtime::heap::malloc";
 /// The body of a kernel with `#[heap]` calls it.
 pub(crate) const ALLOW_HEAP: &str = "cukiln::library::runtime::heap::allow";
+/// The string attribute of each function of a dependency that probes the CPU.
+pub(crate) const PROBES_ATTRIBUTE: &str = "cukiln-probes";
 /// In a traced shard, the string attribute with the crate and version of a dependency's function.
 pub(crate) const PACKAGE_ATTRIBUTE: &str = "cukiln-package";
 /// Stands for a GPU memory type that is not the whole of a static of the right kind.

@@ -1,7 +1,8 @@
 //! The ways in which host code asks the processor for its features.
 
+use cukiln_catalog::FEATURE_TEST;
+
 use crate::llvm::{Call, Callee};
-use crate::symbol;
 
 const ASKING: [&str; 2] = ["cpuid", "xgetbv"];
 /// What stands around those, as LLVM reserves `rbx`, in which `cpuid` answers.
@@ -24,6 +25,5 @@ pub(crate) fn is_probe_instruction(call: Call<'_>) -> bool {
 
 /// Whether it is such an instruction, or what `is_x86_feature_detected!` calls.
 pub(crate) fn is_probe(call: Call<'_>) -> bool {
-    let path = call.called_function().map(|function| symbol::demangle(&function.name()));
-    is_probe_instruction(call) || path.is_some_and(|path| path == cukiln_catalog::FEATURE_TEST)
+    is_probe_instruction(call) || call.called_function().is_some_and(|it| it.name() == FEATURE_TEST)
 }

@@ -39,6 +39,7 @@ pub(super) fn simplify(module: &mut Module<'_>, request: &Request) -> Result<(),
     let (mut statics, kept) = (module.variables(), probes::dispatchers(module));
     statics.retain(|variable| variable.is_host_static() && !kept.contains(variable));
     statics.into_iter().for_each(Variable::drop_initializer);
+    kept.into_iter().for_each(Variable::set_externally_initialized);
     if request.keeps_lines() {
         module.run("strip-nonlinetable-debuginfo", None)?;
     }

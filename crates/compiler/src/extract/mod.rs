@@ -75,6 +75,7 @@ fn extract_found(
     kernels::name_bodies(&module, &found);
     let globals = memory::place(&mut module);
     log_levels::freeze(&module, &kernel_crates);
+    probes::label_probing_crates(&module, &kernel_crates);
     canonical::simplify(&mut module, request)?;
     probes::unanswer(&module);
     if request.traced {

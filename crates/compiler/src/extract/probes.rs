@@ -1,9 +1,11 @@
 //! Prepares CPU probes for `lower`, where they find no feature.
 
+use std::collections::HashSet;
+
 use crate::analysis::probes::is_probe;
-use crate::analysis::references::{References, held_by};
+use crate::analysis::references::{Reach, References, held_by};
 use crate::llvm::{Function, Module, Opcode, Variable};
-use crate::symbol;
+use crate::symbol::{self, BODY_PREFIX, PROBES_ATTRIBUTE};
 
 /// The mutable statics that start as the address of a function which probes the CPU. That function
 /// picks another and stores it there, and only the static's first value leads to it.
@@ -44,5 +46,41 @@ pub(super) fn unanswer(module: &Module<'_>) {
         {
             only.set_operand(0, module.integer(answer.ty(), 0).value());
         }
+    }
+}
+
+/// Labels the functions of each dependency that probes the CPU itself; see `lower::fast_paths`.
+///
+/// Under `-Ctarget-cpu` or `-Ctarget-feature` rustc answers some probes with yes, and their fast paths
+/// do run. So then there are no labels.
+pub(super) fn label_probing_crates(module: &Module<'_>, kernel_crates: &[String]) {
+    let functions = module.definitions();
+    let direct = functions.iter().copied().filter(|function| function.calls().any(is_probe));
+    let is_library = |function: Function<'_>| {
+        let name = symbol::defining_crate(&function.name());
+        name.is_none_or(|name| ["core", "std", "std_detect"].contains(&&*name))
+    };
+    let probing = Reach::search(direct, |function| {
+        let callers = is_library(function).then(|| function.call_sites()).into_iter().flatten();
+        callers.map(|call| call.function())
+    });
+    let others = probing.order.into_iter().filter(|function| !is_library(*function));
+    let mut crates: HashSet<_> =
+        others.filter_map(|it| symbol::defining_crate(&it.name())).collect();
+    crates.retain(|name| !kernel_crates.contains(name));
+    let is_baseline = |body: &Function<'_>| {
+        body.string_attribute("target-cpu").is_none_or(|cpu| cpu == "x86-64")
+            && body.string_attribute("target-features").is_none_or(|it| !it.contains('+'))
+    };
+    if !crates.is_empty()
+        && functions.iter().filter(|it| it.name().starts_with(BODY_PREFIX)).all(is_baseline)
+    {
+        let is_theirs = |it: &&Function<'_>| {
+            symbol::defining_crate(&it.name()).is_some_and(|it| crates.contains(&it))
+        };
+        functions
+            .iter()
+            .filter(is_theirs)
+            .for_each(|it| it.set_string_attribute(PROBES_ATTRIBUTE, ""));
     }
 }

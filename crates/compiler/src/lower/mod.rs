@@ -7,6 +7,7 @@ mod body;
 mod check;
 mod code;
 mod emit;
+mod fast_paths;
 mod foreign;
 mod guard;
 mod job;

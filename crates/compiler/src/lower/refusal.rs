@@ -48,11 +48,13 @@ impl Cause {
             }
             Self::X86Intrinsic(name) => (
                 format!("uses the x86 intrinsic `{name}`"),
-                "use portable code, or put this under `if !arch::is_gpu()`",
+                "use portable code, or put this under `if !arch::is_gpu()`; if a dependency chose it, build \
+                 without -Ctarget-cpu and -Ctarget-feature",
             ),
             Self::Assembly => (
                 "uses x86 assembly".to_owned(),
-                "use ptx_asm!, or put this under `if !arch::is_gpu()`",
+                "use ptx_asm!, or put this under `if !arch::is_gpu()`; if a dependency chose it, build \
+                 without -Ctarget-cpu and -Ctarget-feature",
             ),
             Self::Undefined(name) if name.contains("::") => (
                 format!("uses `{name}`, whose bitcode codegen was not given"),

@@ -1,9 +1,10 @@
 //! The markers, and how each kernel reached them before inlining. `refusal` says why there are markers.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cukiln_formats::stage::Place;
 
+use super::fast_paths;
 use super::refusal::Cause;
 use crate::analysis::references::{Reach, held_by, used_by};
 use crate::llvm::{Global, Module};
@@ -22,8 +23,16 @@ pub(super) struct Suspect {
 struct Node {
     name: String,
     package: Option<String>,
-    /// What it refers to, each with the user's line that does so.
-    edges: Vec<(usize, Option<Place>)>,
+    edges: Vec<Edge>,
+}
+
+/// One reference.
+struct Edge {
+    target: usize,
+    /// The user's line that has it.
+    place: Option<Place>,
+    /// Whether a probe of the CPU may decide if it is used.
+    is_optional: bool,
 }
 
 #[derive(Default)]
@@ -51,15 +60,20 @@ pub(super) fn marker_name(number: usize) -> String {
 
 impl Suspects {
     /// Notes what refers to what, once the markers are in the module.
-    pub(super) fn record(&mut self, module: &Module<'_>) {
+    pub(super) fn record<'m>(&mut self, module: &'m Module<'m>) {
         let globals = module.globals();
         let numbers: HashMap<_, _> = globals.iter().copied().zip(0..).collect();
-        let node = |global: &Global<'_>| {
+        let node = |global: &Global<'m>| {
             let held = global.as_variable().into_iter().flat_map(held_by);
-            let mut edges: Vec<_> = held.map(|it| (numbers[&it], None)).collect();
+            let edge =
+                |target, place, is_optional| Edge { target: numbers[&target], place, is_optional };
+            let mut edges: Vec<_> = held.map(|it| edge(it, None, false)).collect();
+            let optional =
+                global.as_function().map(fast_paths::optional_blocks).unwrap_or_default();
             for instruction in global.as_function().into_iter().flat_map(|it| it.instructions()) {
-                let used = used_by(instruction).into_iter();
-                edges.extend(used.map(|it| (numbers[&it], instruction.place())));
+                let (used, is_optional) =
+                    (used_by(instruction), optional.contains(&instruction.block()));
+                edges.extend(used.into_iter().map(|it| edge(it, instruction.place(), is_optional)));
             }
             let package =
                 global.as_function().and_then(|it| it.string_attribute(PACKAGE_ATTRIBUTE));
@@ -76,36 +90,55 @@ impl Suspects {
         self.all.get(name.strip_prefix(MARKER_PREFIX)?.parse::<usize>().ok()?)
     }
 
-    /// Erases the markers of a static that is no longer used.
-    pub(super) fn acquit(&self, module: &Module<'_>, target: &str) {
-        for (number, _) in
-            (0..).zip(&self.all).filter(|(_, it)| it.target.as_deref() == Some(target))
-        {
-            module.calls_of(&marker_name(number)).into_iter().for_each(|call| call.erase());
+    /// Erases the markers of each mutable static that `is_gone` accepts the name of.
+    pub(super) fn acquit(&self, module: &Module<'_>, is_gone: impl Fn(&str) -> bool) {
+        for (number, Suspect { cause, target }) in self.all.iter().enumerate() {
+            if matches!(cause, Cause::MutableStatic(_)) && target.as_deref().is_some_and(&is_gone) {
+                module.calls_of(&marker_name(number)).into_iter().for_each(|call| call.erase());
+            }
+        }
+    }
+
+    /// The same for the statics that LLVM has removed, as where an address was passed and never used.
+    pub(super) fn acquit_unused(&self, module: &Module<'_>) {
+        if !self.all.is_empty() {
+            let left: HashSet<_> = module.variables().into_iter().map(|it| it.name()).collect();
+            self.acquit(module, |name| !left.contains(name));
         }
     }
 
     fn reach(&self, root: usize) -> Reach<usize> {
-        Reach::search([root], |node| self.nodes[node].edges.iter().map(|(target, _)| *target))
+        Reach::search([root], |node| self.nodes[node].edges.iter().map(|edge| edge.target))
+    }
+
+    fn number_of(&self, name: &str) -> usize {
+        self.nodes.iter().position(|node| node.name == name).expect("it was recorded")
+    }
+
+    /// Whether the marker is x86 code that the entry reaches only on [fast paths](fast_paths).
+    pub(super) fn is_on_fast_path(&self, entry: &str, marker: &str) -> bool {
+        let certain = |node: usize| {
+            self.nodes[node].edges.iter().filter(|it| !it.is_optional).map(|it| it.target)
+        };
+        self.of_marker(marker).is_some_and(|suspect| fast_paths::is_x86(&suspect.cause))
+            && !Reach::search([self.number_of(entry)], certain).contains(self.number_of(marker))
     }
 
     /// A way from an entry to a marker. The shortest may go through a call that was optimised away, so
     /// it takes one through `place`, at which the optimised kernel reaches the marker.
     pub(super) fn route(&self, entry: &str, marker: &str, place: Option<Place>) -> Route {
-        let [entry, marker] = [entry, marker]
-            .map(|name| self.nodes.iter().position(|it| it.name == name).expect("it was recorded"));
+        let [entry, marker] = [entry, marker].map(|name| self.number_of(name));
         let reach = self.reach(entry);
         let through_place = reach.order.iter().find_map(|&node| {
             let edges =
-                self.nodes[node].edges.iter().filter(|(_, at)| place.is_some() && *at == place);
-            let rest =
-                edges.map(|(target, _)| self.reach(*target)).find(|it| it.contains(marker))?;
+                self.nodes[node].edges.iter().filter(|edge| place.is_some() && edge.place == place);
+            let rest = edges.map(|edge| self.reach(edge.target)).find(|it| it.contains(marker))?;
             Some([reach.path_to(node), rest.path_to(marker)].concat())
         });
         let place = place.filter(|_| through_place.is_some());
         let path = through_place.unwrap_or_else(|| reach.path_to(marker));
         let place_of = |step: &[usize]| {
-            self.nodes[step[0]].edges.iter().find(|(target, _)| *target == step[1])?.1.clone()
+            self.nodes[step[0]].edges.iter().find(|edge| edge.target == step[1])?.place.clone()
         };
         let named = path[1..]
             .iter()

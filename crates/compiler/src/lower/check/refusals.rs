@@ -22,14 +22,21 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
             let Some(Suspect { cause, target }) = suspects.of_marker(&marker.name()) else {
                 continue;
             };
-            if *cause == Cause::Heap && suspects.with_heap.contains(&kernel.entry) {
+            if *cause == Cause::Heap && suspects.with_heap.contains(&kernel.entry)
+                || suspects.is_on_fast_path(&kernel.entry, &marker.name())
+            {
                 continue;
             }
             let Route { functions: mut call_path, packages, place } =
                 suspects.route(&kernel.entry, &marker.name(), reach.place_of(marker));
-            // One finding is enough for each cause and each last function outside the libraries.
+            // One finding is enough for each cause and each last function outside the libraries, and one
+            // for all the x86 intrinsics behind a line.
             let last = call_path.iter().rfind(|name| !symbol::is_library(name)).cloned();
-            if reported.insert((cause, last)) {
+            let key = match (cause, &place) {
+                (Cause::X86Intrinsic(_), Some(place)) => (None, Some(format!("{place:?}"))),
+                _ => (Some(cause), last),
+            };
+            if reported.insert(key) {
                 call_path.extend(target.as_deref().map(|name| path_of(name).to_owned()));
                 let (problem, help) = cause.describe(kernel, &code.job);
                 let finding = Finding::new(&kernel.name, problem, &help);

@@ -1,7 +1,7 @@
 //! Removes the markers that survived and refused no kernel.
 //!
-//! One of the heap is in a kernel that asked for it. Any other is in code that only formats a panic's
-//! message, and becomes a trap that cuts the message short.
+//! One of the heap is in a kernel that asked for it. Any other becomes a trap: it is on a fast path for
+//! x86 that never runs, or in code that only formats a panic's message, which is then cut short.
 
 use crate::error::Error;
 use crate::llvm::Linkage;

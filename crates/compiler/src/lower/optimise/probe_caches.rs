@@ -36,7 +36,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         let count = varying.len();
         for (name, cache) in caches(&code.module) {
             if varying.contains(&name) && cache.fold() {
-                code.suspects.acquit(&code.module, &name);
+                code.suspects.acquit(&code.module, |it| it == name);
                 varying.remove(&name);
             }
         }

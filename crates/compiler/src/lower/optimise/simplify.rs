@@ -12,5 +12,7 @@ pub(super) const PIPELINE: &str = "always-inline,cgscc(inline,function(sroa,earl
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     // LLVM's passes assume valid IR, and may crash on any other.
     code.module.verify()?;
-    code.module.run(PIPELINE, None)
+    code.module.run(PIPELINE, None)?;
+    code.suspects.acquit_unused(&code.module);
+    Ok(())
 }

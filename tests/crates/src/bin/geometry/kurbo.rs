@@ -1,6 +1,6 @@
 //! Bézier curves: evaluation, bounds, length, and the nearest point.
 
-use crates_test::{Input, Output, case};
+use crates_test::{Input, Output, heap_case};
 use kurbo::{
     Affine, CubicBez, ParamCurve, ParamCurveArclen, ParamCurveArea, ParamCurveDeriv,
     ParamCurveExtrema, ParamCurveNearest, Point,
@@ -22,4 +22,4 @@ fn run(input: &mut Input<'_>, out: &mut Output) {
     out.close_f64(Affine::rotate_about(input.f64(), target).as_coeffs());
 }
 
-case!(run);
+heap_case!(run);

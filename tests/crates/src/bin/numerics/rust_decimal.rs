@@ -1,6 +1,6 @@
 //! Decimal arithmetic, rounding, conversion and parsing.
 
-use crates_test::{Input, Output, case};
+use crates_test::{Input, Output, heap_case};
 use rust_decimal::prelude::*;
 
 fn run(input: &mut Input<'_>, out: &mut Output) {
@@ -18,4 +18,4 @@ fn run(input: &mut Input<'_>, out: &mut Output) {
     out.close_f64([b.to_f64().unwrap()]);
 }
 
-case!(run);
+heap_case!(run);
