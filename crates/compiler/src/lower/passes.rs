@@ -73,6 +73,7 @@ pub static PASSES: &[Pass] = passes! {
         convergence [foreign_calls, intrinsics].dumps("before.ll");
         simplify [convergence, unroll_hints, contraction];
         probe_caches [simplify];
+        inlining_budget [probe_caches].tuning();
         maths [probe_caches];
         o3 [maths, atomic_orderings];
         meetings [o3];
