@@ -30,6 +30,7 @@ enum Panic {
 
 /// Whether a function is one of the standard library's that end in a panic or an abort.
 fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic> {
+    const LOCATED: [&str; 2] = ["std::panicking::begin_panic::<", "std::panic::panic_any::<"];
     // The last leads to `handle_alloc_error`, which the device runtime reports.
     const NOT_PANICS: [&str; 5] = [
         "core::hint::",
@@ -47,7 +48,7 @@ fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic
         None
     } else if !line_info {
         Some(Panic::Bare)
-    } else if path.starts_with("std::panicking::begin_panic::<") && path.ends_with('>') {
+    } else if LOCATED.iter().any(|it| path.starts_with(it)) && path.ends_with('>') {
         Some(Panic::Located)
     } else {
         // The panics of `core` and `alloc` keep their bodies, which lead to the device runtime's.

@@ -106,6 +106,9 @@ pub static PASSES: &[Pass] = passes! {
         undefined_values [scalarise];
         recursion [inline_helpers];
         signed_parameters [scalarise];
+        signed_indices [scalarise];
+        wide_shift_counts [scalarise];
+        nan_selects [scalarise];
         narrow_integers [scalarise];
         narrow_selects [scalarise];
         absolute_values [narrow_integers];

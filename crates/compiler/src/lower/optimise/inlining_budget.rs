@@ -50,7 +50,8 @@ impl<'m> Sizes<'m> {
         for instruction in function.instructions() {
             let callee = instruction.as_call().and_then(|call| call.called_function());
             let inner = callee.map(|callee| self.of(callee)).unwrap_or_default();
-            size.instructions = size.instructions.saturating_add(inner.instructions).saturating_add(1);
+            size.instructions =
+                size.instructions.saturating_add(inner.instructions).saturating_add(1);
             size.has_barrier |= inner.has_barrier || is_barrier(instruction);
         }
         if self.keeps_calls

@@ -76,7 +76,7 @@ fn sign_change(instruction: Instruction<'_>) -> Option<Change> {
 }
 
 /// Whether anything but arithmetic may get a value's bits.
-fn is_seen(value: Instruction<'_>) -> bool {
+pub(super) fn is_seen(value: Instruction<'_>) -> bool {
     let (mut pending, mut visited) = (vec![value], HashSet::new());
     while let Some(value) = pending.pop() {
         for user in value.users() {
@@ -96,7 +96,7 @@ fn is_seen(value: Instruction<'_>) -> bool {
     false
 }
 
-fn is_arithmetic(instruction: Instruction<'_>) -> bool {
+pub(super) fn is_arithmetic(instruction: Instruction<'_>) -> bool {
     let is_listed = |name: String| ARITHMETIC.contains(&&*name) || name.starts_with("fpto");
     instruction.opcode().is_float_arithmetic() || llvm_name(instruction).is_some_and(is_listed)
 }
