@@ -27,6 +27,16 @@ type Unary = (fn(f32) -> f32, f64);
 mod kernels {
     use super::*;
 
+    #[kernel]
+    #[heap]
+    pub fn sum_on_heap(mut output: DisjointSlice<usize>) {
+        for (index, out) in output.iter_mut() {
+            let numbers: Vec<_> = (0..=index).collect();
+            *out = numbers.iter().sum();
+            println!("thread {index} has {} numbers", numbers.len());
+        }
+    }
+
     /// One result a thread, from a closure that gets the thread's index.
     #[kernel]
     pub fn each<T: Copy, F: Fn(u32) -> T + Copy>(function: F, mut output: DisjointSlice<T>) {
@@ -516,6 +526,14 @@ fn escapes(device: &Device) {
     per_lane(device, reverse_and_double, |lane| (lane.reverse_bits(), 2 * lane + 1));
 }
 
+/// The device runtime: the heap and `println!`.
+fn runtime(device: &Device) -> Result<(), Error> {
+    let mut output = device.zeros(3)?;
+    kernels::load(device)?.sum_on_heap(LaunchConfig::linear(1, 3), &mut output)?;
+    assert_eq!(output.to_vec()?, [0, 1, 3]);
+    Ok(())
+}
+
 /// 1 + 2⁻¹² squared needs 25 bits, so only a fused multiply-add keeps its last one.
 fn contraction(device: &Device) -> Result<bool, Error> {
     let (x, y) = (1.0 + 2f32.powi(-12), -1.0 - 2f32.powi(-11));
@@ -539,6 +557,7 @@ pub fn main() -> Result<(), Error> {
     halves(&device);
     matrices(&device);
     escapes(&device);
+    runtime(&device)?;
     let fused = if contraction(&device)? { "fuses" } else { "rounds" };
     println!("every intrinsic is right on {device}, which {fused} a product in a sum");
     Ok(())

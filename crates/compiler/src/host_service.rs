@@ -32,8 +32,8 @@ pub(crate) fn host_service(path: &str) -> Option<HostService> {
         Some(HostService::Malloc)
     } else if owner.starts_with("std::sys::thread_local::") {
         Some(HostService::ThreadLocal)
-    } else if path == "std::process::abort" {
-        // It is a trap, as a panic is.
+    } else if path == "std::process::abort" || owner.starts_with(symbol::ONCE) {
+        // One is a trap, as a panic is, and the other spins.
         None
     } else if owner.starts_with("std::thread::local::") {
         // It leads to the variable itself, which has the name that the user knows.

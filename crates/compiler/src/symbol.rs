@@ -9,6 +9,8 @@ use cukiln_formats::stage::ORDINAL;
 pub(crate) const LOCAL_SUFFIX: &str = ".cukiln";
 /// Before a kernel's entry name: the Rust function that runs one thread of it.
 pub(crate) const BODY_PREFIX: &str = "cukiln.body.";
+/// The module of the standard library that implements `Once`.
+pub(crate) const ONCE: &str = "std::sys::sync::once::";
 /// The module of the library that holds the device runtime.
 pub(crate) const RUNTIME: &str = "cukiln::library::runtime::";
 /// Its function that formats and reports a panic.

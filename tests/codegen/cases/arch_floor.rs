@@ -1,6 +1,6 @@
 //! A kernel is held to what it reaches, not to what its crate contains or claims.
 // FAIL: --arch sm_75
-// HAS: 3 problems in device code
+// COUNT: 3 error: kernel
 // KERNEL: reaches
 // HAS: reaches `warp::redux_sync_add`, which needs sm_80 or later, but the build asks for sm_75
 // HAS: path: arch_floor::kernels::reaches ... -> arch_floor::total ... redux_sync_add ... #[needs_cc(8.0)]
@@ -16,7 +16,7 @@
 
 // A target's claim is checked though no build asks for that arch.
 // FAIL: --arch sm_90 --needs-cc 7.5
-// HAS: 3 problems in device code
+// COUNT: 3 error: kernel
 // KERNEL: reaches
 // HAS: needs sm_80 or later, but it claims needs_cc 7.5
 

@@ -1,6 +1,6 @@
 //! A reference or a function pointer inside an argument fails the build, however it is hidden.
 // FAIL:
-// HAS: 11 problems in device code
+// COUNT: 11 error: kernel
 // HAS: `function.table` is a `&[u32; 2]`
 // HAS: `settings.name.0.Some.0` is a `&str`
 // HAS: `callbacks` is a `fn(u32) -> u32`

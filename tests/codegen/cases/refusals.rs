@@ -1,6 +1,6 @@
 //! What cannot run on a GPU fails the build, all at once, with the kernel, the cause and the path.
 // FAIL:
-// HAS: 11 problems in device code
+// COUNT: 11 error: kernel
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -25,17 +25,25 @@ pub mod kernels {
     use super::*;
 
     // KERNEL: heap
-    // HAS: allocates on the heap ... path: refusals::kernels::heap ... -> refusals::squares ... __rust_
+    // HAS: allocates on the heap ... path: refusals::kernels::heap ... -> refusals::squares ... #[heap]
     #[kernel]
     pub fn heap(count: u32, out: &[AtomicU32]) {
         out[0].store(squares(count).leak()[3], Ordering::Relaxed);
     }
 
+    // KERNEL: with_heap
+    // COUNT: 0 with_heap
+    #[kernel]
+    #[heap]
+    pub fn with_heap(count: u32, out: &[AtomicU32]) {
+        out[0].store(squares(count).leak()[3], Ordering::Relaxed);
+    }
+
     // KERNEL: io
-    // HAS: does I/O ... path: refusals::kernels::io ... -> std::io::stdio::_print ... gpu_printf!
+    // HAS: does I/O ... path: refusals::kernels::io ... -> std::process::id ... println!
     #[kernel]
     pub fn io(x: u32) {
-        println!("{x}");
+        assert_ne!(x, std::process::id());
     }
 
     // KERNEL: thread_local

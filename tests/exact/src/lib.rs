@@ -59,3 +59,8 @@ pub fn multiply_add_lanes(a: __m128, b: __m128, c: __m128) -> __m128 {
     // SAFETY: every x86-64 has SSE.
     unsafe { _mm_add_ps(_mm_mul_ps(a, b), c) }
 }
+
+/// What no kernel can call, for the tests of messages.
+pub fn needs_host() -> u32 {
+    std::process::id()
+}

@@ -4,8 +4,8 @@
 use cukiln_formats::stage::Kernel;
 use cukiln_plumbing::parallel;
 
-use super::probes;
 use super::request::Request;
+use super::statics;
 use crate::constant::Flattened;
 use crate::crash::Task;
 use crate::error::Error;
@@ -35,11 +35,7 @@ pub(super) fn simplify(module: &mut Module<'_>, request: &Request) -> Result<(),
     for call in module.calls().into_iter().filter(|call| matches!(call.callee(), Callee::Asm(_))) {
         call.remove_metadata("srcloc");
     }
-    // `lower` refuses a mutable static if a kernel really uses it, so its value does not matter.
-    let (mut statics, kept) = (module.variables(), probes::dispatchers(module));
-    statics.retain(|variable| variable.is_host_static() && !kept.contains(variable));
-    statics.into_iter().for_each(Variable::drop_initializer);
-    kept.into_iter().for_each(Variable::set_externally_initialized);
+    statics::drop_values(module);
     if request.keeps_lines() {
         module.run("strip-nonlinetable-debuginfo", None)?;
     }

@@ -13,6 +13,7 @@ mod request;
 mod runtime;
 mod shards;
 mod sources;
+mod statics;
 mod trace;
 
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};

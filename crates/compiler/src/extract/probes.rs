@@ -3,26 +3,9 @@
 use std::collections::HashSet;
 
 use crate::analysis::probes::is_probe;
-use crate::analysis::references::{Reach, References, held_by};
-use crate::llvm::{Function, Module, Opcode, Variable};
+use crate::analysis::references::Reach;
+use crate::llvm::{Function, Module, Opcode};
 use crate::symbol::{self, BODY_PREFIX, PROBES_ATTRIBUTE};
-
-/// The mutable statics that start as the address of a function which probes the CPU. That function
-/// picks another and stores it there, and only the static's first value leads to it.
-pub(super) fn dispatchers<'m>(module: &'m Module<'m>) -> Vec<Variable<'m>> {
-    let mut statics = module.variables();
-    statics.retain(|it| {
-        it.is_host_static() && matches!(held_by(*it)[..], [only] if only.as_function().is_some())
-    });
-    if !statics.is_empty() {
-        let references = References::of(module);
-        statics.retain(|variable| {
-            let reached = references.reach(variable.global()).order.into_iter();
-            reached.filter_map(|it| it.as_function()).flat_map(Function::calls).any(is_probe)
-        });
-    }
-    statics
-}
 
 /// Makes a probe find nothing even where rustc has answered it, as it does for SSE2, and under
 /// `-Ctarget-cpu` for more. The fast path behind it may be in a library of assembly.

@@ -60,7 +60,8 @@ pub static PASSES: &[Pass] = passes! {
         probes [prune];
         x86_intrinsics [probes];
         x86_assembly [probes];
-        refusal_markers [x86_intrinsics, x86_assembly];
+        once [prune];
+        refusal_markers [once, x86_intrinsics, x86_assembly];
         formatting [prune];
         unroll_hints [prune];
         static_addresses [prune];
@@ -72,7 +73,8 @@ pub static PASSES: &[Pass] = passes! {
     optimise {
         convergence [foreign_calls, intrinsics].dumps("before.ll");
         simplify [convergence, unroll_hints, contraction];
-        probe_caches [simplify];
+        lazy_statics [simplify];
+        probe_caches [lazy_statics];
         inlining_budget [probe_caches].tuning();
         maths [probe_caches];
         o3 [maths, atomic_orderings];

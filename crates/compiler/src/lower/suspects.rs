@@ -23,6 +23,7 @@ pub(super) struct Suspect {
 struct Node {
     name: String,
     package: Option<String>,
+    is_declaration: bool,
     edges: Vec<Edge>,
 }
 
@@ -77,7 +78,7 @@ impl Suspects {
             }
             let package =
                 global.as_function().and_then(|it| it.string_attribute(PACKAGE_ATTRIBUTE));
-            Node { name: global.name(), package, edges }
+            Node { name: global.name(), package, is_declaration: global.is_declaration(), edges }
         };
         self.nodes = globals.iter().map(node).collect();
     }
@@ -99,11 +100,14 @@ impl Suspects {
         }
     }
 
-    /// The same for the statics that LLVM has removed, as where an address was passed and never used.
+    /// The same for the statics that nothing uses any more, as where an address was passed and ignored.
+    /// That goes only for declarations: LLVM may remove a definition by folding its accesses.
     pub(super) fn acquit_unused(&self, module: &Module<'_>) {
-        if !self.all.is_empty() {
-            let left: HashSet<_> = module.variables().into_iter().map(|it| it.name()).collect();
-            self.acquit(module, |name| !left.contains(name));
+        let declared = self.nodes.iter().filter(|node| node.is_declaration);
+        let mut gone: HashSet<_> = declared.map(|node| &*node.name).collect();
+        if !gone.is_empty() {
+            module.variables().into_iter().for_each(|it| _ = gone.remove(&*it.name()));
+            self.acquit(module, |name| gone.contains(name));
         }
     }
 

@@ -8,6 +8,7 @@ pub(super) mod foreign_calls;
 pub(super) mod formatting;
 pub(super) mod fusion_twins;
 pub(super) mod intrinsics;
+pub(super) mod once;
 pub(super) mod panic_messages;
 pub(super) mod probes;
 pub(super) mod prune;

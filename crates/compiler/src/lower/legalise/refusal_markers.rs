@@ -49,7 +49,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-/// Whether the device has no definition of it. A static that dispatches on a CPU probe has a value.
+/// Whether the device has no definition of it. A mutable static that may be a cache has a value.
 fn is_absent(global: Global<'_>) -> bool {
     global.is_declaration() || global.as_variable().is_some_and(|it| it.is_host_static())
 }

@@ -3,6 +3,7 @@
 pub(super) mod convergence;
 pub(super) mod inlining_budget;
 pub(super) mod kernel_names;
+pub(super) mod lazy_statics;
 pub(super) mod maths;
 pub(super) mod meetings;
 pub(super) mod merge_checks;
