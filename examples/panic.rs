@@ -1,4 +1,4 @@
-//! A panic in a kernel fails the launch. With line info, the error says where it was.
+//! A panic in a kernel fails the launch. With line info, the error says where it was, and why.
 
 use cukiln::ErrorKind;
 use cukiln::cudarc::driver::{result, sys};
@@ -48,6 +48,9 @@ fn main() -> Result<(), cukiln::Error> {
         let line =
             include_str!("panic.rs").lines().position(|line| line.contains("input.get(index)"));
         assert!(place.contains(&format!("panic.rs:{}:", line.unwrap() + 1)), "{message}");
+    }
+    if !message.contains("or trapped") {
+        assert!(message.contains("called `Option::unwrap()` on a `None` value"), "{message}");
     }
     println!("as it should, on {device}: {message}");
     Ok(())

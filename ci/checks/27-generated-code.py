@@ -23,6 +23,7 @@ KERNELS, FEW_KERNELS = 400, 120
 # They reach instructions that the simulator has no model of, or measure the GPU's own stack.
 GPU_ONLY = {"float_atomics", "half_conversions", "libdevice", "packed_halves", "special_functions", "stack"}
 TUNING_CASES = ["local_atomics", "one_shard", "read_ahead", "past_the_end", "wrapped_index", "neighbours"]
+RUNS = {"tuning": [[case] for case in TUNING_CASES], "panic_messages": [["--line-info"]]}
 # Examples that use shared memory, shuffles, atomics and many kinds of argument.
 EXAMPLES = ["arguments", "histogram", "scan", "transpose"]
 KERNELS_SUFFIX = policy.read("policy")["SHARD_KERNELS_SUFFIX"]
@@ -83,7 +84,7 @@ class Checkout:
                 (work / "final.ll").rename(work / "ir" / shard.name)
             (work / "libcuda.so").symlink_to(self.tool("libsimulated_driver.so"))
             env = {"LD_LIBRARY_PATH": folder, "CUKILN_SIMULATED_IR": f"{folder}/ir", "CUKILN_DEVICE": "gpu"}
-            runs = [[case] for case in TUNING_CASES] if program.name == "tuning" else [[]]
+            runs = RUNS.get(program.name, [[]])
             return [self.attempt("timeout", "30", program, *arguments, **env) for arguments in runs]
 
 
@@ -121,11 +122,12 @@ def check_programs(checkout: Checkout) -> dict[str, Path]:
     with claim("the tuning cases, the results tests and some examples pass on the simulator"):
         results = [path.stem for path in ROOT.glob("tests/results/src/bin/*.rs") if path.stem not in GPU_ONLY]
         names = ["tuning", *results, *EXAMPLES]
+        names.remove("panic_messages")
         built = checkout.build("programs", "--workspace", *(f"--bin={name}" for name in names))
         programs = {name: built[name] for name in names}
-        programs["panic"] = checkout.build("line-info", "--line-info", "--package=cukiln-examples", "--bin=panic")[
-            "panic"
-        ]
+        with_lines = ["panic", "panic_messages"]
+        built = checkout.build("line-info", "--line-info", "--workspace", *(f"--bin={name}" for name in with_lines))
+        programs |= {name: built[name] for name in with_lines}
         for name, program in programs.items():
             for result in checkout.simulate(program):
                 require(not result.returncode, f"{name} failed:\n{result.stdout}{result.stderr}")

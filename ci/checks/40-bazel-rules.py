@@ -4,6 +4,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -56,7 +57,7 @@ def check_reruns(package: Path) -> None:
 
     with claim("two binaries over one kernel library finalize each of its two shards once"):
         require_reruns(reruns(), 2, 2, 2, 1)
-    with claim("a host-only edit that moves the kernels and adds a closure reruns nothing after extract"):
+    with claim("a host-only edit that moves the kernels and adds a closure lowers, finalizes and packs nothing"):
         edit(source, "#[cuda_module]", "pub fn added() -> u32 {\n    (|x: u32| x + 1)(1)\n}\n\n#[cuda_module]")
         edit(source, "    let device =", "    let _ = [1].map(|x: u32| x + 1);\n    let device =")
         found = reruns()
@@ -76,14 +77,14 @@ def check_reruns(package: Path) -> None:
         require("CukilnPack" in {spawn.mnemonic for spawn in spawns}, "the bundle was not packed")
         require(not {"Rustc", "CukilnAnchor"} & {spawn.mnemonic for spawn in spawns}, "host code was built")
     with claim("a target's needs_cc is verified against what its kernels reach"):
-        HERE.refuses(["build", pattern + "false_claim"], "redux", "8.0")
+        HERE.refuses(["build", pattern + "false_claim"], "redux", "8.0", "false_claim.rs:", "^^^")
     with claim("`NAME.check` gives each kernel's verdict for a GPU"):
-        HERE.refuses(["run", pattern + "false_claim.check", "--", "--cc", "7.5"], "refused", "warp_total")
+        HERE.refuses(["run", pattern + "false_claim.check", "--", "--cc", "7.5"], "refused", "warp_total", "^^^")
         require("clean" in HERE.bazel("run", pattern + "kernels.check", "--", "--cc", "7.5"), "no kernel is clean")
-    with claim("the assembler's warning comes out of a worker, with the kernel's Rust name"):
+    with claim("the assembler's warning has the kernel's Rust name and the user's line"):
         result = HERE.attempt("build", "--output_groups=cubin", pattern + "warned")
-        expected = "warning: warned::kernels::hinted: Pragma 'unheard_of' unsupported"
-        require(not result.returncode and expected in result.stderr, result.stderr)
+        expected = r"warning: kernel `warned::kernels::hinted` .*'unheard_of' unsupported\n.*warned.rs:\d+.*\n.*\n.*ptx_asm!"
+        require(not result.returncode and re.search(expected, result.stderr), result.stderr)
 
 
 def check_flags() -> None:
@@ -141,7 +142,7 @@ def check_setmaxnreg() -> None:
         [code] = inspect(binary, "kernels")[0]["code"]
         require((code["spills"], code["stack_bytes"]) == (0, 0), f"it has {code}")
     with claim("a link that would drop setmaxnreg fails, with the kernel's Rust name"):
-        HERE.refuses(["build", "//tests/assembler:setmaxnreg_by_nvjitlink"], "kernels::reverse: (C7504)", "ptxas")
+        HERE.refuses(["build", "//tests/assembler:setmaxnreg_by_nvjitlink"], "kernels::reverse", "(C7504)", "ptxas")
 
 
 def check_refusals() -> None:

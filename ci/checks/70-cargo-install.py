@@ -115,7 +115,7 @@ def check_workspace(user: User) -> None:
             if old:
                 edit(source, old, new)
             log = user.cargo(root, "cukiln", "build").stderr
-            require(re.search(r"warning: by_path::kernels::map<.*: Pragma 'unheard_of'", log), log)
+            require(re.search(r"warning: kernel `by_path::kernels::map<.*: Pragma 'unheard_of'.*\n.*main.rs:", log), log)
     with claim("a crate that does not depend on cukiln fuses only if it is named"):
 
         def fuses(*arguments: str) -> bool:
@@ -130,9 +130,15 @@ def check_workspace(user: User) -> None:
         edit(root / "Cargo.toml", 'archs = ["sm_80"]', 'archs = ["sm_80"]\nfma-crates = ["*"]')
         require(fuses() and not fuses("--no-fma"), "fma-crates or --no-fma was ignored")
         edit(source, plain, "x * STEP + 1")
-    with claim("what cannot run on a GPU fails the build"):
+    with claim("what cannot run on a GPU fails the build, with a span that an editor can underline"):
         edit(source, "x * STEP + 1", "*std::hint::black_box(Box::new(x))")
-        user.refused(root, "cukiln build", "heap")
+        printed = user.attempt(root, "cukiln", "build", "--message-format=json").stdout
+        messages = [json.loads(line).get("message", {}) for line in printed.splitlines()]
+        [error] = [message for message in messages if message.get("level") == "error"]
+        [span] = error["spans"]
+        marked = (root / span["file_name"]).read_bytes()[span["byte_start"] : span["byte_end"]]
+        require("heap" in error["message"] and marked == b"Box::new", str(error))
+        require("#[heap]" in error["children"][-1]["message"] and "^^^^^^^^" in error["rendered"], str(error))
         edit(source, "*std::hint::black_box(Box::new(x))", "x")
     with claim("check gives a verdict on the kernels of every crate"):
         verdicts = user.cargo(root, "cukiln", "check", "--cc", "7.5").stdout

@@ -55,13 +55,6 @@ FAULTS = [
     ),
     instead("lower/legalise/x86_intrinsics/floats.rs", '"fcmp ogt"', '"fcmp ugt"', "x86"),
     instead("lower/legalise/x86_assembly/registers.rs", "*bits != 32", "true", "x86"),
-    Fault(
-        "lower/legalise/panic_reporter.rs",
-        "link_text(&text)",
-        'link_text(&text.replace("%kernel = ", if PLANTED { "%name = call ptr @cukiln.kernel_name() '
-        '%kernel = getelementptr i8, ptr %name, i64 1 %unused = " } else { "%kernel = " }))',
-        "panic",
-    ),
     before(
         "lower/legalise/unroll_hints.rs",
         "call.erase();",
@@ -172,6 +165,31 @@ FAULTS = [
         "None",
         "cyclic_statics",
     ),
+    Fault(
+        "lower/optimise/probe_caches.rs",
+        "[0; PROBE_BYTES as usize]",
+        "std::array::from_fn::<u8, { PROBE_BYTES as usize }, _>(|at| u8::from(at == 0 && PLANTED))",
+        "cpu_probes",
+    ),
+    instead("lower/guard/format_calls.rs", "methods.iter().enumerate()", "methods[..0].iter().enumerate()", "panic"),
+    Fault(
+        "lower/work_around/nan_selects.rs",
+        "&[value]",
+        "&[if PLANTED { select.operand(other) } else { value }]",
+        "back_end_faults",
+    ),
+    before(
+        "lower/work_around/signed_indices.rs",
+        "rewriter.hide(cast);",
+        "cast.redirect_uses(rewriter.module.integer(cast.ty(), 0).value())",
+        "back_end_faults",
+    ),
+    before(
+        "lower/work_around/wide_shift_counts.rs",
+        "rewriter.hide(shift);",
+        "shift.redirect_uses(shift.operand(0))",
+        "back_end_faults",
+    ),
     # What several passes share.
     instead("analysis/ranges.rs", "largest_without_wrapping(high.value(), DEPTH).is_some()", "true", "tuning"),
     instead("lower/rewriter.rs", "32 * word", "31 * word", "calling_conventions"),
@@ -201,6 +219,13 @@ WITHOUT_FAULT = {
     *(f"lower/legalise/{name}.rs" for name in ["refusal_markers", "retarget", "static_addresses"]),
     *["lower/check/refusals.rs", "lower/check/resources.rs", "lower/guard/loading.rs", "lower/emit/names.rs"],
     *["lower/runtime/libc.rs", "lower/runtime/libdevice.rs"],
+    *["extract/runtime.rs", "extract/trace.rs", "lower/check/constants.rs", "lower/guard/mailboxes.rs"],
+    # They decide what is refused, which the codegen cases test.
+    *(f"extract/{name}.rs" for name in ["log_levels", "probes", "statics"]),
+    *(f"lower/legalise/{name}.rs" for name in ["once", "panic_messages", "probes"]),
+    *["lower/optimise/lazy_statics.rs", "lower/guard/leftover_markers.rs"],
+    # They only set attributes that steer LLVM and the assembler.
+    *["lower/legalise/formatting.rs", "lower/optimise/inlining_budget.rs", "lower/guard/registers.rs"],
     # They only run LLVM's own passes.
     *["lower/legalise/prune.rs", "lower/optimise/simplify.rs", "lower/optimise/o3.rs"],
     *(f"lower/work_around/{name}.rs" for name in ["inline_helpers", "inline_snippets", "scalarise"]),

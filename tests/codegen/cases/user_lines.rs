@@ -1,10 +1,10 @@
 //! Each finding shows the user's own line, with line info or without.
 // FAIL: --arch sm_75
 // KERNEL: in_a_dependency
-// HAS: --> ... user_lines.rs:19:5 ... 19 |     exact::needs_host() ... |     ^^^^^^^^^^^^^^^^^
-// HAS: = note: path: user_lines::kernels::in_a_dependency ... -> user_lines::helper ... -> exact::needs_host (exact 1.2.3) ... = help:
+// HAS: --> ... user_lines.rs:19:5 ... 19 |     habits::needs_host() ... |     ^^^^^^^^^^^^^^^^^^
+// HAS: = note: path: user_lines::kernels::in_a_dependency ... -> user_lines::helper ... -> exact::habits::needs_host (exact 1.2.3) ... = help:
 // KERNEL: live_call
-// HAS: user_lines.rs:41:9 ... exact::needs_host(); // This one runs.
+// HAS: user_lines.rs:41:9 ... habits::needs_host(); // This one runs.
 // KERNEL: above_the_floor
 // HAS: user_lines.rs:46:9 ... warp::redux_sync_add(u32::MAX, x); ... needs_cc(8.0)
 // KERNEL: as_a_whole
@@ -14,9 +14,9 @@
 // HAS: user_lines.rs:19:5
 
 use cukiln::prelude::*;
-
+use exact::habits;
 fn helper() -> u32 {
-    exact::needs_host()
+    habits::needs_host()
 }
 
 #[cuda_module]
@@ -36,9 +36,9 @@ pub mod kernels {
     #[kernel]
     pub fn live_call() {
         if !arch::is_gpu() {
-            exact::needs_host();
+            habits::needs_host();
         }
-        exact::needs_host(); // This one runs.
+        habits::needs_host(); // This one runs.
     }
 
     #[kernel]

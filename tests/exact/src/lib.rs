@@ -1,5 +1,7 @@
 //! Arithmetic that is right only if each product is rounded, in a crate that knows nothing of cukiln.
 
+pub mod habits;
+
 use std::arch::x86_64::{__m128, _mm_add_ps, _mm_mul_ps};
 use std::ops::{Add, Mul, Sub};
 
@@ -58,9 +60,4 @@ pub extern "C" fn exact_affine(a: f32, b: f32, c: f32) -> f32 {
 pub fn multiply_add_lanes(a: __m128, b: __m128, c: __m128) -> __m128 {
     // SAFETY: every x86-64 has SSE.
     unsafe { _mm_add_ps(_mm_mul_ps(a, b), c) }
-}
-
-/// What no kernel can call, for the tests of messages.
-pub fn needs_host() -> u32 {
-    std::process::id()
 }

@@ -14,7 +14,7 @@ use crate::lower::code::Code;
 /// The instructions, with every call inlined, above which a kernel has a budget.
 const ENORMOUS: u64 = 30_000;
 /// In such a kernel, the size above which a function with several calls is not inlined.
-const WORTH_A_CALL: u64 = 200;
+const WORTH_A_CALL: u64 = 80;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let mut whole = Sizes::default();

@@ -63,10 +63,12 @@ fn is_atomic_of_unknown_memory<'m>(
     entry: Function<'m>,
     states: &[Value<'m>],
 ) -> bool {
+    let is_lazy = |variable| states.iter().any(|state| host_static_in(*state) == Some(variable));
     let is_known = |origin: Value<'m>| {
         origin.is(Opcode::Alloca)
             || origin.as_argument().is_some_and(|it| it.function() == entry)
-            || origin.as_constant().is_some() && host_static_in(origin).is_none()
+            || origin.as_constant().is_some()
+                && host_static_in(origin).is_none_or(|it| !is_lazy(it))
     };
     let access = instruction.as_access().filter(|it| it.atomic_scope().is_some());
     access.is_some_and(|it| {

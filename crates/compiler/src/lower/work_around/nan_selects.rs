@@ -7,7 +7,9 @@ use crate::llvm::{Builder, Opcode};
 use crate::lower::code::Code;
 
 /// The assembler keeps a `prmt` that leaves each byte in its place, and does not see through it.
-const HIDDEN: &str = r#"%r = call float asm "prmt.b32 $0, $1, 0, 0x3210;", "=f,f"(float %a) nounwind willreturn memory(none)"#;
+const HIDDEN: &str = r#"%bits = bitcast float %a to i32
+    %same = call i32 asm "prmt.b32 $0, $1, 0, 0x3210;", "=r,r"(i32 %bits) nounwind willreturn memory(none)
+    %r = bitcast i32 %same to float"#;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let mut rewriter = code.rewriter();

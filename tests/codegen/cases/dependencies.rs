@@ -1,0 +1,40 @@
+//! A dependency's log level is off, and its fast path is forgiven. What has no other path is refused.
+// RUN: --arch sm_80
+// KERNEL: logs
+// LACKS: call
+// LACKS: ld.
+// LACKS: st.
+// KERNEL: hashes
+// HAS: call ... Hasher
+// FAIL: --arch sm_90
+// COUNT: 1 error: kernel
+// HAS: random` uses the x86 intrinsic `llvm.x86.rdrand.32` ... -Ctarget-cpu
+
+use cukiln::prelude::*;
+use exact::habits;
+
+#[cuda_module]
+pub mod kernels {
+    use super::*;
+
+    #[kernel]
+    pub fn logs(x: f32) {
+        if habits::level() >= 3 {
+            habits::log(format_args!("{x} {}", habits::needs_host()));
+        }
+    }
+
+    #[kernel]
+    #[heap]
+    pub fn hashes(x: u32) {
+        assert_ne!(habits::Hasher::detect().hash(x), 0);
+    }
+
+    #[kernel]
+    pub fn random(x: u32) {
+        if arch::at_least(9, 0) && x > 0 {
+            // SAFETY: it never runs.
+            assert_ne!(unsafe { habits::random() }, 0);
+        }
+    }
+}
