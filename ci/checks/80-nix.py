@@ -179,7 +179,7 @@ def check_nixpkgs(home: Path) -> None:
         edit(demo / "src/main.rs", "a[i] + b[i]", f"a[i] + b[i] * {uuid.uuid4().int % 10**7}.0")
         warned = 'unsafe { ptx_asm!(".pragma \\"unheard_of\\";", needs_cc = 5.0) };'
         edit(demo / "src/main.rs", "*out =", f"{warned} *out =")
-        built = stages_built("warning: demo::kernels::vecadd: Pragma 'unheard_of'")
+        built = stages_built("warning: kernel `demo::kernels::vecadd`", "Pragma 'unheard_of'", "--> src/main.rs:")
         require(built == {"extract", "lower", "sidecar", "finalize", "explain", "pack", "anchor"}, f"it built {built}")
         edit(demo / "src/main.rs", '"{:?}"', '"sum: {:?}"')
         built = stages_built()

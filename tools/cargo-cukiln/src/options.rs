@@ -20,7 +20,7 @@ pub struct Options {
     /// Crates that may fuse products and sums besides those that depend on cukiln, or * for all
     #[arg(long, value_name = "CRATES", value_delimiter = ',')]
     pub fma_crates: Vec<String>,
-    /// Keep line tables, for panic locations, compute-sanitizer and Nsight
+    /// Keep line tables, for panic messages, compute-sanitizer and Nsight
     #[arg(long)]
     pub line_info: bool,
     /// For Nix: stop after `extract`, and write each kernel crate's files to a folder in DIR

@@ -155,6 +155,7 @@ impl Report {
             "instruction availability",
             "needs_cc claims",
             "static shared memory",
+            "constant memory",
             "argument size",
             "launch bounds",
             "barriers under thread-dependent branches",

@@ -28,10 +28,10 @@ pub(super) fn entries() -> Vec<Intrinsic> {
             .reached_through("gpu_printf!")
             .ir("call i32 @vprintf(ptr %a, ptr %b)\nret void"),
         entry("runtime::heap::malloc", "malloc", "ptr", &["i64"], Effects::ATOMIC)
-            .reached_through("Box::new, Vec::push and the like")
+            .reached_through("std::alloc::alloc")
             .call("@malloc(i64 %a)"),
         entry("runtime::heap::free", "free", "void", &["ptr"], Effects::WRITES)
-            .reached_through("drop of those")
+            .reached_through("std::alloc::dealloc")
             .call("@free(ptr %a)"),
         plumbing("runtime::heap::allow", "void", &[]).ir("ret void"),
         mailbox("runtime::panic::mailbox", PANIC_MAILBOX_SYMBOL),

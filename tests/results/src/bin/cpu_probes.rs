@@ -10,7 +10,11 @@ use cukiln::prelude::*;
 
 /// Whether the processor has SSE4.2, as every host that runs these tests does.
 fn ask() -> bool {
-    __cpuid(1).ecx & 1 << 20 != 0
+    #[inline(never)]
+    fn leaf(number: u32) -> CpuidResult {
+        __cpuid(number)
+    }
+    leaf(1).ecx & 1 << 20 != 0
 }
 
 fn in_an_atomic() -> bool {

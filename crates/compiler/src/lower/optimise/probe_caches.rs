@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use cukiln_catalog::PROBE_CONSTANT;
 
 use super::simplify::PIPELINE;
-use crate::analysis::references::{collect_globals, held_by};
+use crate::analysis::references::{collect_globals, held_by, used_by};
 use crate::error::Error;
 use crate::llvm::{Access, Instruction, Kind, Module, Opcode, Value, Variable};
 use crate::lower::code::Code;
@@ -22,6 +22,9 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     // The same passes run before and after, so that nothing but the answers can make a difference.
     let pipeline = format!("ipsccp,{PIPELINE}");
     code.module.run(&pipeline, None)?;
+    while mark_probes_for_inlining(&code.module) {
+        code.module.run(&pipeline, None)?;
+    }
     let mut varying: BTreeSet<_> = caches(&code.module)
         .into_iter()
         .filter_map(|(name, cache)| cache.values().is_none().then_some(name))
@@ -44,6 +47,25 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
             return Ok(());
         }
     }
+}
+
+/// Crates keep `cpuid` out of line, and it answers through memory, which constant propagation does not
+/// follow. Returns whether it found a small function that probes and was not marked yet.
+fn mark_probes_for_inlining(module: &Module<'_>) -> bool {
+    const SMALL: usize = 200;
+    let Some(answers) = module.variable(PROBE_CONSTANT) else { return false };
+    let mut probing = module.definitions();
+    probing.retain(|function| {
+        !function.has_attribute("alwaysinline")
+            && !function.call_sites().is_empty()
+            && function.instructions().count() < SMALL
+            && function.instructions().flat_map(used_by).any(|it| it == answers.global())
+    });
+    for function in &probing {
+        function.remove_attribute("noinline");
+        function.add_attribute("alwaysinline");
+    }
+    !probing.is_empty()
 }
 
 /// All accesses to one static, each with its offset.
