@@ -149,12 +149,14 @@ impl Error {
         self.says("Undefined reference")
     }
 
-    /// Whether the assembler or the linker refused the code, as opposed to a tool or a file being amiss.
+    /// Whether the assembler or the linker refused the code, as opposed to a tool, a file or the machine
+    /// being amiss. Only a refusal may be cached.
     pub fn is_rejection(&self) -> bool {
-        matches!(
-            self,
-            Self::ToolFailed { .. } | Self::LostInstruction { .. } | Self::LostAlignment { .. }
-        )
+        match self {
+            // A tool that a signal ended has a negative code.
+            Self::ToolFailed { code, .. } => *code > 0 && !self.says("allocation failure"),
+            _ => matches!(self, Self::LostInstruction { .. } | Self::LostAlignment { .. }),
+        }
     }
 
     /// Whether a tool failed with these words in its log.

@@ -7,7 +7,9 @@
 // KERNEL: hashes
 // HAS: call ... Hasher
 // FAIL: --arch sm_90
-// COUNT: 1 error: kernel
+// HAS: setting` uses the mutable host static `exact::habits::SCALE`
+// HAS: in_a_loop` uses x86 assembly
+// LACKS: hashes`
 // HAS: random` uses the x86 intrinsic `llvm.x86.rdrand.32` ... -Ctarget-cpu
 
 use cukiln::prelude::*;
@@ -28,6 +30,18 @@ pub mod kernels {
     #[heap]
     pub fn hashes(x: u32) {
         assert_ne!(habits::Hasher::detect().hash(x), 0);
+    }
+
+    #[kernel]
+    pub fn setting(x: usize) {
+        assert!(!arch::at_least(9, 0) || habits::scaled(x) > 7);
+    }
+
+    #[kernel]
+    pub fn in_a_loop(mut values: [u32; 9], len: usize) {
+        if arch::at_least(9, 0) {
+            habits::rotate_all(&mut values[..len]);
+        }
     }
 
     #[kernel]

@@ -1,7 +1,7 @@
 //! A cache of a CPU probe costs nothing. A static that is shared with the host is refused, however much it
 //! looks like a cache, a lazy constant or a log level.
 // FAIL:
-// COUNT: 7 error: kernel
+// COUNT: 10 error: kernel
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
@@ -10,9 +10,11 @@ use std::sync::{LazyLock, OnceLock};
 use cukiln::prelude::*;
 
 static HAS_RUN: AtomicU32 = AtomicU32::new(0);
+static MODE: AtomicU32 = AtomicU32::new(5);
 static MIXED: AtomicU32 = AtomicU32::new(0);
 static FILLED_BY_HOST: AtomicU32 = AtomicU32::new(0);
 pub static SETTING: OnceLock<u32> = OnceLock::new();
+pub static BOTH: (OnceLock<u32>, fn()) = (OnceLock::new(), || {});
 pub static COUNTER: LazyLock<AtomicU32> = LazyLock::new(|| AtomicU32::new(1));
 static LEVEL: AtomicUsize = AtomicUsize::new(0);
 pub static mut LOGGER: &dyn Fn() = &|| {};
@@ -47,6 +49,32 @@ pub mod kernels {
     #[kernel]
     pub fn more_than_a_probe(x: u32) {
         MIXED.store(probe() + x, Relaxed);
+    }
+
+    // KERNEL: seldom_stored
+    // HAS: mutable host static `host_statics::MODE`
+    #[kernel]
+    pub fn seldom_stored(out: &[AtomicU32]) {
+        if out.len() == 99 {
+            MODE.store(probe(), Relaxed);
+        }
+        out[0].store(MODE.load(Relaxed), Relaxed);
+    }
+
+    // KERNEL: once_beside_a_function
+    // HAS: mutable host static `host_statics::BOTH`
+    #[kernel]
+    pub fn once_beside_a_function(out: &[AtomicU32]) {
+        out[0].store(*BOTH.0.get_or_init(|| 7), Relaxed);
+    }
+
+    // KERNEL: more_than_cpuid
+    // HAS: uses x86 assembly
+    #[kernel]
+    pub fn more_than_cpuid(mut x: u32) {
+        // SAFETY: it never runs.
+        unsafe { std::arch::asm!("xor {x:e}, 7", "cpuid", x = inout(reg) x, out("eax") _, out("ecx") _, out("edx") _) };
+        assert_ne!(x, 0);
     }
 
     // KERNEL: only_the_host_probes

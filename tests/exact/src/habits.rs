@@ -65,3 +65,27 @@ pub fn log(record: std::fmt::Arguments<'_>) {
     // SAFETY: nothing installs a logger.
     unsafe { LOGGER }.log(record);
 }
+
+/// A setting of the crate that has the logger.
+pub static SCALE: AtomicUsize = AtomicUsize::new(3);
+
+fn scale() -> usize {
+    SCALE.load(Ordering::Relaxed)
+}
+
+/// It may log, but what it reads is no level.
+pub fn scaled(x: usize) -> usize {
+    let factor = scale();
+    if factor == 0 {
+        log(format_args!("no scale"));
+    }
+    x * factor
+}
+
+/// A loop is no fast path either.
+pub fn rotate_all(values: &mut [u32]) {
+    for value in values {
+        // SAFETY: it changes only its operand and the flags.
+        unsafe { std::arch::asm!("rol {0:e}, 3", inout(reg) * value) };
+    }
+}

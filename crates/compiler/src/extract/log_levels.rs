@@ -2,14 +2,15 @@
 //! to nothing. A logger is host code, so on a GPU none is ever installed.
 //!
 //! A facade is a dependency that keeps its logger in a mutable static, as a trait object that starts
-//! with no size. Its level is a mutable static that only a getter reads, for callers that go on to the
-//! logger. The logger itself stays refused, so a wrong guess that does not cut it off fails the build.
+//! with no size. Its level is a mutable static that only a getter reads, for callers that only
+//! compare it, and go on to the logger. The logger itself stays refused, so a wrong guess that does not cut it off fails the build.
 
 use std::collections::{HashMap, HashSet};
 
+use crate::analysis::intrinsics::llvm_name;
 use crate::analysis::references::{References, held_by, used_by};
 use crate::constant::{Flattened, has_data};
-use crate::llvm::{Function, Instruction, Module, Variable};
+use crate::llvm::{Function, Instruction, Module, Opcode, Variable};
 use crate::symbol;
 
 pub(super) fn freeze<'m>(module: &'m Module<'m>, kernel_crates: &[String]) {
@@ -37,7 +38,10 @@ pub(super) fn freeze<'m>(module: &'m Module<'m>, kernel_crates: &[String]) {
                 && getter.parameters().next().is_none()
                 && !getter.is_address_taken()
                 && !logs(getter)
-                && getter.call_sites().into_iter().all(|call| logs(call.function()))
+                && getter
+                    .call_sites()
+                    .into_iter()
+                    .all(|call| logs(call.function()) && is_only_compared(call.instruction()))
         };
         if uses.get(&level).is_some_and(|users| users.iter().all(is_gate)) {
             level.set_constant(true);
@@ -53,6 +57,26 @@ fn is_logger(variable: Variable<'_>) -> bool {
             && table.address_at(8).is_none()
             && table.bytes[8..24] == (1u128 << 64).to_le_bytes()
     })
+}
+
+/// Unoptimised code spills a value to the stack, and compares an enum by reference.
+fn is_only_compared(value: Instruction<'_>) -> bool {
+    let is_comparison = |user: Instruction<'_>| {
+        let callee = user.as_call().and_then(|call| call.called_function());
+        let path = callee.map(|callee| symbol::demangle(&callee.name())).unwrap_or_default();
+        user.is(Opcode::ICmp) || path.contains(" as core::cmp::Partial")
+    };
+    let is_spill = |store: Instruction<'_>| {
+        let slot = store.as_op(Opcode::Store).and_then(|it| it.operand(1).as_op(Opcode::Alloca));
+        let is_harmless = |user: Instruction<'_>| {
+            user == store
+                || is_comparison(user)
+                || llvm_name(user).is_some_and(|name| name.starts_with("lifetime"))
+                || user.is(Opcode::Load) && user.users().into_iter().all(is_comparison)
+        };
+        slot.is_some_and(|slot| slot.users().into_iter().all(is_harmless))
+    };
+    value.users().into_iter().all(|user| is_comparison(user) || is_spill(user))
 }
 
 fn only_loads(user: Instruction<'_>) -> bool {

@@ -7,18 +7,18 @@ use crate::analysis::references::Reach;
 use crate::llvm::{Function, Module, Opcode};
 use crate::symbol::{self, BODY_PREFIX, PROBES_ATTRIBUTE};
 
-/// Makes a probe find nothing even where rustc has answered it, as it does for SSE2, and under
-/// `-Ctarget-cpu` for more. The fast path behind it may be in a library of assembly.
+/// Makes a probe find nothing even where rustc has answered it, as it does for SSE2. The fast path behind
+/// it may be in a library of assembly.
 ///
-/// Such a probe is only a `true`. So this goes by the two functions that probing macros of the usual
-/// form define in the crate that uses them, and that crate must have a path for `false`.
+/// Such a probe is only a `true`. So in a dependency that has other probes, this goes by the two functions
+/// that probing macros of the usual form define there.
 pub(super) fn unanswer(module: &Module<'_>) {
-    for function in module.definitions() {
-        let name = function.name();
-        if !name.contains("8init_get") && !name.contains("9InitToken3get") {
-            continue;
-        }
-        let path = symbol::demangle(&name);
+    for function in module
+        .definitions()
+        .into_iter()
+        .filter(|it| it.string_attribute(PROBES_ATTRIBUTE).is_some())
+    {
+        let path = symbol::demangle(&function.name());
         let is_named = path.ends_with("::init_get") || path.ends_with("::InitToken>::get");
         let mut returns = function.instructions().filter(|it| it.is(Opcode::Ret));
         if let (true, Some(only), None) = (is_named, returns.next(), returns.next())

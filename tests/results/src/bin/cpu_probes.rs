@@ -37,7 +37,13 @@ fn fast(x: u32) -> u32 {
 }
 
 fn portable(x: u32) -> u32 {
-    x * 2
+    /// It has the name of a probe that rustc has answered, and is none.
+    mod settings {
+        pub fn init_get() -> bool {
+            true
+        }
+    }
+    if settings::init_get() { x * 2 } else { 0 }
 }
 
 /// The first call picks a function, and stores it for the later ones.
@@ -85,7 +91,7 @@ fn main() -> Result<(), cukiln::Error> {
     let device = Device::from_env()?;
     let mut output = device.zeros(THREADS as usize)?;
     kernels::load(&device)?.probe(LaunchConfig::linear(50, 1000), &mut output)?;
-    for (x, found) in (0..).zip(output.to_vec()?) {
+    for (x, found) in (0u32..).zip(output.to_vec()?) {
         let expected =
             if device.is_gpu() { [0, 0, 0, 2 * x, (x % 256).pow(2)] } else { answers(x) };
         assert_eq!(found, expected);

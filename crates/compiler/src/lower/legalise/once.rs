@@ -8,10 +8,17 @@ use crate::symbol::{self, ONCE};
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let module = &code.module;
+    // `lazy_statics` looks for calls of the slow path, with a static as their argument.
+    for function in module.definitions() {
+        let wrappers = ["std::sync::once::Once>::call_once", "std::sync::once_lock::OnceLock<"];
+        if wrappers.iter().any(|path| symbol::owner(&function.name()).starts_with(path)) {
+            function.remove_attribute("noinline");
+            function.add_attribute("alwaysinline");
+        }
+    }
     for function in
         module.definitions().into_iter().filter(|it| symbol::owner(&it.name()).starts_with(ONCE))
     {
-        // `lazy_statics` looks for its calls.
         function.add_attribute("noinline");
         for call in function
             .calls()

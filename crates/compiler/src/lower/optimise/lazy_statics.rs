@@ -13,6 +13,9 @@ use crate::llvm::{Function, Instruction, Opcode, Value, Variable};
 use crate::lower::code::Code;
 use crate::symbol::{self, ONCE, RUNTIME};
 
+/// The size of a `OnceLock` of some flags, or of a function.
+const LARGEST_ANSWER: u64 = 16;
+
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let mut functions = code.module.definitions();
     functions
@@ -27,10 +30,15 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         let Some(lazy) = host_static_in(call.operand(0)).filter(|it| !it.is_declaration()) else {
             continue;
         };
-        // The closure's vtable is among the later arguments.
-        let closure = references.reach_all(call.arguments().skip(1).filter_map(Value::as_global));
-        let is_fixed =
-            !held_by(lazy).is_empty() || closure.order.iter().any(|it| it.name() == PROBE_CONSTANT);
+        // The closure's vtable is among the later arguments, and its methods are named after it.
+        let tables = || call.arguments().skip(1).filter_map(Value::as_variable);
+        let is_lazy_lock = tables().flat_map(held_by).any(|method| {
+            method.name().contains("std::sync::lazy_lock::LazyLock<")
+                && method.name().contains(">>::force::{closure}")
+        });
+        let closure = references.reach_all(tables().map(|table| table.global()));
+        let holds_answer = code.module.size_of(lazy.value_type()) <= LARGEST_ANSWER
+            && closure.order.iter().any(|it| it.name() == PROBE_CONSTANT);
         let may_change = code.entries().any(|(_, entry)| {
             let reach = references.reach(entry.global());
             let mut own =
@@ -40,7 +48,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
                     it.instructions().any(|it| is_atomic_of_unknown_memory(it, entry, &states))
                 })
         });
-        if is_fixed && !may_change {
+        if (is_lazy_lock || holds_answer) && !may_change {
             code.suspects.acquit(&code.module, |name| name == lazy.name());
         }
     }

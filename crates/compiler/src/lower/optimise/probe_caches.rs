@@ -1,14 +1,16 @@
 //! Makes each CPU probe find no feature, and folds the statics that cache a probe's result.
 //!
-//! A static is such a cache if what is stored in it varies while the probes' answers are unknown, and
-//! is one constant once they are known. Its loads then get that constant, as they do on a host after
-//! the first call. Any other mutable static keeps its markers.
+//! A static is such a cache if it is stored to only after a test of its own value, and if what is stored
+//! varies while the probes' answers are unknown but is one constant once they are known. Its loads then get
+//! that constant, as they do on a host after the first call. Any other mutable static keeps its markers.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use cukiln_catalog::PROBE_CONSTANT;
 
 use super::simplify::PIPELINE;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::dominators::Dominators;
 use crate::analysis::references::{collect_globals, held_by, used_by};
 use crate::error::Error;
 use crate::llvm::{Access, Instruction, Kind, Module, Opcode, Value, Variable};
@@ -27,7 +29,9 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     }
     let mut varying: BTreeSet<_> = caches(&code.module)
         .into_iter()
-        .filter_map(|(name, cache)| cache.values().is_none().then_some(name))
+        .filter_map(|(name, cache)| {
+            (cache.values().is_none() && cache.is_filled_on_demand(&name)).then_some(name)
+        })
         .collect();
     code.module.replace_globals(|module| {
         let zeros = || module.add_constant("no_features", module.bytes(&[0; PROBE_BYTES as usize]));
@@ -115,6 +119,38 @@ fn access_at<'m>(
 }
 
 impl<'m> Cache<'m> {
+    /// Whether each store follows a test of the static, or is in the function that it points to at first.
+    fn is_filled_on_demand(&self, name: &str) -> bool {
+        self.stores.iter().all(|(_, store)| {
+            let first = store.module().variable(name).map(held_by).unwrap_or_default();
+            first.contains(&store.function().global()) || self.follows_test(store.instruction(), 2)
+        })
+    }
+
+    /// It looks through up to `depth` levels of callers.
+    fn follows_test(&self, instruction: Instruction<'m>, depth: u32) -> bool {
+        let (function, cfg) = (instruction.function(), Cfg::of(instruction.function()));
+        let (dominators, calls) = (Dominators::of(&cfg), function.call_sites());
+        let above =
+            std::iter::successors(Some(cfg.number_of(instruction)), |it| dominators.immediate(*it));
+        let mut conditions =
+            above.skip(1).filter_map(|block| cfg.blocks[block].terminator().operands().next());
+        conditions.any(|condition| self.is_loaded(condition, 4))
+            || depth > 0
+                && !function.is_address_taken()
+                && !calls.is_empty()
+                && calls.into_iter().all(|call| self.follows_test(call.instruction(), depth - 1))
+    }
+
+    /// Whether a value comes from a load of the static, in up to `depth` steps.
+    fn is_loaded(&self, value: Value<'m>, depth: u32) -> bool {
+        let step =
+            value.as_instruction().filter(|it| depth > 0 && it.opcode().is_integer_arithmetic());
+        self.loads.iter().any(|(_, load)| load.value() == value)
+            || step
+                .is_some_and(|it| it.operands().any(|operand| self.is_loaded(operand, depth - 1)))
+    }
+
     /// The one constant that is stored at each offset, if there is one.
     fn values(&self) -> Option<BTreeMap<u64, Value<'m>>> {
         let mut values = BTreeMap::new();
