@@ -190,6 +190,12 @@ FAULTS = [
         "shift.redirect_uses(shift.operand(0))",
         "back_end_faults",
     ),
+    Fault(
+        "lower/tune/long_copies.rs",
+        "link_helpers(&text)",
+        'link_helpers(&text.replace("%at, 8", if PLANTED { "%at, 16" } else { "%at, 8" }))',
+        "copies",
+    ),
     # What several passes share.
     instead("analysis/ranges.rs", "largest_without_wrapping(high.value(), DEPTH).is_some()", "true", "tuning"),
     instead("lower/rewriter.rs", "32 * word", "31 * word", "calling_conventions"),
@@ -226,6 +232,7 @@ WITHOUT_FAULT = {
     *["lower/optimise/lazy_statics.rs", "lower/guard/leftover_markers.rs"],
     # They only set attributes that steer LLVM and the assembler.
     *["lower/legalise/formatting.rs", "lower/optimise/inlining_budget.rs", "lower/guard/registers.rs"],
+    "lower/optimise/aligned_locals.rs",
     # They only run LLVM's own passes.
     *["lower/legalise/prune.rs", "lower/optimise/simplify.rs", "lower/optimise/o3.rs"],
     *(f"lower/work_around/{name}.rs" for name in ["inline_helpers", "inline_snippets", "scalarise"]),

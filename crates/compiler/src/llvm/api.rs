@@ -333,6 +333,7 @@ functions! {
     fn LLVMCanValueUseFastMathFlags(LLVMValueRef) -> LLVMBool;
     fn LLVMGetFastMathFlags(LLVMValueRef) -> LLVMFastMathFlags;
     fn LLVMSetFastMathFlags(LLVMValueRef, LLVMFastMathFlags);
+    fn LLVMGetAllocatedType(LLVMValueRef) -> LLVMTypeRef;
     fn LLVMGetVolatile(LLVMValueRef) -> LLVMBool;
     fn LLVMIsAtomic(LLVMValueRef) -> LLVMBool;
     fn LLVMGetOrdering(LLVMValueRef) -> LLVMAtomicOrdering;

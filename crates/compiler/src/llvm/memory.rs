@@ -2,7 +2,7 @@
 
 use super::api::llvm;
 use super::enums::{Opcode, Ordering};
-use super::handles::{Access, Context, Instruction, Value};
+use super::handles::{Access, Context, Instruction, Type, Value};
 
 /// An LLVM `syncscope`: the threads with which an atomic operation synchronises.
 #[derive(Clone, Copy)]
@@ -43,6 +43,17 @@ impl<'m> Instruction<'m> {
 
     pub(crate) fn as_load(self) -> Option<Access<'m>> {
         self.as_op(Opcode::Load).map(Access)
+    }
+
+    /// The size of one element, if it is an `alloca`.
+    pub(crate) fn allocated_bytes(self) -> Option<u64> {
+        let ty = llvm!(LLVMGetAllocatedType(self.as_op(Opcode::Alloca)?.raw));
+        Some(self.module.size_of(Type::new(ty, self.module.context)))
+    }
+
+    pub(crate) fn raise_alignment(self, bytes: u32) {
+        assert!(self.is(Opcode::Alloca) && bytes.is_power_of_two(), "it cannot be aligned so");
+        llvm!(LLVMSetAlignment(self.raw, llvm!(LLVMGetAlignment(self.raw)).max(bytes)));
     }
 
     /// `None` unless it is an atomic access or a fence.

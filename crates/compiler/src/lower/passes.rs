@@ -76,6 +76,7 @@ pub static PASSES: &[Pass] = passes! {
         lazy_statics [simplify];
         probe_caches [lazy_statics];
         inlining_budget [probe_caches].tuning();
+        aligned_locals [simplify].tuning();
         maths [probe_caches];
         o3 [maths, atomic_orderings];
         meetings [o3];
@@ -98,12 +99,13 @@ pub static PASSES: &[Pass] = passes! {
     }
     tune {
         read_only_loads [widen_copies].tuning();
+        long_copies [read_only_loads].tuning();
         read_ahead [read_only_loads, meetings].tuning();
         compares [merge_checks].tuning();
     }
     work_around {
         local_atomics [o3];
-        inline_helpers [stack, read_ahead, compares, local_atomics];
+        inline_helpers [stack, long_copies, read_ahead, compares, local_atomics];
         scalarise [inline_helpers];
         undefined_values [scalarise];
         recursion [inline_helpers];

@@ -1,5 +1,6 @@
 //! Runs LLVM's optimiser, and settles what only inlining shows.
 
+pub(super) mod aligned_locals;
 pub(super) mod convergence;
 pub(super) mod inlining_budget;
 pub(super) mod kernel_names;

@@ -3,5 +3,6 @@
 //! Each of these passes can be turned off. `inline_helpers` inlines the functions that they add.
 
 pub(super) mod compares;
+pub(super) mod long_copies;
 pub(super) mod read_ahead;
 pub(super) mod read_only_loads;

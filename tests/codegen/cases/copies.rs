@@ -1,0 +1,28 @@
+//! Copies and fills go by words.
+// RUN: --arch sm_90
+// KERNEL: copies
+// HAS: st.local.b64
+// KERNEL: fills
+// LACKS: st.local.b8
+// RUN: --arch sm_90 --disable long_copies --disable aligned_locals
+// KERNEL: copies
+// LACKS: st.local.b64
+// KERNEL: fills
+// HAS: st.local.b8
+
+#[cukiln::cuda_module]
+pub mod kernels {
+    use std::mem::MaybeUninit;
+
+    #[cukiln::kernel]
+    pub fn copies(input: &[MaybeUninit<u8>]) {
+        let mut bytes = [MaybeUninit::uninit(); 200];
+        bytes[..input.len()].copy_from_slice(input);
+        std::hint::black_box(&bytes);
+    }
+
+    #[cukiln::kernel]
+    pub fn fills() {
+        std::hint::black_box(&mut [7u8; 64]);
+    }
+}
