@@ -235,6 +235,7 @@ WITHOUT_FAULT = {
     "lower/optimise/aligned_locals.rs",
     # They only run LLVM's own passes.
     *["lower/legalise/prune.rs", "lower/optimise/simplify.rs", "lower/optimise/o3.rs"],
+    "lower/optimise/byte_loops.rs",
     *(f"lower/work_around/{name}.rs" for name in ["inline_helpers", "inline_snippets", "scalarise"]),
     # The simulator runs the IR, and ignores its line tables.
     "lower/emit/back_end.rs",

@@ -39,7 +39,8 @@ def _extraction(ctx, rust, bitcode, folder):
 
 def _extract(ctx, rust, traced = False):
     """Returns the instances and the shards."""
-    bitcode, folder = ctx.attr.crate[DevicePassInfo].bitcode, "traced/" if traced else ""
+    bitcode = ctx.attr.crate[DevicePassInfo].bitcode
+    folder = "traced/" if traced else ""
     instances = output(ctx, folder + INSTANCES_FILE)
     shards = [
         struct(name = name, bitcode = output(ctx, folder + name + SHARD_BITCODE_SUFFIX), kernels = output(ctx, folder + name + SHARD_KERNELS_SUFFIX))

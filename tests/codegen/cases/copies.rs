@@ -4,6 +4,11 @@
 // HAS: st.local.b64
 // KERNEL: fills
 // LACKS: st.local.b8
+// KERNEL: loops
+// HAS: st.local.b64
+// RUN: --arch sm_90 --disable byte_loops
+// KERNEL: loops
+// LACKS: st.local.b64
 // RUN: --arch sm_90 --disable long_copies --disable aligned_locals
 // KERNEL: copies
 // LACKS: st.local.b64
@@ -22,7 +27,17 @@ pub mod kernels {
     }
 
     #[cukiln::kernel]
+    pub fn loops(len: usize) {
+        let mut bytes = [MaybeUninit::uninit(); 200];
+        for byte in &mut bytes[..len] {
+            byte.write(7u8);
+        }
+        std::hint::black_box(&bytes);
+    }
+
+    #[cukiln::kernel]
     pub fn fills() {
         std::hint::black_box(&mut [7u8; 64]);
+        std::hint::black_box(&mut [7u8; 72]);
     }
 }

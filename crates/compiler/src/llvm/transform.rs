@@ -38,6 +38,15 @@ impl Module<'_> {
         llvm!(LLVMDisposeTargetData(layout));
     }
 
+    /// Lets the passes that `run` runs with no machine take the target to have libc, as the host does.
+    pub(crate) fn with_c_library<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let own = c_string(&copy_c_string(llvm!(LLVMGetTarget(self.raw))));
+        llvm!(LLVMSetTarget(self.raw, c"x86_64-unknown-linux-gnu".as_ptr()));
+        let result = run(self);
+        llvm!(LLVMSetTarget(self.raw, own.as_ptr()));
+        result
+    }
+
     pub(crate) fn strip_debug_info(&mut self) {
         self.free_erased();
         llvm!(LLVMStripModuleDebugInfo(self.raw));

@@ -77,7 +77,8 @@ pub static PASSES: &[Pass] = passes! {
         probe_caches [lazy_statics];
         inlining_budget [probe_caches].tuning();
         aligned_locals [simplify].tuning();
-        maths [probe_caches];
+        byte_loops [simplify].tuning();
+        maths [byte_loops, probe_caches];
         o3 [maths, atomic_orderings];
         meetings [o3];
         merge_checks [o3].tuning();

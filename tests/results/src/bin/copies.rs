@@ -9,6 +9,7 @@ fn change(case: usize, input: &[u8]) -> [u8; 64] {
     let mut bytes = [0xee; 64];
     bytes[to..][..len].copy_from_slice(&input[from..][..len]);
     bytes[from + 12..][..len / 2 + to].fill(case as u8);
+    bytes[to + from..][..len / 3].iter_mut().for_each(|byte| *byte = 0);
     bytes
 }
 

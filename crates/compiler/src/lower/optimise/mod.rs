@@ -1,6 +1,7 @@
 //! Runs LLVM's optimiser, and settles what only inlining shows.
 
 pub(super) mod aligned_locals;
+pub(super) mod byte_loops;
 pub(super) mod convergence;
 pub(super) mod inlining_budget;
 pub(super) mod kernel_names;

@@ -6,7 +6,7 @@ use crate::llvm::Builder;
 use crate::lower::code::Code;
 
 /// The longest copy that is worth its instructions.
-pub(in crate::lower) const MAX_COPY_BYTES: u64 = 128;
+const MAX_COPY_BYTES: u64 = 128;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let (module, context) = (&code.module, code.module.context());

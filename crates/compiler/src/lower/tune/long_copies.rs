@@ -4,7 +4,9 @@
 use crate::error::Error;
 use crate::llvm::Builder;
 use crate::lower::code::Code;
-use crate::lower::optimise::widen_copies::MAX_COPY_BYTES;
+
+/// The longest that the back end writes with no loop.
+const MAX_UNROLLED_BYTES: u64 = 64;
 
 /// Each intrinsic, the function in its place, its second parameter, and how that function gets `%word`
 /// and `%byte` for the offset `%at`.
@@ -34,7 +36,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         let mut calls = module.calls_of(intrinsic);
         calls.retain(|call| {
             let [len, is_volatile] = [2, 3].map(|index| call.operand(index).as_integer());
-            len.is_none_or(|len| len > MAX_COPY_BYTES) && is_volatile == Some(0)
+            len.is_none_or(|len| len > MAX_UNROLLED_BYTES) && is_volatile == Some(0)
         });
         text.extend((!calls.is_empty()).then(|| definition(name, source, word, byte)));
         for call in calls {
