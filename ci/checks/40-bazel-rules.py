@@ -83,7 +83,9 @@ def check_reruns(package: Path) -> None:
         require("clean" in HERE.bazel("run", pattern + "kernels.check", "--", "--cc", "7.5"), "no kernel is clean")
     with claim("the assembler's warning has the kernel's Rust name and the user's line"):
         result = HERE.attempt("build", "--output_groups=cubin", pattern + "warned")
-        expected = r"warning: kernel `warned::kernels::hinted` .*'unheard_of' unsupported\n.*warned.rs:\d+.*\n.*\n.*ptx_asm!"
+        expected = (
+            r"warning: kernel `warned::kernels::hinted` .*'unheard_of' unsupported\n.*warned.rs:\d+.*\n.*\n.*ptx_asm!"
+        )
         require(not result.returncode and re.search(expected, result.stderr), result.stderr)
 
 

@@ -115,7 +115,9 @@ def check_workspace(user: User) -> None:
             if old:
                 edit(source, old, new)
             log = user.cargo(root, "cukiln", "build").stderr
-            require(re.search(r"warning: kernel `by_path::kernels::map<.*: Pragma 'unheard_of'.*\n.*main.rs:", log), log)
+            require(
+                re.search(r"warning: kernel `by_path::kernels::map<.*: Pragma 'unheard_of'.*\n.*main.rs:", log), log
+            )
     with claim("a crate that does not depend on cukiln fuses only if it is named"):
 
         def fuses(*arguments: str) -> bool:

@@ -8,7 +8,6 @@ import subprocess
 from pathlib import Path
 
 import store
-import tomllib
 from harness import ROOT, claim, main, require, with_pinned_rust
 
 PACKAGE = ROOT / "tests/crates"
@@ -21,11 +20,10 @@ def cases() -> set[str]:
 
 def check_page() -> None:
     with claim("the manual lists each crate, at the version that is built"):
-        manifest = tomllib.loads((PACKAGE / "Cargo.toml").read_text())["dependencies"]
-        locked = {(it["name"], it["version"]) for it in tomllib.loads((PACKAGE / "Cargo.lock").read_text())["package"]}
-        wanted = {(name, it if isinstance(it, str) else it.get("version")) for name, it in manifest.items()}
-        wanted = {(name, version) for name, version in wanted if name.replace("-", "_") in cases()}
-        require(len(wanted) == len(cases()) and wanted <= locked, f"the lock lacks {wanted - locked}")
+        locked = re.findall(r'name = "(.*)"\nversion = "(.*)"', (PACKAGE / "Cargo.lock").read_text())
+        asked = re.findall(r'(?m)^([\w-]+) = (?:\{.*version = )?"(.*?)"', (PACKAGE / "Cargo.toml").read_text())
+        wanted = {(name, version) for name, version in asked if name.replace("-", "_") in cases()}
+        require(len(wanted) == len(cases()) and wanted <= set(locked), f"the lock lacks {wanted - set(locked)}")
         table = PAGE.read_text().partition("\n## ")[0]
         listed = set(re.findall(r"([\w-]+) (\d+\.\d+\.\d+)", table))
         require(listed == wanted, f"it lacks {wanted - listed}, and has {listed - wanted}")

@@ -1,19 +1,23 @@
-//! Copies and fills go by words.
+//! Copies and fills go by words. The long number is eight bytes of 7.
 // RUN: --arch sm_90
 // KERNEL: copies
-// HAS: st.local.b64
+// HAS: ld.global.nc.b64
 // KERNEL: fills
 // LACKS: st.local.b8
+// KERNEL: long_fills
+// HAS: 506381209866536711
 // KERNEL: loops
-// HAS: st.local.b64
+// HAS: 506381209866536711
 // RUN: --arch sm_90 --disable byte_loops
 // KERNEL: loops
-// LACKS: st.local.b64
+// LACKS: 506381209866536711
 // RUN: --arch sm_90 --disable long_copies --disable aligned_locals
 // KERNEL: copies
-// LACKS: st.local.b64
+// LACKS: ld.global.nc.b64
 // KERNEL: fills
 // HAS: st.local.b8
+// KERNEL: long_fills
+// LACKS: 506381209866536711
 
 #[cukiln::cuda_module]
 pub mod kernels {
@@ -38,6 +42,10 @@ pub mod kernels {
     #[cukiln::kernel]
     pub fn fills() {
         std::hint::black_box(&mut [7u8; 64]);
-        std::hint::black_box(&mut [7u8; 72]);
+    }
+
+    #[cukiln::kernel]
+    pub fn long_fills() {
+        std::hint::black_box(&mut [7u8; 65]);
     }
 }
