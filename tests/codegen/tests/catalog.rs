@@ -29,6 +29,12 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
             format!("%r = {call}store {returns} %r, ptr %data\n")
         };
         declaration = format!("declare {returns} @\"{path}\"({})", parameters.join(", "));
+        if path.ends_with("::heap::malloc") {
+            // What `#[heap]` adds to a kernel.
+            let allow = path.replace("malloc", "allow");
+            body += &format!("call void @\"{allow}\"()\n");
+            declaration += &format!("\ndeclare void @\"{allow}\"()");
+        }
     }
     let data = Argument::new(
         "data".to_owned(),
