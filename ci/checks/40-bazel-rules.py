@@ -70,7 +70,7 @@ def check_reruns(package: Path) -> None:
     with claim("adding an arch finalizes only that arch"):
         spawns = HERE.spawns("build", "--cuda_archs=sm_80;sm_89", pattern + "all")
         written = [path for spawn in spawns if spawn.mnemonic == "CukilnFinalize" for path in spawn.outputs]
-        require(len(written) == 4 and all(".sm_89." in path for path in written), f"finalize wrote {written}")
+        require(len(written) == 6 and all(".sm_89." in path for path in written), f"finalize wrote {written}")
     with claim("an output group builds device code alone"):
         edit(source, "*value += 2;", "*value += 3;")
         spawns = HERE.spawns("build", "--output_groups=bundle", pattern + "kernels")

@@ -171,7 +171,9 @@ FAULTS = [
         "std::array::from_fn::<u8, { PROBE_BYTES as usize }, _>(|at| u8::from(at == 0 && PLANTED))",
         "cpu_probes",
     ),
-    instead("lower/guard/format_calls.rs", "methods.iter().enumerate()", "methods[..0].iter().enumerate()", "panic"),
+    instead(
+        "lower/guard/format_calls.rs", "methods.iter().enumerate()", "methods[..0].iter().enumerate()", "panic_messages"
+    ),
     Fault(
         "lower/work_around/nan_selects.rs",
         "&[value]",

@@ -48,26 +48,24 @@ impl Gpu {
     pub(super) fn explain(&self, error: DriverError, kernel: Option<&str>) -> Error {
         let subject = kernel.map_or("a kernel".to_owned(), |name| format!("kernel `{name}`"));
         let code = error.0;
-        let message = match code {
-            _ if let Some(message) =
-                self.context.read_report().and_then(|it| reported(&it, &subject)) =>
-            {
-                message
-            }
-            CUresult::CUDA_ERROR_LAUNCH_FAILED | CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION => {
+        let report = self.context.read_report().and_then(|it| reported(&it, &subject));
+        let message = match (report, code) {
+            (Some(message), _) => message,
+            (_, CUresult::CUDA_ERROR_LAUNCH_FAILED | CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION) => {
                 format!(
                     "{subject} panicked or trapped ({code:?}); a build with line info, or \
                  CUKILN_DEVICE=cpu, shows where and why"
                 )
             }
-            CUresult::CUDA_ERROR_ILLEGAL_ADDRESS
-            | CUresult::CUDA_ERROR_MISALIGNED_ADDRESS
-            | CUresult::CUDA_ERROR_INVALID_ADDRESS_SPACE
-            | CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR
-            | CUresult::CUDA_ERROR_INVALID_PC
-            | CUresult::CUDA_ERROR_ASSERT => {
-                format!("{subject} faulted ({code:?}); compute-sanitizer shows where")
-            }
+            (
+                _,
+                CUresult::CUDA_ERROR_ILLEGAL_ADDRESS
+                | CUresult::CUDA_ERROR_MISALIGNED_ADDRESS
+                | CUresult::CUDA_ERROR_INVALID_ADDRESS_SPACE
+                | CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR
+                | CUresult::CUDA_ERROR_INVALID_PC
+                | CUresult::CUDA_ERROR_ASSERT,
+            ) => format!("{subject} faulted ({code:?}); compute-sanitizer shows where"),
             _ if kernel.is_some() => {
                 return Error::new(ErrorKind::Driver, format!("cannot launch {subject}: {code:?}"));
             }
