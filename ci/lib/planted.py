@@ -171,8 +171,11 @@ FAULTS = [
         "std::array::from_fn::<u8, { PROBE_BYTES as usize }, _>(|at| u8::from(at == 0 && PLANTED))",
         "cpu_probes",
     ),
-    instead(
-        "lower/guard/format_calls.rs", "methods.iter().enumerate()", "methods[..0].iter().enumerate()", "panic_messages"
+    Fault(
+        "lower/guard/format_calls.rs",
+        "self.definitions.insert(name, definition);",
+        'self.definitions.insert(name, if PLANTED { definition.replace("ret i1", "ret i1 1 ;") } else { definition });',
+        "panic_messages",
     ),
     Fault(
         "lower/work_around/nan_selects.rs",

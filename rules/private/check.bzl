@@ -13,14 +13,14 @@ def _check_impl(ctx):
     command = [ctx.executable._cukiln, "check", "--llvm", rust.llvm, "--libdevice", cuda.libdevice, "--nvjitlink", cuda.nvjitlink]
     if cuda.ptxas:
         command += ["--ptxas", cuda.ptxas]
-    for shard in ctx.attr.device_code[ShardsInfo].shards:
+    for shard in ctx.attr.shards[ShardsInfo].shards:
         command += ["--shard", shard.bitcode, "--shard-kernels", shard.kernels]
-    return [launcher(ctx, command, rust.llvm_files + ctx.attr.device_code[ShardsInfo].srcs.to_list())]
+    return [launcher(ctx, command, rust.llvm_files + ctx.attr.shards[ShardsInfo].srcs.to_list())]
 
 check = rule(
     implementation = _check_impl,
     attrs = {
-        "device_code": attr.label(providers = [ShardsInfo], mandatory = True),
+        "shards": attr.label(providers = [ShardsInfo], mandatory = True),
         "_cukiln": attr.label(default = "//tools/cli:cukiln", cfg = "exec", executable = True),
     },
     executable = True,

@@ -4,7 +4,7 @@ load("@rules_rust//rust:defs.bzl", "rust_binary", "rust_library", "rust_test")
 load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE")
 load(":check.bzl", "check")
 load(":cuda_crate.bzl", "cuda_binary", "cuda_library")
-load(":device_code.bzl", "device_code")
+load(":device_code.bzl", "device_code", "traced_shards")
 load(":program_test.bzl", "TEST_ATTRIBUTES", "cuda_program_test")
 load(":providers.bzl", "crate_id")
 
@@ -34,8 +34,10 @@ def _declare_device_code(name, kwargs):
         fail("`platform` would change the host pass alone; use --platforms, or a transition on " + name)
     shared = _take(kwargs, _SHARED_ATTRIBUTES)
     helper = _tagged(shared, "manual") | {"visibility": kwargs.get("visibility")}
-    device_code(name = name + ".device", crate = name + ".crate", crate_id = crate_id(name), **(_take(kwargs, _DEVICE_ATTRIBUTES) | helper))
-    check(name = name + ".check", device_code = name + ".device", **helper)
+    stages = _take(kwargs, _DEVICE_ATTRIBUTES) | helper | {"crate": name + ".crate", "crate_id": crate_id(name)}
+    device_code(name = name + ".device", **stages)
+    traced_shards(name = name + ".traced", **(stages | {"visibility": _PRIVATE}))
+    check(name = name + ".check", shards = name + ".traced", **helper)
 
     rust = kwargs | shared | {"visibility": _PRIVATE}
     rust["rustc_env"] = {"CARGO_PKG_NAME": name} | rust.get("rustc_env", {}) | {ANCHOR_VARIABLE: crate_id(name).replace("$", "$$")}

@@ -146,22 +146,35 @@ def _device_code_impl(ctx):
             for file in [lowered.complaints] + images[-1].complaints:
                 complaints[file] = [str(index), image.source.name, image.output.name]
     checks = _compare_expansions(ctx, rust, instances, shards)
-    traced = ShardsInfo(shards = _extract(ctx, rust, traced = True)[1], srcs = ctx.attr.crate[DevicePassInfo].srcs)
-    return pack_and_anchor(ctx, images, instances = instances, ptx = ptx, checks = checks, gates = [_explain(ctx, rust, complaints)]) + [traced]
+    return pack_and_anchor(ctx, images, instances = instances, ptx = ptx, checks = checks, gates = [_explain(ctx, rust, complaints)])
+
+_ATTRS = STAGE_ATTRS | {
+    "crate": attr.label(aspects = [device_pass], mandatory = True),
+    "device_deps": attr.label_list(providers = [DeviceSourcesInfo]),
+    "needs_cc": attr.string(),
+    "shards": attr.int(default = DEFAULT_SHARDS),
+    "_codegen": tool_attr("//tools/stages/codegen:cukiln-codegen"),
+    "_cukiln": tool_attr("//tools/cli:cukiln"),
+    "_fma_crates": attr.label(default = "//rules:fma_crates"),
+    "_llvm_digest": attr.label(default = "//rules/private:llvm_digest"),
+    "_sidecar": tool_attr("//tools/stages/sidecar:cukiln-sidecar"),
+}
 
 device_code = rule(
     implementation = _device_code_impl,
-    attrs = STAGE_ATTRS | {
-        "crate": attr.label(aspects = [device_pass], mandatory = True),
-        "device_deps": attr.label_list(providers = [DeviceSourcesInfo]),
-        "needs_cc": attr.string(),
-        "shards": attr.int(default = DEFAULT_SHARDS),
-        "_codegen": tool_attr("//tools/stages/codegen:cukiln-codegen"),
-        "_cukiln": tool_attr("//tools/cli:cukiln"),
-        "_fma_crates": attr.label(default = "//rules:fma_crates"),
-        "_llvm_digest": attr.label(default = "//rules/private:llvm_digest"),
-        "_sidecar": tool_attr("//tools/stages/sidecar:cukiln-sidecar"),
-    },
-    provides = [CcInfo, ShardsInfo],
+    attrs = _ATTRS,
+    provides = [CcInfo],
+    toolchains = [TOOLCHAIN_TYPE, "@rules_rust//rust:toolchain_type"],
+)
+
+def _traced_shards_impl(ctx):
+    _, shards = _extract(ctx, rust_compiler_files(ctx), traced = True)
+    return [ShardsInfo(shards = shards, srcs = ctx.attr.crate[DevicePassInfo].srcs)]
+
+# A target of its own, as `device_code`'s validation fails for just the kernels that one wants to check.
+traced_shards = rule(
+    implementation = _traced_shards_impl,
+    attrs = _ATTRS,
+    provides = [ShardsInfo],
     toolchains = [TOOLCHAIN_TYPE, "@rules_rust//rust:toolchain_type"],
 )

@@ -66,9 +66,14 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
 /// Whether it is a formatting trait's method whose address is taken. Each returns a `fmt::Result`.
 fn is_method(function: Function<'_>) -> bool {
     let name = function.name();
+    // A standard library with legacy mangling names some `<impl core::fmt::Display for u8>::fmt`.
+    let legacy = || {
+        let (name, rest) = name.split_once("<impl core::fmt::")?.1.split_once(" for ")?;
+        Some((name, rest.rsplit_once(">::")?.1))
+    };
     let after_trait =
         name.rsplit_once(" as core::fmt::").and_then(|(_, rest)| rest.split_once(">::"));
-    after_trait.is_some_and(|(name, method)| {
+    after_trait.or_else(legacy).is_some_and(|(name, method)| {
         name.chars().all(char::is_alphabetic) && !method.contains(['<', ':'])
     }) && function.value_type().to_string().starts_with("i1 (")
         && function.is_address_taken()
