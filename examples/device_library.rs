@@ -1,7 +1,7 @@
-//! Calls every intrinsic. Each result is held to a value worked out on the host, so the same
-//! program proves the CPU executor in CI and the lowerings on a GPU.
+//! Calls every intrinsic that `tests/hopper` does not. Each result is held to a value worked out on
+//! the host, so the same program proves the CPU executor in CI and the lowerings on a GPU.
 // RUN: --arch sm_90
-// USES-EVERY-INTRINSIC:
+// USES-EVERY-INTRINSIC: common
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64};

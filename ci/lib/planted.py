@@ -44,14 +44,14 @@ FAULTS = [
     instead("lower/legalise/entries.rs", "i64::MAX / i64::from(size) + 1", "100"),
     instead(
         "lower/legalise/foreign_calls.rs",
-        "(register.to_owned(), self.load(slot, ty))",
-        "(register.to_owned(), self.load(slot - 1, ty))",
+        "(register.to_owned(), self.read(&address, ty))",
+        '(register.to_owned(), format!("{ty} 0"))',
         "integers",
     ),
     instead(
         "lower/legalise/intrinsics.rs",
-        "intrinsic.definition()",
-        'intrinsic.definition().replace("sreg.ctaid.x", "sreg.ctaid.y")',
+        "intrinsic.definition(&constants)",
+        'intrinsic.definition(&constants).replace("sreg.ctaid.x", "sreg.ctaid.y")',
     ),
     instead("lower/legalise/x86_intrinsics/floats.rs", '"fcmp ogt"', '"fcmp ugt"', "x86"),
     instead("lower/legalise/x86_assembly/registers.rs", "*bits != 32", "true", "x86"),
@@ -229,7 +229,7 @@ WITHOUT_FAULT = {
     *(f"extract/{name}.rs" for name in ["argument_types", "gather", "kernels", "request", "shards", "sources"]),
     *(f"lower/legalise/{name}.rs" for name in ["refusal_markers", "retarget", "static_addresses"]),
     *["lower/check/refusals.rs", "lower/check/resources.rs", "lower/guard/loading.rs", "lower/emit/names.rs"],
-    *["lower/runtime/libc.rs", "lower/runtime/libdevice.rs"],
+    *["lower/check/launches.rs", "lower/runtime/libc.rs", "lower/runtime/libdevice.rs"],
     *["extract/runtime.rs", "extract/trace.rs", "lower/check/constants.rs", "lower/guard/mailboxes.rs"],
     # They decide what is refused, which the codegen cases test.
     *(f"extract/{name}.rs" for name in ["log_levels", "probes", "statics"]),
@@ -244,7 +244,7 @@ WITHOUT_FAULT = {
     *(f"lower/work_around/{name}.rs" for name in ["inline_helpers", "inline_snippets", "scalarise"]),
     # The simulator runs the IR, and ignores its line tables.
     "lower/emit/back_end.rs",
-    *(f"lower/text/{name}.rs" for name in ["declarations", "line_tables", "traps"]),
+    *(f"lower/text/{name}.rs" for name in ["breakpoints", "declarations", "line_tables", "traps"]),
 }
 
 

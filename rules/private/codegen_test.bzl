@@ -36,19 +36,21 @@ _codegen_test = rule(
     toolchains = [TOOLCHAIN_TYPE, "@rules_rust//rust:toolchain_type"],
 )
 
-def cuda_codegen_test(name, src, runner, deps = [], **kwargs):
+def cuda_codegen_test(name, src, runner, deps = [], modules = [], **kwargs):
     """Does only the device pass of a library, and runs `runner` on the result.
 
     Args:
         name: The test's name.
-        src: The crate's one source file.
+        src: The crate's root.
         runner: The program that lowers the bitcode and judges it by the comments in `src`.
         deps: Crates besides `cukiln`.
+        modules: Its other source files.
         **kwargs: Further attributes of the `rust_library`.
     """
     rust_library(
         name = name + ".crate",
-        srcs = [src],
+        srcs = [src] + modules,
+        crate_root = src,
         crate_name = name.replace("-", "_"),
         rustc_env = {ANCHOR_VARIABLE: crate_id(name)},
         tags = ["manual"],

@@ -67,9 +67,12 @@ _device_test = rule(
 )
 
 def _floor(needs_cc):
-    floor = parse_compute_capability(needs_cc or "0.0")
+    """Returns the PTX arch that runs on just those GPUs on which a claim holds."""
+    text = needs_cc or "5.0"
+    suffix = text[-1] if text.endswith(("a", "f")) else ""
+    floor = parse_arch("compute_{}{}".format(parse_compute_capability(text.removesuffix(suffix)), suffix))
     if floor == None:
-        fail("needs_cc must be a compute capability such as \"8.0\", not " + repr(needs_cc))
+        fail("needs_cc must be a compute capability such as \"8.0\" or \"9.0a\", not " + repr(needs_cc))
     return floor
 
 def _usable(numbers, archs, needs_cc):
@@ -79,7 +82,7 @@ def _usable(numbers, archs, needs_cc):
     return [
         "sm_{}".format(number)
         for number in sorted({number: None for number in numbers})
-        if number >= floor and (not outputs or [arch for arch in outputs if runs_on(arch, number)])
+        if runs_on(floor, number) and (not outputs or [arch for arch in outputs if runs_on(arch, number)])
     ]
 
 def cuda_program_test(name, binary, archs = [], needs_cc = None, cpu = True, args = [], data = [], env = {}, **kwargs):
@@ -118,7 +121,7 @@ def cuda_program_test(name, binary, archs = [], needs_cc = None, cpu = True, arg
     )
 
     built = [image.output.number for image in parse_archs(archs or DEFAULT_ARCHS)]
-    gpus = _usable(built + [parse_arch(gpu).number for gpu in GPUS] + ([_floor(needs_cc)] if needs_cc and not archs else []), archs, needs_cc)
+    gpus = _usable(built + [parse_arch(gpu).number for gpu in GPUS] + ([_floor(needs_cc).number] if needs_cc and not archs else []), archs, needs_cc)
     for gpu in gpus:
         _device_test(
             name = "{}.{}".format(name, gpu),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::effects::Effects;
 use crate::floor::Floor;
-use crate::intrinsic::{Intrinsic, LIBRARY_PATH};
+use crate::intrinsic::{Body, Intrinsic, LIBRARY_PATH};
 
 pub(crate) type Types = &'static [&'static str];
 
@@ -29,7 +29,7 @@ pub(crate) fn entry(
         launch_dims: 3,
         returns,
         parameters,
-        body: String::new(),
+        body: Body::Fixed(String::new()),
     })
 }
 
@@ -72,7 +72,16 @@ impl Entry {
 
     /// Lowers it to a whole body of text IR.
     pub(crate) fn ir(self, body: impl Into<String>) -> Intrinsic {
-        Intrinsic { body: body.into(), ..self.0 }
+        Intrinsic { body: Body::Fixed(body.into()), ..self.0 }
+    }
+
+    /// The same, where the body depends on as many leading constant arguments as each sample has.
+    pub(crate) fn of_constants(
+        self,
+        samples: &'static [&'static [u64]],
+        body: impl Fn(&[u64]) -> String + Send + Sync + 'static,
+    ) -> Intrinsic {
+        Intrinsic { body: Body::OfConstants { samples, body: Box::new(body) }, ..self.0 }
     }
 
     /// Lowers it to one call. `callee` is given with its arguments.

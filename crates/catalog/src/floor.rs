@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use cukiln_formats::arch::{Arch, ComputeCapability, Variant};
+use cukiln_formats::arch::{Arch, Variant};
+use cukiln_formats::claim::Claim;
 
 /// The features that provide an instruction, and the first PTX version that has it.
 ///
@@ -19,26 +20,23 @@ pub struct Floor {
 impl Floor {
     /// The lowest arch that any supported toolkit has, with the PTX version that it needs.
     pub fn lowest() -> Self {
-        Self::from_cc(ComputeCapability::from_number(50), 40)
+        Self::of(Claim::from_word(50), 40)
     }
 
-    /// The floor of an instruction that `cc` and all later archs have.
-    pub fn from_cc(cc: ComputeCapability, ptx: u32) -> Self {
-        Self { features: vec![Arch::real(cc)], ptx }
+    /// The floor of inline PTX that makes this claim.
+    pub fn of(claim: Claim, ptx: u32) -> Self {
+        Self { features: vec![claim.arch()], ptx }
     }
 
     /// Whether code that is built for `arch` may use the instruction.
     pub fn is_met_by(&self, arch: Arch) -> bool {
-        let has = |feature: &Arch| {
-            arch.variant >= feature.variant && feature.to_virtual().runs_on(arch.cc)
-        };
-        self.features.iter().any(has)
+        self.features.iter().any(|feature| Claim::of(*feature).is_met_by(arch))
     }
 
-    /// The capability from which every arch has the instruction, if there is one.
-    pub fn portable_from(&self) -> Option<ComputeCapability> {
-        let portable = self.features.iter().filter(|feature| feature.variant == Variant::Portable);
-        portable.map(|feature| feature.cc).min()
+    /// The claim to suggest for a kernel that uses the instruction: a portable one, or else the oldest.
+    pub fn widest(&self) -> Claim {
+        let order = |feature: &&Arch| (feature.variant != Variant::Portable, feature.cc);
+        Claim::of(*self.features.iter().min_by_key(order).expect("a floor has a feature"))
     }
 }
 

@@ -28,8 +28,19 @@ pub const PROBE_CONSTANT: &str = "cukiln.probe";
 /// What `is_x86_feature_detected!` calls.
 pub const FEATURE_TEST: &str = "std_detect::detect::cache::test";
 
+type BodyOf = Box<dyn Fn(&[u64]) -> String + Send + Sync>;
+
+/// A lowering, as the text IR of a function's body.
+pub(crate) enum Body {
+    Fixed(String),
+    /// It depends on the first arguments, which are constants in each call.
+    OfConstants {
+        samples: &'static [&'static [u64]],
+        body: BodyOf,
+    },
+}
+
 /// A function that codegen lowers itself.
-#[derive(Debug)]
 pub struct Intrinsic {
     /// The function's path in Rust.
     pub path: String,
@@ -49,7 +60,7 @@ pub struct Intrinsic {
     pub returns: &'static str,
     /// The LLVM types that rustc gives its parameters. The body knows them as `%a`, `%b` and so on.
     pub parameters: &'static [&'static str],
-    pub(crate) body: String,
+    pub(crate) body: Body,
 }
 
 impl Intrinsic {
@@ -64,15 +75,40 @@ impl Intrinsic {
         named.collect::<Vec<_>>().join(", ")
     }
 
-    /// The lowering, as text IR that defines its path. It may refer to [`DECLARATIONS`].
-    pub fn definition(&self) -> String {
-        let (Self { path, returns, body, .. }, parameters) = (self, self.parameter_list());
+    /// The lists of constants with which the tests prove it.
+    pub fn samples(&self) -> &'static [&'static [u64]] {
+        match self.body {
+            Body::Fixed(_) => &[&[]],
+            Body::OfConstants { samples, .. } => samples,
+        }
+    }
+
+    /// How many of its first arguments must be constants, because PTX has them in the instruction.
+    pub fn constants(&self) -> usize {
+        self.samples()[0].len()
+    }
+
+    /// The name of the lowering for these constants, which with none is its path.
+    pub fn symbol(&self, constants: &[u64]) -> String {
+        constants.iter().fold(self.path.clone(), |name, constant| format!("{name}.{constant}"))
+    }
+
+    /// The lowering, as text IR that defines that symbol. It may refer to [`DECLARATIONS`].
+    pub fn definition(&self, constants: &[u64]) -> String {
+        let (path, returns, parameters) =
+            (self.symbol(constants), self.returns, self.parameter_list());
+        let body = match &self.body {
+            Body::Fixed(body) => body,
+            Body::OfConstants { body, .. } => &body(constants),
+        };
         format!("define {returns} @\"{path}\"({parameters}) alwaysinline {{\n{body}\n}}\n")
     }
 
     /// What the lowering calls: the name of each function, and the template of each inline PTX.
+    /// One that depends on constants lists nothing, so passes take it for the user's inline PTX.
     pub(crate) fn callees(&self) -> Vec<&str> {
-        let callees = self.body.split("call ").skip(1).filter_map(|call| {
+        let Body::Fixed(body) = &self.body else { return Vec::new() };
+        let callees = body.split("call ").skip(1).filter_map(|call| {
             let (mark, rest) = call[call.find(['@', '"'])?..].split_at(1);
             rest.split(if mark == "@" { '(' } else { '"' }).next()
         });

@@ -4,6 +4,7 @@
 //! all that codegen knows of it: the lowering that replaces that body, its floor, its effects and the
 //! range of its result. The passes, the arch check and the docs all read the same entries.
 
+mod asm;
 mod builder;
 mod effects;
 mod entries;
@@ -19,4 +20,5 @@ pub use self::intrinsic::{
 };
 pub use self::lookup::{CATALOG, find, find_operation};
 pub use self::table::markdown_table;
+pub use entries::barriers::GRID_BARRIER;
 pub use entries::synchronisation::{MEETING, MEETING_BYSTANDER, PLAIN_BARRIER};

@@ -1,6 +1,7 @@
 //! Says of each kernel whether it can run on a GPU, without failing at the first that cannot.
 
 use cukiln_formats::arch::Arch;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::stage::{Kernel, Place};
 use serde::Serialize;
 
@@ -82,12 +83,12 @@ pub fn check(
     let mut all =
         check_together(Job { libdevice, ..Job::new(llvm, shard, arch, &kernels) }, assembler);
     all.extend(omitted.iter().map(|kernel| {
-        let floor = kernel.needs_cc.unwrap_or(arch.cc);
+        let floor = kernel.needs_cc.unwrap_or(Claim::of(arch));
         failed(
             kernel,
             Verdict::Refused,
             format!("declares needs_cc {floor}"),
-            "builds for older archs leave it out on purpose",
+            "builds for archs that do not meet that leave it out on purpose",
         )
     }));
     all.iter_mut().flat_map(|it| &mut it.findings).for_each(|finding| shard.locate(finding));

@@ -1,7 +1,7 @@
 //! An entry's parameters: one for each carrier of each of the kernel's arguments.
 
 use cukiln_formats::arch::ComputeCapability;
-use cukiln_formats::signature::{Argument, Carrier};
+use cukiln_formats::signature::{Argument, ArgumentKind, Carrier};
 use cukiln_formats::stage::Kernel;
 
 /// The first arch that reads a parameter in place, or takes more than [`SMALL_BYTES`] of them.
@@ -19,4 +19,10 @@ pub(crate) fn bytes(kernel: &Kernel) -> u64 {
     kernel.carriers().fold(0, |end, carrier| {
         end.next_multiple_of(carrier.align().into()) + u64::from(carrier.size())
     })
+}
+
+/// Whether it is a slice that nothing writes while the kernel runs. With a dependent launch, the kernel
+/// before may.
+pub(crate) fn is_unchanging(kernel: &Kernel, argument: &Argument) -> bool {
+    argument.kind == ArgumentKind::Slice && !kernel.launch.dependent
 }

@@ -29,8 +29,12 @@ impl Shard {
         finding.place = finding.place.take().or(kernel.cloned());
     }
 
-    /// The kernels that an arch gets, and those that declare a higher floor.
+    /// The kernels that an arch gets, and those whose `needs_cc` it does not meet.
     pub(crate) fn partition(&self, arch: Arch) -> (Vec<Kernel>, Vec<Kernel>) {
-        self.kernels.kernels.iter().cloned().partition(|kernel| kernel.needs_cc <= Some(arch.cc))
+        self.kernels
+            .kernels
+            .iter()
+            .cloned()
+            .partition(|kernel| kernel.needs_cc.is_none_or(|it| it.is_met_by(arch)))
     }
 }

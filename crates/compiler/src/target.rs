@@ -11,6 +11,9 @@ pub(crate) const STATIC_SHARED_BYTES: u64 = 48 << 10;
 /// The constant memory that an image may have on any GPU.
 pub(crate) const CONSTANT_BYTES: u64 = 64 << 10;
 
+/// The first arch that has clusters and dependent launches.
+pub(crate) const CLUSTERS_FROM_CC: ComputeCapability = ComputeCapability::from_number(90);
+
 pub(crate) struct Limits {
     cc: u32,
     /// The first PTX version, times ten, that has the arch.

@@ -40,6 +40,11 @@ impl LaunchConfig {
         x.saturating_mul(y).saturating_mul(z)
     }
 
+    pub(crate) fn blocks(&self) -> u64 {
+        let (x, y, z) = self.grid_dim;
+        u64::from(x) * u64::from(y) * u64::from(z)
+    }
+
     /// The `threadIdx` of a block's thread number `rank`.
     pub(crate) fn thread_index(&self, rank: u32) -> [u32; 3] {
         unravel(rank.into(), self.block_dim)
@@ -79,6 +84,27 @@ impl LaunchConfig {
         Err(Error::invalid(message))
     }
 
+    /// Checks that the grid is made of whole clusters, if the kernel has `#[cluster_launch]`.
+    #[inline]
+    pub(crate) fn check_clusters(
+        &self,
+        kernel: &str,
+        cluster: Option<[u32; 3]>,
+    ) -> Result<(), Error> {
+        let grid @ (width, height, depth) = self.grid_dim;
+        match cluster {
+            Some([x, y, z])
+                if !self.is_empty() && (width % x, height % y, depth % z) != (0, 0, 0) =>
+            {
+                Err(Error::invalid(format!(
+                    "cannot launch `{kernel}` as {grid:?} blocks: they do not make whole clusters of {:?}",
+                    (x, y, z)
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     #[inline]
     fn dims(&self) -> u32 {
         match (self.grid_dim, self.block_dim) {
@@ -89,7 +115,7 @@ impl LaunchConfig {
     }
 }
 
-fn unravel(number: u64, (width, height, _): (u32, u32, u32)) -> [u32; 3] {
+pub(crate) fn unravel(number: u64, (width, height, _): (u32, u32, u32)) -> [u32; 3] {
     let (width, height) = (u64::from(width), u64::from(height));
     [(number % width) as u32, (number / width % height) as u32, (number / (width * height)) as u32]
 }

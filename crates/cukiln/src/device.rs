@@ -4,11 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
+use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
 use cukiln_formats::arch::Arch;
 use cukiln_formats::manifest::Image;
 
 use crate::backend::Backend;
-use crate::cpu::MAX_STACK_BYTES;
+use crate::cpu::{CORES, MAX_STACK_BYTES};
 use crate::environment::setting;
 use crate::gpu::Gpu;
 use crate::recording::Recording;
@@ -113,6 +114,13 @@ impl Device {
     /// The GPU's compute capability, such as `(9, 0)`.
     pub fn compute_capability(&self) -> Option<(u32, u32)> {
         self.as_gpu().map(|gpu| (gpu.cc().major(), gpu.cc().minor()))
+    }
+
+    /// How many multiprocessors it has, by which a persistent kernel sizes its grid. The CPU executor
+    /// counts its cores.
+    pub fn multiprocessors(&self) -> Result<u32, Error> {
+        let Some(gpu) = self.as_gpu() else { return Ok(*CORES as u32) };
+        Ok(gpu.stream().context().attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32)
     }
 
     /// The GPU's cudarc stream, to allocate `CudaSlice`s or make further streams. The device that

@@ -87,7 +87,8 @@ impl Bundle {
         }
         let kernel = self.manifest.kernel(entry);
         let name = kernel.map_or(entry, |kernel| &kernel.name);
-        match kernel.and_then(|kernel| kernel.needs_cc).filter(|floor| *floor > gpu.cc) {
+        let claim = kernel.and_then(|kernel| kernel.needs_cc);
+        match claim.filter(|claim| !claim.holds_on(gpu.cc)) {
             Some(floor) => Err(no_image(format!(
                 "kernel `{name}` declares that it needs compute capability {floor}, so it was left \
                  out for {}",
@@ -95,7 +96,9 @@ impl Bundle {
             ))),
             None => {
                 let archs = self.manifest.images.iter().filter(defines).map(|image| image.arch);
-                Err(wrong_archs(&format!("kernel `{name}` of {}", self.manifest.name), archs, gpu))
+                let wanted = claim.map_or(Arch::real(gpu.cc), |claim| claim.arch_for(gpu.cc));
+                let subject = format!("kernel `{name}` of {}", self.manifest.name);
+                Err(wrong_archs(&subject, archs, wanted, gpu))
             }
         }
     }
@@ -115,8 +118,12 @@ fn no_image(message: String) -> Error {
     Error::new(ErrorKind::NoImage, message)
 }
 
-fn wrong_archs(subject: &str, archs: impl IntoIterator<Item = Arch>, gpu: Target<'_>) -> Error {
-    let wanted = Arch::real(gpu.cc);
+fn wrong_archs(
+    subject: &str,
+    archs: impl IntoIterator<Item = Arch>,
+    wanted: Arch,
+    gpu: Target<'_>,
+) -> Error {
     no_image(format!(
         "{subject} has no image that runs on {}: the binary holds it for {}. Add {wanted} to the \
          build: --@cukiln//rules:archs={wanted} (or the target's `archs`) under Bazel, \
@@ -149,9 +156,12 @@ pub(crate) fn check_module(
     let own =
         bundles.iter().map(|bundle| &bundle.manifest).find(|own| Some(&*own.name) == crate_id);
     match own {
-        Some(own) if !own.archs.iter().any(|arch| arch.runs_on(gpu.cc)) => {
-            Err(wrong_archs(&format!("module `{module}` of {}", own.name), own.archs.clone(), gpu))
-        }
+        Some(own) if !own.archs.iter().any(|arch| arch.runs_on(gpu.cc)) => Err(wrong_archs(
+            &format!("module `{module}` of {}", own.name),
+            own.archs.clone(),
+            Arch::real(gpu.cc),
+            gpu,
+        )),
         _ => Ok(()),
     }
 }
@@ -184,7 +194,7 @@ mod tests {
 
     fn bundle(name: &str, archs: &[&str], needs_cc: Option<&str>) -> Bundle {
         let archs: Vec<Arch> = archs.iter().map(|arch| arch.parse().unwrap()).collect();
-        let needs_cc = needs_cc.map(|cc| cc.parse().unwrap());
+        let needs_cc = needs_cc.map(|cc| cc.parse::<cukiln_formats::claim::Claim>().unwrap());
         let image = |arch: &Arch| Image {
             arch: *arch,
             kind: if arch.is_virtual { ImageKind::Ptx } else { ImageKind::Cubin },
@@ -204,8 +214,13 @@ mod tests {
             needs_cc,
             launch_bounds: None,
             launch_dims: 3,
+            launch: Default::default(),
         };
-        let images = archs.iter().filter(|arch| Some(arch.cc) >= needs_cc).map(image).collect();
+        let images = archs
+            .iter()
+            .filter(|arch| needs_cc.is_none_or(|it| it.is_met_by(**arch)))
+            .map(image)
+            .collect();
         let (name, kernels, deferred) = (name.to_owned(), vec![kernel], Vec::new());
         let ids = BTreeMap::from([(ID, "step".to_owned())]);
         Bundle {
@@ -275,6 +290,15 @@ mod tests {
         check_module(&bundles, "app", Some("//app"), gpu("7.5")).unwrap();
         assert!(chosen(&bundles, "7.5").unwrap_err().contains("needs compute capability 8.0"));
         assert_eq!(chosen(&bundles, "8.6").as_deref(), Ok("sm_80"));
+    }
+
+    #[test]
+    fn a_kernel_of_an_a_arch_runs_on_that_gpu_alone() {
+        let bundles = [bundle("//app", &["sm_90", "sm_90a", "compute_90"], Some("9.0a"))];
+        assert_eq!(chosen(&bundles, "9.0").as_deref(), Ok("sm_90a"));
+        assert!(chosen(&bundles, "10.0").unwrap_err().contains("needs compute capability 9.0a"));
+        let bundles = [bundle("//app", &["compute_80"], Some("9.0a"))];
+        assert!(chosen(&bundles, "9.0").unwrap_err().contains("Add sm_90a"));
     }
 
     #[test]

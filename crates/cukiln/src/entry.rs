@@ -78,6 +78,13 @@ impl<'a> ParameterReader<'a> {
         unsafe { self.next::<V>().read() }
     }
 
+    /// A reference to a tensor map.
+    #[inline(always)]
+    pub unsafe fn view_in_place<V: View<'a>>(&mut self) -> &'a V {
+        // SAFETY: the launcher borrows its buffers as the view does.
+        unsafe { &*self.next() }
+    }
+
     /// The kernel's `SharedMemory` of this number, which has no carrier.
     #[inline(always)]
     pub unsafe fn shared<A: Layout, const NUMBER: usize>(&mut self) -> SharedMemory<'a, A> {

@@ -133,6 +133,12 @@ pub fn reserve_shared<T>(config: &mut LaunchConfig, len: usize) -> u64 {
     offset | (len as u64) << 32
 }
 
+/// The bits of a descriptor's flags that say `#[cluster_launch(x, y, z)]`.
+pub const fn cluster_flags([x, y, z]: [u64; 3]) -> u32 {
+    assert!(matches!(x.saturating_mul(y).saturating_mul(z), 1..=8), "a cluster has 1 to 8 blocks");
+    u32::from_le_bytes([0, x as u8, y as u8, z as u8])
+}
+
 /// Collects a launch's arguments on the stack. Each generated launcher is one chain of calls to
 /// these methods, which rustc checks much faster than the same steps written out in each.
 pub struct Launch<'a, const ARGUMENTS: usize> {

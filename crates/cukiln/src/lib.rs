@@ -51,11 +51,14 @@ mod graph;
 mod launcher;
 mod library;
 mod lock;
+mod number;
 mod occupancy;
 pub mod parts;
 mod plain;
 mod recording;
 mod signature;
+mod tensor_shape;
+pub mod tma;
 mod view;
 
 pub use argument::{SliceArg, SliceArgMut};
@@ -77,9 +80,10 @@ pub use library::parts::tiles::DisjointTiles;
 pub use library::phases::SharedMemory;
 pub use library::shared::{DynamicSharedArray, SharedArray, SharedRef};
 pub use library::{
-    arch, async_copy, atomic, bf16x2, block, f16x2, fence, float, hint, thread, vector, warp, wmma,
+    arch, async_copy, atomic, barrier, bf16x2, block, cluster, f16x2, fence, float, fp8, grid,
+    hint, mbarrier, pipeline, thread, tile, vector, warp, warpgroup, wgmma, wmma,
 };
-pub use occupancy::Occupancy;
+pub use occupancy::{Occupancy, can_launch};
 pub use plain::{Atomic, HostValue, Zeroable};
 pub use signature::{Argument, Signature};
 pub use view::{View, ViewArg};
@@ -102,10 +106,8 @@ pub mod __private {
     pub use crate::device::loaded_images;
     pub use crate::dynamic::load_image;
     pub use crate::entry::{KernelValue, ParameterReader, copy_of};
-    pub use crate::launcher::{Launch, Launcher, left_out, reserve_shared};
-    pub use crate::library::foreign::{
-        Operand, extern_call, from_register, inline_ptx, to_register,
-    };
+    pub use crate::launcher::{Launch, Launcher, cluster_flags, left_out, reserve_shared};
+    pub use crate::library::foreign::{Fits, Operand, Slot, extern_call, inline_ptx};
     pub use crate::library::printf::{Printable, c_format, vprintf};
     pub use crate::library::runtime;
     pub use crate::signature::{

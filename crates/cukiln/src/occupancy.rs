@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use crate::{Error, LaunchConfig};
+use cukiln_formats::descriptor::LaunchAttributes;
+
+use crate::{Error, ErrorKind, LaunchConfig};
 
 /// What a kernel needs of its device, and how much of it fits there.
 ///
@@ -20,6 +22,8 @@ pub struct Occupancy {
     pub multiprocessors: u32,
     /// Blocks a multiprocessor, for blocks of 1 to 32 warps.
     pub(crate) blocks_by_warps: [u32; 32],
+    /// The blocks of a cluster along x.
+    pub(crate) cluster_width: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -74,13 +78,19 @@ impl Occupancy {
         }
     }
 
-    pub(crate) fn on_cpu(max_threads: u32, shared_bytes: u32, cores: u32) -> Self {
+    pub(crate) fn on_cpu(
+        max_threads: u32,
+        shared_bytes: u32,
+        cores: u32,
+        attributes: LaunchAttributes,
+    ) -> Self {
         Self {
             registers: 0,
             shared_bytes,
             max_threads,
             multiprocessors: cores,
             blocks_by_warps: [1; 32],
+            cluster_width: attributes.cluster_dim()[0],
         }
     }
 
@@ -99,9 +109,18 @@ impl Occupancy {
         let threads = sizes
             .max_by_key(|threads| threads * self.blocks_per_multiprocessor(*threads))
             .unwrap_or(1);
-        LaunchConfig::linear(
-            self.multiprocessors * self.blocks_per_multiprocessor(threads).max(1),
-            threads,
-        )
+        let blocks = self.multiprocessors * self.blocks_per_multiprocessor(threads).max(1);
+        LaunchConfig::linear((blocks / self.cluster_width).max(1) * self.cluster_width, threads)
+    }
+}
+
+/// Whether the device can run the kernel that `launch` calls, which it cannot if the kernel's
+/// `#[needs_cc]` or the build's archs leave its GPU out. As with [`Occupancy::of`], nothing runs.
+///
+/// So a program can hold a kernel for `9.0a` beside a portable one, and choose. The CPU executor runs both.
+pub fn can_launch(launch: impl FnOnce(LaunchConfig) -> Result<(), Error>) -> Result<bool, Error> {
+    match launch(LaunchConfig::linear(0, 1)) {
+        Err(error) if error.kind() == ErrorKind::NoImage => Ok(false),
+        outcome => outcome.map(|()| true),
     }
 }

@@ -90,6 +90,25 @@ pub enum Variant {
     Specific,
 }
 
+impl Variant {
+    /// The text before a name's suffix, and what that suffix means.
+    pub(crate) fn split(name: &str) -> (&str, Self) {
+        match (name.strip_suffix('a'), name.strip_suffix('f')) {
+            (Some(rest), _) => (rest, Self::Specific),
+            (_, Some(rest)) => (rest, Self::Family),
+            _ => (name, Self::Portable),
+        }
+    }
+
+    pub(crate) const fn suffix(self) -> &'static str {
+        match self {
+            Self::Portable => "",
+            Self::Family => "f",
+            Self::Specific => "a",
+        }
+    }
+}
+
 /// What an image is built for: `sm_90` names machine code, `compute_90` names PTX.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -144,11 +163,7 @@ impl FromStr for Arch {
             Some(("compute", rest)) => (true, rest),
             _ => return Err(invalid()),
         };
-        let (variant, digits) = match (rest.strip_suffix('a'), rest.strip_suffix('f')) {
-            (Some(digits), _) => (Variant::Specific, digits),
-            (_, Some(digits)) => (Variant::Family, digits),
-            _ => (Variant::Portable, rest),
-        };
+        let (digits, variant) = Variant::split(rest);
         Ok(Self { cc: from_digits(digits).ok_or_else(invalid)?, variant, is_virtual })
     }
 }
@@ -156,12 +171,7 @@ impl FromStr for Arch {
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let prefix = if self.is_virtual { "compute" } else { "sm" };
-        let suffix = match self.variant {
-            Variant::Portable => "",
-            Variant::Family => "f",
-            Variant::Specific => "a",
-        };
-        f.pad(&format!("{prefix}_{}{suffix}", self.cc.0))
+        f.pad(&format!("{prefix}_{}{}", self.cc.0, self.variant.suffix()))
     }
 }
 

@@ -9,7 +9,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::arch::{ComputeCapability, stored_as_text};
+use crate::arch::stored_as_text;
+use crate::claim::Claim;
 use crate::signature::{Argument, ArgumentKind, Scalar, ValueType};
 
 const KERNEL_TAG: [u8; 16] = *b"\x7fcukiln.kernel.1";
@@ -52,14 +53,51 @@ pub type EntryFn = unsafe extern "C-unwind" fn(*const *const u8);
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Declared {
-    /// The compute capability of `#[needs_cc]`, as 80 for 8.0.
+    /// `#[needs_cc]`, for [`Claim::from_word`].
     pub needs_cc: u32,
     /// The first number of `#[launch_bounds]`.
     pub max_threads: u32,
     /// The second number of `#[launch_bounds]`.
     pub min_blocks: u32,
-    /// Whether the kernel has type or const parameters.
-    pub generic: u32,
+    /// Bit 0 says that the kernel has type or const parameters. The others are for
+    /// [`LaunchAttributes::from_flags`].
+    pub flags: u32,
+}
+
+/// How a kernel's attributes say that it is launched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaunchAttributes {
+    /// The blocks of a cluster along x, y and z, from `#[cluster_launch]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<[u32; 3]>,
+    /// `#[cooperative_launch]`: all its blocks run at once.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cooperative: bool,
+    /// `#[dependent_launch]`: it may start before the kernel ahead of it has ended.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dependent: bool,
+}
+
+impl LaunchAttributes {
+    /// Bit 1 is `cooperative` and bit 2 `dependent`. The three higher bytes are the cluster, or zero.
+    #[inline]
+    pub fn from_flags(flags: u32) -> Self {
+        let [low, x, y, z] = flags.to_le_bytes().map(u32::from);
+        let cluster = (x != 0).then_some([x, y, z]);
+        Self { cluster, cooperative: low & 2 != 0, dependent: low & 4 != 0 }
+    }
+
+    /// Whether the kernel has none of these attributes.
+    pub fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// A kernel with no `#[cluster_launch]` has clusters of one block.
+    #[inline]
+    pub fn cluster_dim(&self) -> [u32; 3] {
+        self.cluster.unwrap_or([1; 3])
+    }
 }
 
 /// The part of a kernel descriptor that has one size for every kernel.
@@ -120,13 +158,13 @@ impl<const ARGUMENTS: usize, const MODULE: usize, const REST: usize>
             records[index] = [kind as u32, scalar, ty.size, ty.align];
             index += 1;
         }
-        let [needs_cc, max_threads, min_blocks, generic] = declared;
+        let [needs_cc, max_threads, min_blocks, flags] = declared;
         let header = KernelHeader {
             tag: KERNEL_TAG,
             id: TypeId::of::<Instance>(),
             entry,
             type_probe,
-            declared: Declared { needs_cc, max_threads, min_blocks, generic },
+            declared: Declared { needs_cc, max_threads, min_blocks, flags },
             argument_count: ARGUMENTS as u32,
             text_len: (MODULE + REST) as u32,
         };
@@ -155,10 +193,12 @@ pub struct KernelDescriptor {
     pub generic: bool,
     /// Its arguments, in order.
     pub arguments: Vec<Argument>,
-    /// The lowest compute capability that it runs on, from `#[needs_cc]`.
-    pub needs_cc: Option<ComputeCapability>,
+    /// Its `#[needs_cc]`.
+    pub needs_cc: Option<Claim>,
     /// Its `#[launch_bounds]`.
     pub launch_bounds: Option<LaunchBounds>,
+    /// Its other attributes.
+    pub launch: LaunchAttributes,
 }
 
 struct Cursor<'a>(&'a [u8]);
@@ -187,7 +227,7 @@ impl KernelDescriptor {
         let mut cursor = Cursor(bytes);
         let id = cursor.id_after(KERNEL_TAG)?;
         let _functions: [u8; 16] = cursor.take()?;
-        let [needs_cc, max_threads, min_blocks, generic, count, text_len] = cursor.words()?;
+        let [needs_cc, max_threads, min_blocks, flags, count, text_len] = cursor.words()?;
         let mut records = Cursor(cursor.0.split_off(..count as usize * 16)?);
         let mut lines = str::from_utf8(cursor.0.get(..text_len as usize)?).ok()?.split('\n');
         let path = lines.next().filter(|path| !path.is_empty())?.replace("r#", "");
@@ -199,9 +239,10 @@ impl KernelDescriptor {
         Some(Self {
             id,
             path,
-            generic: generic != 0,
+            generic: flags & 1 != 0,
+            launch: LaunchAttributes::from_flags(flags),
             arguments: arguments.collect::<Option<_>>()?,
-            needs_cc: (needs_cc != 0).then_some(ComputeCapability::from_number(needs_cc)),
+            needs_cc: (needs_cc != 0).then_some(Claim::from_word(needs_cc)),
             launch_bounds: (max_threads != 0).then_some(LaunchBounds {
                 max_threads,
                 min_blocks: (min_blocks != 0).then_some(min_blocks),
@@ -303,7 +344,7 @@ mod tests {
         0u8,
         entry,
         std::ptr::null(),
-        [80, 256, 0, 0],
+        [80, 256, 0, 0x0301_0204],
         [(ArgumentKind::Slice, FLOAT)],
         *b"a",
         b"::r#match\ninput",
@@ -321,7 +362,12 @@ mod tests {
             path: "a::match".to_owned(),
             generic: false,
             arguments: vec![Argument::new("input".to_owned(), ArgumentKind::Slice, FLOAT)],
-            needs_cc: Some(ComputeCapability::from_number(80)),
+            needs_cc: "8.0".parse().ok(),
+            launch: LaunchAttributes {
+                cluster: Some([2, 1, 3]),
+                cooperative: false,
+                dependent: true,
+            },
             launch_bounds: Some(LaunchBounds { max_threads: 256, min_blocks: None }),
         };
         let section = [&[0; 24], sample_bytes()].concat();

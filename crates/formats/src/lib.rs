@@ -5,6 +5,7 @@
 
 pub mod arch;
 pub mod bundle;
+pub mod claim;
 pub mod descriptor;
 pub mod digest;
 pub mod driver;

@@ -19,7 +19,7 @@ pub struct Manifest {
     pub archs: Vec<Arch>,
     /// The Rust kernels, sorted by entry, those that some or all archs omit included.
     pub kernels: Vec<Kernel>,
-    /// The entries that each arch leaves out on purpose, because their `needs_cc` is higher.
+    /// The entries that each arch leaves out on purpose, because it does not meet their `needs_cc`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub omitted: BTreeMap<Arch, BTreeSet<String>>,
     /// What the driver can load as it is: one image for each arch and shard.
@@ -144,6 +144,6 @@ pub struct ImageRecord {
     pub image: Image,
     /// The Rust kernels in it.
     pub kernels: Vec<Kernel>,
-    /// The Rust kernels of its shard that were left out because their `needs_cc` is above its arch.
+    /// The Rust kernels of its shard that were left out because its arch does not meet their `needs_cc`.
     pub omitted: Vec<Kernel>,
 }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::arch::{Arch, ComputeCapability};
+use crate::arch::Arch;
+use crate::claim::Claim;
 use crate::descriptor::InstanceId;
-pub use crate::descriptor::LaunchBounds;
+pub use crate::descriptor::{LaunchAttributes, LaunchBounds};
 use crate::signature::{Argument, Carrier};
 
 /// The `version` of every file in this module.
@@ -27,15 +28,18 @@ pub struct Kernel {
     pub name: String,
     /// Its arguments, in order.
     pub arguments: Vec<Argument>,
-    /// The lowest compute capability that it or its build target declares. Images for lower archs
-    /// leave it out on purpose.
+    /// What it or its build target declares. Images for archs that do not meet this leave it out on
+    /// purpose.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub needs_cc: Option<ComputeCapability>,
+    pub needs_cc: Option<Claim>,
     /// Its `#[launch_bounds]`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch_bounds: Option<LaunchBounds>,
     /// The most dimensions, 1 to 3, that a launch may have and keep its thread indices unique.
     pub launch_dims: u32,
+    /// Its other attributes.
+    #[serde(default, skip_serializing_if = "LaunchAttributes::is_plain")]
+    pub launch: LaunchAttributes,
 }
 
 impl Kernel {
@@ -168,7 +172,7 @@ pub struct Lowered {
     pub line_info: bool,
     /// The kernels that the PTX must define. They come from the front end, not from the PTX.
     pub kernels: Vec<Kernel>,
-    /// The kernels left out because their `needs_cc` is above `arch`.
+    /// The kernels left out because `arch` does not meet their `needs_cc`.
     pub omitted: Vec<Kernel>,
     /// The globals and call sets that the finalizer and the loader need.
     #[serde(default, skip_serializing_if = "Loading::is_empty")]

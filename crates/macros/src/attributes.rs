@@ -1,6 +1,6 @@
 //! Reading and removing the helper attributes.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -99,15 +99,32 @@ fn only_cfgs(meta: &syn::Meta) -> Option<syn::Meta> {
 
 /// Parses a version such as `8.0` or `"8.0"` into its digits, 80.
 pub(crate) fn version(input: ParseStream<'_>) -> syn::Result<u32> {
+    let (text, span) = number_or_string(input)?;
+    digits_of(&text).ok_or_else(|| syn::Error::new(span, "write a version like 7.5 or 12.0"))
+}
+
+/// Parses a `needs_cc` such as `8.0` or `9.0a` into the word that `Claim::from_word` reads.
+pub(crate) fn claim(input: ParseStream<'_>) -> syn::Result<u32> {
+    let (text, span) = number_or_string(input)?;
+    let mut suffixes = ["", "f", "a"].into_iter().zip(0..);
+    let word =
+        suffixes.find_map(|(it, variant)| Some(digits_of(text.strip_suffix(it)?)? | variant << 16));
+    word.ok_or_else(|| syn::Error::new(span, "write a version like 7.5, 12.0 or 9.0a"))
+}
+
+fn number_or_string(input: ParseStream<'_>) -> syn::Result<(String, Span)> {
     let literal: Lit = input.parse()?;
     let text = match &literal {
+        Lit::Float(number) if ["a", "f"].contains(&number.suffix()) => number.to_string(),
         Lit::Float(number) => number.base10_digits().to_owned(),
         Lit::Str(text) => text.value(),
         _ => String::new(),
     };
+    Ok((text, literal.span()))
+}
+
+fn digits_of(text: &str) -> Option<u32> {
     let digits = text.split_once('.').filter(|(_, minor)| minor.len() == 1);
     let number = digits.and_then(|(major, minor)| format!("{major}{minor}").parse().ok());
-    number
-        .filter(|number| (10..1000).contains(number))
-        .ok_or_else(|| syn::Error::new(literal.span(), "write a version like 7.5 or 12.0"))
+    number.filter(|number| (10..1000).contains(number))
 }

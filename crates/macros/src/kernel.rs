@@ -6,13 +6,24 @@ use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PatType, Token, Type};
 
+use crate::launch_attributes::LaunchAttributes;
 use crate::{attributes, view};
 
 /// Each has a bit in the key of a phase.
 const MAX_SHARED: usize = 32;
 
+const TENSOR_MAPS: [&str; 2] = ["TensorMap", "TensorMapMut"];
+
 /// The attributes of a kernel's function.
-pub(crate) const ATTRIBUTES: [&str; 4] = ["kernel", "launch_bounds", "needs_cc", "heap"];
+pub(crate) const ATTRIBUTES: [&str; 7] = [
+    "kernel",
+    "launch_bounds",
+    "needs_cc",
+    "heap",
+    "cluster_launch",
+    "cooperative_launch",
+    "dependent_launch",
+];
 
 /// How a kernel takes an argument. The macro goes by the type's syntax, and rustc confirms that when
 /// it type-checks the generated entry.
@@ -23,6 +34,8 @@ pub(crate) enum Kind {
     Slice,
     Disjoint,
     View,
+    /// A reference to a view, which is read in place as a grid constant is.
+    TensorMap,
     /// `SharedMemory` of a fixed size, for which the launcher takes nothing.
     Shared,
     /// `SharedMemory<[T]>`, for which it takes a length.
@@ -48,6 +61,7 @@ pub(crate) struct Kernel {
     pub(crate) has_heap: bool,
     /// The arguments of `#[launch_bounds]`: `max_threads` and, if given, `min_blocks`.
     pub(crate) launch_bounds: Vec<Expr>,
+    pub(crate) launch: LaunchAttributes,
 }
 
 fn error<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
@@ -57,7 +71,7 @@ fn error<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
 impl Kernel {
     /// The kernel that `function` is, if it is one. Removes the helper attributes either way.
     pub(crate) fn take_from(function: &mut ItemFn) -> syn::Result<Option<Self>> {
-        let [mark, bounds, needs_cc, heap] =
+        let [mark, bounds, needs_cc, heap, cluster, cooperative, dependent] =
             ATTRIBUTES.map(|name| attributes::take(&mut function.attrs, name));
         let take_marks = |input: &mut FnArg| match input {
             FnArg::Typed(input) => {
@@ -69,9 +83,15 @@ impl Kernel {
         };
         let marks: Vec<syn::Result<_>> = function.sig.inputs.iter_mut().map(take_marks).collect();
         let (bounds, needs_cc, heap) = (bounds?, needs_cc?, heap?);
+        let launch = [cluster?, cooperative?, dependent?];
         let Some(mark) = mark? else {
             let on_parameter = marks.into_iter().flatten().flatten().flatten().next();
-            return match bounds.or(needs_cc).or(heap).or(on_parameter) {
+            return match bounds
+                .or(needs_cc)
+                .or(heap)
+                .or(launch.into_iter().flatten().next())
+                .or(on_parameter)
+            {
                 Some(stray) => error(stray, "this attribute needs #[kernel] on its function"),
                 None => Ok(None),
             };
@@ -91,6 +111,7 @@ impl Kernel {
                 }
                 receiver => error(receiver, "a kernel has no `self`"),
             });
+        let is_unsafe = matches!(signature.safety, syn::Safety::Unsafe(_));
         let kernel = Self {
             name: signature.ident.clone(),
             visibility: function.vis.clone(),
@@ -101,10 +122,11 @@ impl Kernel {
                 .filter(|attribute| attribute.path().is_ident("doc"))
                 .cloned()
                 .collect(),
-            is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
+            is_unsafe,
+            launch: LaunchAttributes::new(launch, is_unsafe)?,
             generics: signature.generics.clone(),
             parameters: parameters.collect::<syn::Result<_>>()?,
-            needs_cc: needs_cc.map_or(Ok(0), |claim| claim.parse_args_with(attributes::version))?,
+            needs_cc: needs_cc.map_or(Ok(0), |claim| claim.parse_args_with(attributes::claim))?,
             has_heap: heap.is_some(),
             launch_bounds: bounds.as_ref().map_or(Ok(Vec::new()), launch_bounds)?,
         };
@@ -239,6 +261,9 @@ impl Parameter {
                         reference,
                         "#[grid_constant] is for `&T`; a slice is read in place already",
                     );
+                }
+                (target, false) if argument_of(&TENSOR_MAPS, target).is_some() => {
+                    (Kind::TensorMap, target)
                 }
                 (target, true) => (Kind::GridConstant, target),
                 (_, false) => {

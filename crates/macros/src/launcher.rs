@@ -75,7 +75,7 @@ fn kind_and_type(kernel: &Kernel, parameter: &Parameter) -> TokenStream {
         Kind::Value | Kind::View | Kind::Shared | Kind::DynamicShared => {
             quote!(::cukiln::ArgumentKind::Value)
         }
-        Kind::GridConstant => quote!(::cukiln::ArgumentKind::GridConstant),
+        Kind::GridConstant | Kind::TensorMap => quote!(::cukiln::ArgumentKind::GridConstant),
         Kind::Slice => quote!(#probe::SLICE),
         Kind::Disjoint => quote!(::cukiln::ArgumentKind::DisjointSlice),
     };
@@ -106,6 +106,7 @@ impl Descriptor {
             let method = match parameter.kind {
                 Kind::Value => quote_spanned!(ty.span()=> value::<#ty>),
                 Kind::GridConstant => quote_spanned!(ty.span()=> in_place::<#ty>),
+                Kind::TensorMap => quote_spanned!(ty.span()=> view_in_place::<#ty>),
                 Kind::Slice => quote_spanned!(ty.span()=> slice::<#ty>),
                 Kind::Disjoint => quote_spanned!(ty.span()=> disjoint::<#ty, _>),
                 Kind::View => {
@@ -120,7 +121,7 @@ impl Descriptor {
         });
         let types = kernel.arguments().map(|parameter| {
             match (parameter.kind, carried_type(kernel, parameter)) {
-                (Kind::View, ty) => {
+                (Kind::View | Kind::TensorMap, ty) => {
                     quote_spanned!(ty.span()=> <#ty as ::cukiln::View<'static>>::Contents)
                 }
                 (_, ty) => quote!(#ty),
@@ -145,14 +146,14 @@ impl Descriptor {
         let text = Literal::byte_string(text.as_bytes());
         let max_threads = launch_bound(kernel, 0, 1024, "a block has 1 to 1024 threads");
         let min_blocks = launch_bound(kernel, 1, 32, "a multiprocessor holds 1 to 32 blocks");
-        let generic = u32::from(kernel.is_generic());
+        let flags = kernel.launch.flags(kernel.is_generic());
         let arguments = kernel.arguments().map(|parameter| kind_and_type(kernel, parameter));
         let value = quote! {
             ::cukiln::__private::RawKernel::new(
                 __cukiln_entry #turbofish,
                 __cukiln_entry #turbofish,
                 __cukiln_types #turbofish as *const (),
-                [#needs_cc, #max_threads, #min_blocks, #generic],
+                [#needs_cc, #max_threads, #min_blocks, #flags],
                 [#((#arguments)),*],
                 __CUKILN_MODULE,
                 #text,
@@ -303,11 +304,11 @@ pub(crate) fn method(home: Home, kernel: &Kernel) -> TokenStream {
         Kind::GridConstant => quote!(#name: &#ty),
         Kind::Slice => quote!(mut #name: impl ::cukiln::SliceArg<#ty>),
         Kind::Disjoint => quote!(#name: &mut impl ::cukiln::SliceArgMut<#ty>),
-        Kind::View => quote!(mut #name: impl ::cukiln::ViewArg<#ty>),
+        Kind::View | Kind::TensorMap => quote!(mut #name: impl ::cukiln::ViewArg<#ty>),
         Kind::Shared | Kind::DynamicShared => quote!(#name: ::core::primitive::usize),
     });
     let preparations = kernel.arguments().map(|Parameter { name, kind, ty }| match kind {
-        Kind::View => {
+        Kind::View | Kind::TensorMap => {
             quote!(let #name = ::cukiln::__private::Launcher::lend::<#ty, _>(&self.0, &mut #name)?;)
         }
         Kind::DynamicShared => quote! {
@@ -321,7 +322,7 @@ pub(crate) fn method(home: Home, kernel: &Kernel) -> TokenStream {
     let start = quote!(&mut ::cukiln::__private::Launcher::start(&self.0, [#(#units),*]));
     let launch = kernel.arguments().fold(start, |launch, Parameter { name, kind, .. }| {
         let (method, argument) = match kind {
-            Kind::View => (quote!(view), quote!(&#name)),
+            Kind::View | Kind::TensorMap => (quote!(view), quote!(&#name)),
             Kind::Value | Kind::Shared | Kind::DynamicShared => (quote!(value), quote!(&#name)),
             Kind::GridConstant => (quote!(value), quote!(#name)),
             Kind::Slice => (quote!(slice), quote!(&mut #name)),

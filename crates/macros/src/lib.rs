@@ -4,6 +4,7 @@ mod attributes;
 mod foreign;
 mod globals;
 mod kernel;
+mod launch_attributes;
 mod launcher;
 mod module;
 mod printf;
@@ -39,9 +40,10 @@ pub fn launchers(input: TokenStream) -> TokenStream {
 /// Marks a function as a kernel, in a module that has `#[cuda_module]` or `launchers!()`.
 ///
 /// Its parameters are `&[T]`, `DisjointSlice<T>`, `DisjointChunks`, `DisjointTiles`, `SharedMemory`,
-/// `Copy` values, `#[view]` structs and `#[grid_constant] &T`. After this attribute it may carry
-/// `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]`,
-/// `#[needs_cc(8.0)]` and `#[heap]`, and its loops may carry `#[unroll]` or `#[unroll(4)]`.
+/// `Copy` values, `#[view]` structs, `#[grid_constant] &T`, `&TensorMap` and `&TensorMapMut`. After this
+/// attribute it may carry `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]`,
+/// `#[needs_cc(8.0)]`, `#[heap]`, `#[cluster_launch(x, y, z)]`, `#[cooperative_launch]` and
+/// `#[dependent_launch]`. Its loops may carry `#[unroll]` or `#[unroll(4)]`.
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     // `#[cuda_module]` removes the attribute from the functions that it sees.
@@ -100,15 +102,21 @@ pub fn gpu_printf(input: TokenStream) -> TokenStream {
     finish(printf::expand(parse_macro_input!(input)))
 }
 
-/// Inline PTX, in the syntax of CUDA's `asm`. It is `unsafe`, and the CPU executor cannot run it.
+/// Inline PTX, in the syntax of CUDA's `asm`. It is `unsafe`.
 ///
 /// ```text
 /// ptx_asm!("redux.sync.add.u32 %0, %1, 0xffffffff;", out("=r") sum, in("r") x, needs_cc = 8.0)
 /// ```
 ///
+/// - The template is one or more strings, a line each. A macro such as `concat!` may give one.
 /// - Operands are `out("=r") place`, `inout("+r") place` and `in("r") value`, outputs first. The
 ///   letters are `h`, `r` and `l` for 16, 32 and 64 bits, `f` for `f32` and `d` for `f64`.
-/// - `needs_cc` is the lowest compute capability that has the instructions. It is required.
+/// - `"=&r"` and `"+&r"` are for an output that is written before the last input is read.
+/// - An operand may be an array. It stands for a vector in braces, with a register for each element.
+/// - `in("n") N`, or `const N`, puts a constant integer in the text.
+/// - `needs_cc` is the lowest compute capability that has the instructions, or an arch such as `9.0a`.
+///   It is required.
+/// - `cpu = EXPRESSION` runs in its place on the CPU executor, which otherwise refuses the kernel.
 /// - `ptx_version = 8.0` raises the PTX version above what that arch needs.
 /// - `options(register_only)` promises that it only computes its outputs from its inputs.
 #[proc_macro]

@@ -1,20 +1,19 @@
 //! `ptx_asm!`.
 //!
-//! It hands codegen one literal with these fields, a line each: the lowest arch, the lowest PTX
-//! version, `pure` or `volatile`, the constraints with commas between them, and the template in
-//! LLVM's syntax.
+//! It hands codegen one literal with these fields, a line each: the claim's word, the lowest PTX
+//! version, `pure` or `volatile`, the constraints with commas between them, and the template.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, LitStr, Token, parenthesized};
+use syn::{Expr, ExprLit, Ident, Lit, LitStr, Token, parenthesized};
 
 use crate::attributes;
 
 struct Operand {
-    /// `=r`, `+r` or `r`.
+    /// Such as `=r`, `=&r`, `+r`, `r` or `n`.
     constraint: String,
     expr: Expr,
 }
@@ -23,29 +22,53 @@ impl Operand {
     fn register(&self) -> char {
         self.constraint.chars().last().expect("a constraint has a letter")
     }
+
+    fn is_output(&self) -> bool {
+        self.constraint.len() > 1
+    }
 }
 
+#[derive(Default)]
 pub(crate) struct Input {
-    template: LitStr,
+    /// String literals, or macros that give those.
+    templates: Vec<Expr>,
     operands: Vec<Operand>,
     needs_cc: Option<u32>,
     ptx_version: u32,
     is_pure: bool,
+    on_cpu: Option<Expr>,
+}
+
+/// A macro's `$text:expr` is a group, at which a parser's `peek` looks inside.
+fn is_at_template(input: ParseStream<'_>) -> bool {
+    input.peek(LitStr) || input.fork().parse::<syn::Macro>().is_ok()
 }
 
 impl Parse for Input {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let template = input.parse()?;
-        let mut this =
-            Self { template, operands: Vec::new(), needs_cc: None, ptx_version: 0, is_pure: false };
+        if !is_at_template(input) {
+            return Err(input.error("expected a string literal, or a macro such as concat!"));
+        }
+        let mut this = Self { templates: vec![input.parse()?], ..Self::default() };
         while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
+            if is_at_template(input) {
+                if !this.operands.is_empty() {
+                    return Err(input.error("templates come before operands"));
+                }
+                this.templates.push(input.parse()?);
+                continue;
+            }
             let keyword = Ident::parse_any(input)?;
             match keyword.to_string().as_str() {
-                "needs_cc" => this.needs_cc = Some(assigned_version(input)?),
-                "ptx_version" => this.ptx_version = assigned_version(input)?,
+                "needs_cc" => this.needs_cc = Some(assigned(input, attributes::claim)?),
+                "ptx_version" => this.ptx_version = assigned(input, attributes::version)?,
+                "cpu" => this.on_cpu = Some(assigned(input, Expr::parse)?),
                 "out" => this.add_operand("=", input)?,
                 "inout" => this.add_operand("+", input)?,
                 "in" => this.add_operand("", input)?,
+                "const" => {
+                    this.operands.push(Operand { constraint: "n".to_owned(), expr: input.parse()? })
+                }
                 "options" | "clobber" => {
                     let inside;
                     parenthesized!(inside in input);
@@ -64,7 +87,7 @@ impl Parse for Input {
                 _ => {
                     return Err(syn::Error::new(
                         keyword.span(),
-                        "expected in, out, inout, options, needs_cc or ptx_version",
+                        "expected in, out, inout, const, options, needs_cc, ptx_version or cpu",
                     ));
                 }
             }
@@ -73,9 +96,12 @@ impl Parse for Input {
     }
 }
 
-fn assigned_version(input: ParseStream<'_>) -> syn::Result<u32> {
+fn assigned<T>(
+    input: ParseStream<'_>,
+    value: fn(ParseStream<'_>) -> syn::Result<T>,
+) -> syn::Result<T> {
     input.parse::<Token![=]>()?;
-    attributes::version(input)
+    value(input)
 }
 
 impl Input {
@@ -84,69 +110,87 @@ impl Input {
         parenthesized!(inside in input);
         let literal: LitStr = inside.parse()?;
         let constraint = literal.value();
-        if !matches!(constraint.strip_prefix(prefix), Some("h" | "r" | "l" | "f" | "d")) {
+        let (letter, is_output) = (constraint.strip_prefix(prefix), !prefix.is_empty());
+        let letter = letter.map(|it| it.strip_prefix('&').filter(|_| is_output).unwrap_or(it));
+        if !matches!(
+            (letter, is_output),
+            (Some("h" | "r" | "l" | "f" | "d"), _) | (Some("n"), false)
+        ) {
             let message = format!("expected \"{prefix}r\", or the same with h, l, f or d");
             return Err(syn::Error::new(literal.span(), message));
         }
-        if !prefix.is_empty() && self.operands.iter().any(|earlier| earlier.constraint.len() == 1) {
+        if is_output && self.operands.iter().any(|earlier| !earlier.is_output()) {
             return Err(syn::Error::new(literal.span(), "outputs come before inputs"));
         }
         self.operands.push(Operand { constraint, expr: input.parse()? });
         Ok(())
     }
 
-    /// The template with CUDA's `%0` and `%%` as LLVM's `${0}` and `%`.
-    fn llvm_template(&self) -> syn::Result<String> {
-        let source = self.template.value().replace('$', "$$");
-        let (mut template, mut rest) = (String::new(), source.as_str());
-        while let Some((before, after)) = rest.split_once('%') {
-            template.push_str(before);
-            rest = after.trim_start_matches(|next: char| next.is_ascii_digit());
-            let number = &after[..after.len() - rest.len()];
-            if number.is_empty() {
-                template.push('%');
-                rest = after.strip_prefix('%').unwrap_or(after);
-            } else if number.parse().is_ok_and(|index: usize| index < self.operands.len()) {
-                template.push_str(&format!("${{{number}}}"));
-            } else {
+    /// Codegen makes this check of what a macro gives.
+    fn check_numbers(&self, template: &Expr) -> syn::Result<()> {
+        let Expr::Lit(ExprLit { lit: Lit::Str(literal), .. }) = template else { return Ok(()) };
+        for after in literal.value().replace("%%", "").split('%').skip(1) {
+            let number =
+                after.split(|next: char| !next.is_ascii_digit()).next().unwrap_or_default();
+            if !number.is_empty()
+                && !number.parse().is_ok_and(|index: usize| index < self.operands.len())
+            {
                 return Err(syn::Error::new(
-                    self.template.span(),
+                    literal.span(),
                     format!("there is no operand %{number}"),
                 ));
             }
         }
-        Ok(template + rest)
+        Ok(())
     }
 }
 
 pub(crate) fn expand(input: Input) -> syn::Result<TokenStream> {
-    let Input { operands, ptx_version, .. } = &input;
+    let Input { templates, operands, ptx_version, .. } = &input;
     let needs_cc = input.needs_cc.ok_or_else(|| {
         let message = "say which GPUs have these instructions: add `needs_cc = 7.5`, or the like";
-        syn::Error::new(input.template.span(), message)
+        syn::Error::new(templates[0].span(), message)
     })?;
+    templates.iter().try_for_each(|template| input.check_numbers(template))?;
     let constraints: Vec<_> = operands.iter().map(|operand| operand.constraint.as_str()).collect();
     let effects = if input.is_pure { "pure" } else { "volatile" };
-    let (constraints, template) = (constraints.join(","), input.llvm_template()?);
-    let request = format!("{needs_cc}\n{ptx_version}\n{effects}\n{constraints}\n{template}");
+    let head = format!("{needs_cc}\n{ptx_version}\n{effects}\n{}", constraints.join(","));
 
-    let slots = Ident::new("slots", Span::mixed_site());
-    let inputs = operands.iter().map(|operand @ Operand { constraint, expr }| {
-        let register = operand.register();
-        if constraint.starts_with('=') {
-            return quote!(0);
+    let private = quote!(::cukiln::__private);
+    let named = |stem| -> Vec<_> {
+        (0..operands.len())
+            .map(|index| format_ident!("{stem}{index}", span = Span::mixed_site()))
+            .collect()
+    };
+    let (slots, types) = (named("__cukiln_slot"), named("__CukilnOperand"));
+    let values = operands.iter().map(|Operand { constraint, expr }| match constraint.as_str() {
+        "n" => quote_spanned!(expr.span()=> #private::Slot::immediate(const { #expr })),
+        _ if constraint.starts_with('=') => quote!(#private::Slot::empty()),
+        _ => quote!(#private::Slot::new(#expr)),
+    });
+    let letters = operands.iter().map(|it| if it.register() == 'n' { 'l' } else { it.register() });
+    let arguments = operands.iter().zip(&slots).map(|(Operand { expr, .. }, slot)| {
+        let slot = Ident::new(&slot.to_string(), slot.span().located_at(expr.span()));
+        quote_spanned!(expr.span()=> &mut #slot)
+    });
+    let outputs = operands.iter().zip(&slots).filter(|(operand, _)| operand.is_output());
+    let outputs =
+        outputs.map(|(Operand { expr, .. }, slot)| quote!(#expr = #private::Slot::take(#slot);));
+    let (count, again) = (operands.len(), letters.clone());
+    // Only within a generic function is an array operand's length a constant.
+    let on_gpu = quote!({
+        #[inline(always)]
+        #[allow(clippy::too_many_arguments)]
+        unsafe fn __cukiln_ptx<#(#types: #private::Fits<#letters>),*>(#(#slots: &mut #private::Slot<#types>),*) {
+            let slots: [*mut ::core::primitive::u8; #count] = [#(#private::Slot::address(#slots)),*];
+            unsafe { #private::inline_ptx(::core::concat!(#head #(, "\n", #templates)*), const { &[#(<#types as #private::Fits<#again>>::LEN),*] }, slots.as_ptr()) }
         }
-        quote_spanned!(expr.span()=> ::cukiln::__private::to_register::<#register, _>(#expr))
-    });
-    let outputs = operands.iter().take_while(|operand| operand.constraint.len() > 1);
-    let outputs = outputs.enumerate().map(|(index, operand @ Operand { expr, .. })| {
-        let register = operand.register();
-        quote_spanned!(expr.span()=> #expr = ::cukiln::__private::from_register::<#register, _>(#slots[#index]);)
-    });
-    let count = operands.len();
-    Ok(quote!({
-        let mut #slots: [::core::primitive::u64; #count] = [#(#inputs),*];
-        ::cukiln::__private::inline_ptx(#request, #slots.as_mut_ptr());
+        #(let mut #slots = #values;)*
+        __cukiln_ptx(#(#arguments),*);
         #(#outputs)*
-    }))
+    });
+    Ok(match &input.on_cpu {
+        Some(on_cpu) => quote!(if ::cukiln::arch::is_gpu() #on_gpu else { #on_cpu }),
+        None => on_gpu,
+    })
 }

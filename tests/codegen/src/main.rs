@@ -11,7 +11,9 @@
 //! | `// LACKS: a` | It does not have `a`. |
 //! | `// COUNT: 2 a` | It has `a` exactly twice. |
 //! | `// FFMA: 1` | The kernel's machine code has that many fused multiply-adds. |
-//! | `// USES-EVERY-INTRINSIC:` | The case reaches each entry of the catalog. |
+//! | `// SPILLS: no` | No kernel of the image spills a register; with `yes`, one does. |
+//! | `// QUIET:` | The assembler gave no warning. |
+//! | `// USES-EVERY-INTRINSIC: common` | The case reaches each entry of the catalog but those of [`HOPPER`]; with `hopper`, each of those. |
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -23,7 +25,8 @@ use cukiln_compiler::check::{Assembler, AssemblyError, check};
 use cukiln_compiler::extract::{Request, Shard, extract};
 use cukiln_compiler::{Llvm, lower};
 use cukiln_finalizer::{Tool, Toolkit, assemble};
-use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::arch::Arch;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::inventory::Inventory;
 use cukiln_formats::manifest::ImageKind;
 use cukiln_formats::stage::Complaints;
@@ -31,6 +34,10 @@ use cukiln_io::files;
 use cukiln_plumbing::report;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Parts of the paths of the intrinsics that `tests/hopper` calls. `examples/device_library.rs` calls the others.
+const HOPPER: &str = "barrier:: cluster grid:: tma:: wgmma:: warpgroup:: products:: wmma::store ::cvt_ elect \
+                      mbarrier_init proxy_async";
 
 #[derive(Parser)]
 struct Case {
@@ -64,7 +71,7 @@ struct Run {
     #[arg(long)]
     line_info: bool,
     #[arg(long)]
-    needs_cc: Option<ComputeCapability>,
+    needs_cc: Option<Claim>,
     #[arg(long)]
     disable: Vec<String>,
     /// For `CHECK`: leave out the assembler.
@@ -190,11 +197,12 @@ impl Outcome {
         ))
     }
 
-    fn unused_intrinsics(&self) -> Vec<&str> {
+    fn unused_intrinsics(&self, of_hopper: bool) -> Vec<&str> {
         let bitcode =
             String::from_utf8_lossy(self.shard.as_ref().map_or(&[], |shard| &shard.bitcode));
         let paths = cukiln_catalog::CATALOG.iter().map(|intrinsic| intrinsic.path.as_str());
-        paths.filter(|path| !bitcode.contains(path)).collect()
+        let is_hoppers = |path: &str| HOPPER.split(' ').any(|part| path.contains(part));
+        paths.filter(|path| is_hoppers(path) == of_hopper && !bitcode.contains(path)).collect()
     }
 }
 
@@ -243,8 +251,17 @@ fn run(case: Case) -> Result<()> {
                 .split_once(' ')
                 .is_some_and(|(count, part)| count.parse() == Ok(text.matches(part).count())),
             "FFMA" => !code.is_empty() && argument.parse() == Ok(count_ffma(&code)),
+            "QUIET" => {
+                text = outcome.warnings.join("\n");
+                text.is_empty()
+            }
+            "SPILLS" => {
+                let entries = Inventory::read(ImageKind::Cubin, &outcome.cubin)?.entries;
+                let spills = entries.values().filter_map(|it| it.resources).any(|it| it.spills > 0);
+                argument == if spills { "yes" } else { "no" }
+            }
             "USES-EVERY-INTRINSIC" => {
-                text = outcome.unused_intrinsics().join("\n");
+                text = outcome.unused_intrinsics(argument == "hopper").join("\n");
                 text.is_empty()
             }
             "SAFETY" => continue,

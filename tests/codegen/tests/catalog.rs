@@ -16,18 +16,23 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
     let mut body =
         "%carrier = load ptr, ptr %carriers\n%data = load ptr, ptr %carrier\n".to_owned();
     let mut declaration = String::new();
-    if let Some(Intrinsic { path, returns, parameters, .. }) = intrinsic {
-        let mut arguments = Vec::new();
+    if let Some(intrinsic @ Intrinsic { path, returns, parameters, .. }) = intrinsic {
         for (index, ty) in parameters.iter().enumerate() {
             body += &format!("%p{index} = load volatile {ty}, ptr %data\n");
-            arguments.push(format!("{ty} %p{index}"));
         }
-        let call = format!("call {returns} @\"{path}\"({})\n", arguments.join(", "));
-        body += &if *returns == "void" {
-            call
-        } else {
-            format!("%r = {call}store {returns} %r, ptr %data\n")
-        };
+        for constants in intrinsic.samples() {
+            let argument = |(index, ty)| match constants.get(index) {
+                Some(constant) => format!("{ty} {constant}"),
+                None => format!("{ty} %p{index}"),
+            };
+            let arguments: Vec<_> = parameters.iter().enumerate().map(argument).collect();
+            let call = format!("call {returns} @\"{path}\"({})\n", arguments.join(", "));
+            body += &if *returns == "void" {
+                call
+            } else {
+                format!("%r = {call}store {returns} %r, ptr %data\n")
+            };
+        }
         declaration = format!("declare {returns} @\"{path}\"({})", parameters.join(", "));
         if path.ends_with("::heap::malloc") {
             // What `#[heap]` adds to a kernel.
@@ -49,6 +54,7 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
         needs_cc: None,
         launch_bounds: None,
         launch_dims: 3,
+        launch: Default::default(),
     };
     Shard {
         bitcode: format!(

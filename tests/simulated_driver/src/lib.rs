@@ -80,7 +80,8 @@ driver! {
         cuModuleUnload cuFuncSetAttribute cuStreamDestroy_v2 cuEventQuery cuEventSynchronize
         cuMemFreeHost cuThreadExchangeStreamCaptureMode] () { SUCCESS }
     [cuGetErrorString cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags cuGraphLaunch
-        cuGraphDestroy cuGraphExecDestroy cuEventElapsedTime cuOccupancyMaxActiveBlocksPerMultiprocessor] () { UNKNOWN }
+        cuGraphDestroy cuGraphExecDestroy cuEventElapsedTime cuOccupancyMaxActiveBlocksPerMultiprocessor
+        cuLaunchKernelEx cuTensorMapEncodeTiled] () { UNKNOWN }
     [cuStreamIsCapturing] (_stream: usize, status: &mut u32) { *status = 0; SUCCESS }
     [cuDriverGetVersion] (version: &mut i32) { *version = 13_000; SUCCESS }
     [cuDeviceGetCount] (count: &mut i32) { *count = 1; SUCCESS }

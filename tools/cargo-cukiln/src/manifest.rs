@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use cukiln_formats::arch::ComputeCapability;
+use cukiln_formats::claim::Claim;
 use cukiln_io::files;
 use serde::Deserialize;
 
@@ -33,7 +33,7 @@ pub struct Table {
     pub fma: Option<bool>,
     pub fma_crates: Option<Vec<String>>,
     pub line_info: Option<bool>,
-    pub needs_cc: Option<ComputeCapability>,
+    pub needs_cc: Option<Claim>,
     shards: Option<ShardCount>,
 }
 

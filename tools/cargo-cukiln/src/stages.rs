@@ -8,7 +8,8 @@ use std::{fs, io};
 use cukiln_cli::explain::{Build, Image, Trouble, explain};
 use cukiln_compiler::extract::Request;
 use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
-use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::arch::Arch;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::json;
 use cukiln_formats::manifest::ImageRecord;
@@ -54,7 +55,7 @@ pub struct Extract<'a> {
     pub versions: &'a BTreeMap<PathBuf, String>,
     /// The crates that depend on cukiln. Their products and sums may fuse.
     pub kernel_crates: &'a BTreeSet<String>,
-    pub needs_cc: Option<ComputeCapability>,
+    pub needs_cc: Option<Claim>,
     pub instances: &'a Path,
     pub shards: &'a [Shard],
 }

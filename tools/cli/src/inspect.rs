@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::arch::Arch;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::inventory::Resources;
 use cukiln_formats::manifest::{ImageKind, Provenance};
 use cukiln_formats::signature::Argument;
@@ -61,7 +62,7 @@ struct KernelReport<'a> {
     entry: &'a str,
     arguments: Option<&'a [Argument]>,
     parameter_sizes: Option<Vec<u32>>,
-    needs_cc: Option<ComputeCapability>,
+    needs_cc: Option<Claim>,
     launch_bounds: Option<LaunchBounds>,
     omitted: Vec<Arch>,
     code: Vec<Code>,

@@ -9,7 +9,9 @@ use cukiln_formats::bundle;
 use cukiln_formats::descriptor::KernelDescriptor;
 use cukiln_formats::inventory::InventoryError;
 use cukiln_formats::manifest::Image;
+use cukiln_formats::manifest::Manifest;
 use cukiln_formats::signature::Argument;
+use cukiln_formats::stage::Kernel;
 use cukiln_io::files;
 use cukiln_plumbing::report::list;
 use serde::Serialize;
@@ -166,7 +168,19 @@ fn arch_problems(bundle: &Bundle<'_>) -> Vec<String> {
             }
         }
     }
+    problems.extend(manifest.kernels.iter().filter_map(|kernel| suffix_problem(manifest, kernel)));
     problems
+}
+
+/// A kernel that claims `9.0a` is dropped by a build for `sm_90`, although that is for its GPU.
+fn suffix_problem(manifest: &Manifest, kernel: &Kernel) -> Option<String> {
+    let claim = kernel.needs_cc?;
+    let is_served = |gpu| manifest.archs.iter().any(|it| claim.is_met_by(*it) && it.runs_on(gpu));
+    let lacking = manifest.archs.iter().find(|it| claim.holds_on(it.cc) && !is_served(it.cc))?;
+    let (name, wanted) = (&kernel.name, claim.arch_for(lacking.cc));
+    Some(format!(
+        "{name} declares needs_cc {claim}, which {lacking} lacks; add {wanted} to the archs"
+    ))
 }
 
 fn gpu_problem(bundle: &Bundle<'_>, gpu: ComputeCapability) -> Option<String> {
@@ -175,8 +189,9 @@ fn gpu_problem(bundle: &Bundle<'_>, gpu: ComputeCapability) -> Option<String> {
     if deferred.iter().all(|module| module.arch.is_none_or(|arch| arch.to_virtual().runs_on(gpu))) {
         runs.extend(deferred.iter().flat_map(|module| &module.entries).map(String::as_str));
     }
-    let declared_out =
-        |entry| bundle.manifest.kernel(entry).is_some_and(|kernel| kernel.needs_cc > Some(gpu));
+    let declared_out = |entry| {
+        bundle.manifest.kernel(entry).and_then(|it| it.needs_cc).is_some_and(|it| !it.holds_on(gpu))
+    };
     let stranded: Vec<_> = (bundle.entries().into_iter())
         .filter(|entry| !runs.contains(entry) && !declared_out(entry))
         .map(|entry| bundle.kernel_name(entry))

@@ -55,11 +55,13 @@ impl Crate {
             needs_cc: self.needs_cc.map(|cc| cc.parse().unwrap()),
             launch_bounds: None,
             launch_dims: 3,
+            launch: Default::default(),
         };
         let images = self.archs.iter().map(|arch| {
             let mut link = Link::new(arch.parse().unwrap(), Vec::new());
-            let (kernels, omitted): (Vec<_>, _) =
-                [kernel.clone()].into_iter().partition(|it| it.needs_cc <= Some(link.arch.cc));
+            let (kernels, omitted): (Vec<_>, _) = [kernel.clone()]
+                .into_iter()
+                .partition(|it| it.needs_cc.is_none_or(|it| it.is_met_by(link.arch)));
             let step = format!(".visible .entry step(.param .f32 scale) {{ {} }}", self.body);
             let step = if kernels.is_empty() { "" } else { &step };
             link.modules.push(Module {
@@ -221,6 +223,17 @@ fn a_kernel_may_lack_an_arch_only_on_purpose() {
         &scratch.write("a.o", DEMO.object_of(&oxart, &manifest)),
         "demo::step is in no image for sm_80",
     );
+}
+
+#[test]
+fn a_build_for_a_kernels_gpu_must_have_its_suffix() {
+    let scratch = Scratch::new();
+    let plain = Crate { needs_cc: Some("9.0a"), archs: &["sm_80", "sm_90"], ..DEMO };
+    assert_refused(&scratch.write("a.o", plain.object()), "which sm_90 lacks; add sm_90a");
+    for archs in [&["sm_80", "sm_90", "sm_90a"][..], &["sm_80"]] {
+        let program = scratch.link(&launcher(FLOAT), &[Crate { archs, ..plain }.object()], &[]);
+        cukiln(true, &[&"verify", &program, &"--runs-on", &"8.6"]);
+    }
 }
 
 #[test]

@@ -1,9 +1,8 @@
-//! Tensor-core loads and products.
+//! `ldmatrix` and `stmatrix`.
 //!
 //! Fragments pass through memory, whose layout does not depend on the host's calling convention.
 
-use std::fmt::Write;
-
+use crate::asm::Asm;
 use crate::builder::entry;
 use crate::effects::{Effects, Memory};
 use crate::intrinsic::{ARCH_CONSTANT, Intrinsic};
@@ -52,57 +51,31 @@ pub(super) fn entries() -> Vec<Intrinsic> {
             );
         }
     }
-    let shapes = [
-        ("m16n8k8", "f16", "sm_75", 65),
-        ("m16n8k16", "f16", "sm_80", 70),
-        ("m16n8k16", "bf16", "sm_80", 70),
-    ];
-    for (shape, ty, arch, ptx) in shapes {
-        let (a_count, b_count) = if shape == "m16n8k8" { (2, 1) } else { (4, 2) };
-        let fragments =
-            [("b", "i32", "r", a_count), ("c", "i32", "r", b_count), ("a", "float", "f", 4)];
-        let (mut loads, mut constraints) = (String::new(), "=f,=f,=f,=f".to_owned());
-        let (mut arguments, mut groups) = (Vec::new(), vec!["{$0,$1,$2,$3}".to_owned()]);
-        for (from, element, constraint, count) in fragments {
-            let mut operands = Vec::new();
-            for index in 0..count {
-                writeln!(
-                    loads,
-                    "%{from}.at{index} = getelementptr inbounds {element}, ptr %{from}, i64 {index}
-                     %{from}.{index} = load {element}, ptr %{from}.at{index}"
-                )
-                .expect("writing to a String cannot fail");
-                operands.push(format!("${}", 4 + arguments.len()));
-                arguments.push(format!("{element} %{from}.{index}"));
-                constraints = format!("{constraints},{constraint}");
-            }
-            groups.push(format!("{{{}}}", operands.join(",")));
-        }
-        let instruction = format!("mma.sync.aligned.{shape}.row.col.f32.{ty}.{ty}.f32");
-        let result = "{float, float, float, float}";
-        let (groups, arguments) = (groups.join(", "), arguments.join(", "));
-        let product =
-            Effects::WARP.inline_ptx(&format!("{instruction} {groups};"), &constraints, &arguments);
-        let stores = store_fields(4, "float", result);
-        entries.push(
+    entries.extend(stores());
+    entries
+}
+
+fn stores() -> impl Iterator<Item = Intrinsic> {
+    [1, 2, 4].into_iter().flat_map(|count| [(count, ""), (count, ".trans")]).map(
+        |(count, transposed)| {
+            let name = format!("x{count}{}", transposed.replace('.', "_"));
+            let instruction = format!("stmatrix.sync.aligned.m8n8.x{count}{transposed}");
+            let mut asm = Asm::default();
+            let (row, fragment) = (asm.shared("%a"), asm.vector("i32", "%b", 0..count));
+            let template = format!("{instruction}.shared.b16 [{row}], {fragment};");
+            // The last parameter is the caller's location, which only the CPU executor reads.
             entry(
-                &format!("wmma::accumulate_{shape}_{ty}"),
+                &format!("wmma::store_{name}"),
                 &instruction,
                 "void",
                 &["ptr", "ptr", "ptr"],
-                Effects::WARP,
+                Effects::WARP_WRITES,
             )
-            .reached_through(&format!("wmma::mma_{shape}_f32_{ty}"))
-            .floor(&[arch], ptx)
-            .ir(format!(
-                "{loads}
-                    %r = call {result} {product}
-                    {stores}
-                    ret void"
-            )),
-        );
-    }
-    entries
+            .reached_through(&format!("wmma::stmatrix_{name}"))
+            .floor(&["sm_90"], 78)
+            .ir(asm.finish(Effects::WARP_WRITES, &template))
+        },
+    )
 }
 
 /// Defines `%row`, this lane's address for an `ldmatrix` of `count` matrices.

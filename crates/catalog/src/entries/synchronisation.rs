@@ -45,6 +45,13 @@ pub(super) fn entries() -> Vec<Intrinsic> {
         entry("warp::sync_mask", "bar.warp.sync", "void", &["i32"], Effects::WARP_WRITES)
             .floor(&["sm_50"], 60)
             .call("@llvm.nvvm.bar.warp.sync(i32 %a)"),
+        entry("warp::elect_lane", "elect.sync", "i32", &["i32"], Effects::WARP)
+            .reached_through("warp::elect_sync")
+            .floor(&["sm_90"], 80)
+            .ptx(
+                "{ .reg .pred chosen; elect.sync _|chosen, $1; selp.u32 $0, 1, 0, chosen; }",
+                "=r,r",
+            ),
         entry("fence::threadfence_block", "membar.cta", "void", &[], Effects::WRITES)
             .call("@llvm.nvvm.membar.cta()"),
         entry("fence::threadfence", "membar.gl", "void", &[], Effects::WRITES)

@@ -1,6 +1,6 @@
 //! Which loads read a kernel's `&[T]` arguments.
 
-use cukiln_formats::signature::{ArgumentKind, Carrier, ValueType};
+use cukiln_formats::signature::{Carrier, ValueType};
 use cukiln_formats::stage::Kernel;
 
 use super::origins;
@@ -21,7 +21,7 @@ impl<'m> Slices<'m> {
     pub(crate) fn of(entry: Function<'m>, kernel: &Kernel) -> Self {
         let values: Vec<_> = entry.parameters().map(|parameter| parameter.value()).collect();
         let starts = parameters::of(kernel).enumerate().filter(|(_, (argument, carrier))| {
-            *carrier == Carrier::Pointer && argument.kind == ArgumentKind::Slice
+            *carrier == Carrier::Pointer && parameters::is_unchanging(kernel, argument)
         });
         let slices = starts.map(|(index, (argument, _))| Slice {
             start: values[index],

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cukiln_formats::arch::ComputeCapability;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::descriptor::{ENTRY_OFFSET, InstanceId, KernelDescriptor, TYPE_PROBE_OFFSET};
 use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::entry_name::entry_name;
@@ -30,7 +30,7 @@ pub(super) struct Found<'c> {
 /// The instances in a crate, sorted by entry.
 pub(super) fn find<'c>(
     root: &Module<'c>,
-    needs_cc: Option<ComputeCapability>,
+    needs_cc: Option<Claim>,
 ) -> Result<Vec<Found<'c>>, Error> {
     // Sorted by name and then by closure numbers, whose order survives an edit to host code.
     let mut sorted = BTreeMap::new();
@@ -63,14 +63,15 @@ pub(super) fn find<'c>(
     let (mut names, mut found) = (UniqueNames::default(), Vec::new());
     for ((plain_name, _, id), (descriptor, [body, probe])) in sorted {
         let name = names.take(&plain_name);
-        let KernelDescriptor { path, arguments, launch_bounds, .. } = descriptor;
+        let KernelDescriptor { path, arguments, launch_bounds, launch, .. } = descriptor;
         let entry = if descriptor.generic {
             entry_name(&format!("{path}::h{}", &blake3_hex(name.as_bytes())[..16]))
         } else {
             entry_name(&path)
         };
         let needs_cc = descriptor.needs_cc.or(needs_cc);
-        let kernel = Kernel { entry, name, arguments, needs_cc, launch_bounds, launch_dims: 3 };
+        let kernel =
+            Kernel { entry, name, arguments, needs_cc, launch_bounds, launch_dims: 3, launch };
         found.push(Found { id, kernel, place: None, body, probe });
     }
     found.sort_by(|a, b| a.kernel.entry.cmp(&b.kernel.entry));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use cukiln_formats::arch::ComputeCapability;
+use cukiln_formats::claim::Claim;
 
 /// The outputs of the device pass, and the options that shape a shard.
 pub struct Request {
@@ -22,7 +22,7 @@ pub struct Request {
     /// The crates that depend on cukiln, among this one and its dependencies.
     pub kernel_crates: Vec<String>,
     /// The floor of each kernel that declares none.
-    pub needs_cc: Option<ComputeCapability>,
+    pub needs_cc: Option<Claim>,
     /// The crates, besides those and cukiln, whose products and sums may fuse. `*` is all.
     pub fuse: Vec<String>,
     /// How many shards to split the kernels into; at least one.

@@ -1,6 +1,7 @@
 //! What one run of the passes is to do.
 
-use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::arch::Arch;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::stage::Kernel;
 
 use crate::error::Error;
@@ -18,8 +19,8 @@ pub(crate) struct Job<'a> {
     pub(crate) fma: bool,
     /// Without it, maths functions stay undefined.
     pub(crate) libdevice: Option<&'a [u8]>,
-    /// If set, the job only verifies the kernels' claim to run on this capability.
-    pub(crate) claim: Option<ComputeCapability>,
+    /// If set, the job only verifies the kernels' claim to need no more than this.
+    pub(crate) claim: Option<Claim>,
     /// Whether panics keep the reports that line info gives them.
     pub(crate) reports_panics: bool,
 }
@@ -40,7 +41,7 @@ impl<'a> Job<'a> {
 
     /// The arch whose instructions and limits the kernels must make do with.
     pub(super) fn held_to(&self) -> Arch {
-        self.claim.map_or(self.arch, Arch::real)
+        self.claim.map_or(self.arch, Claim::arch)
     }
 
     /// The back end for the job's arch, which writes this PTX version, or the first that has the arch.

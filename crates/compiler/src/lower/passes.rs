@@ -89,6 +89,7 @@ pub static PASSES: &[Pass] = passes! {
         refusals [refusal_markers, o3];
         resources [meetings];
         constants [o3];
+        launches [o3];
     }
     guard {
         leftover_markers [refusals];
@@ -134,6 +135,7 @@ pub static PASSES: &[Pass] = passes! {
     }
     text {
         traps [back_end].tuning();
+        breakpoints [traps].tuning();
         declarations [back_end];
     }
 };

@@ -5,6 +5,8 @@
 //! undefined marker at each suspect place, and `refusals` reports the markers that survive.
 
 use cukiln_catalog::Floor;
+use cukiln_formats::arch::Variant;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::stage::Kernel;
 
 use super::job::Job;
@@ -82,21 +84,24 @@ impl Cause {
 }
 
 fn describe_missing(what: &str, floor: &Floor, kernel: &Kernel, job: &Job<'_>) -> (String, String) {
-    let (arch, lowest) = (job.held_to(), floor.portable_from());
+    let (arch, needed) = (job.held_to(), floor.widest());
     // At the requested arch, a claim is to blame only if a higher one would leave the kernel out.
-    let blames_claim = job.claim.is_some() || lowest.is_some() && kernel.needs_cc == Some(arch.cc);
+    let blames_claim = job.claim.is_some() || kernel.needs_cc == Some(Claim::of(arch));
     let held_to = if blames_claim {
-        format!("it claims needs_cc {}", arch.cc)
+        format!("it claims needs_cc {}", Claim::of(arch))
     } else {
         format!("the build asks for {}", arch.to_real())
     };
-    let help = match lowest {
-        Some(cc) => format!(
+    let help = match needed {
+        Claim { cc, variant: Variant::Portable } => format!(
             "declare #[needs_cc({cc})] to leave it out of older archs, or use it only under `if arch::at_least({}, {})`",
             cc.major(),
             cc.minor()
         ),
-        None => "build this crate only for archs that have it".to_owned(),
+        _ => format!(
+            "declare #[needs_cc({needed})] to leave it out of other archs, and build for {}",
+            needed.arch()
+        ),
     };
     (format!("reaches {what}, which needs {floor}, but {held_to}"), help)
 }

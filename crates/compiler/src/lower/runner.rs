@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use cukiln_formats::stage::Kernel;
 use cukiln_io::files;
 
-use super::check::resources;
+use super::check::{launches, resources};
 use super::code::Code;
 use super::job::Job;
 use super::passes::{PASSES, Pass, end_of};
@@ -107,13 +107,16 @@ fn false_claims(job: Job<'_>, kernels: &[Kernel]) -> Result<Vec<Finding>, Error>
     let claims: BTreeSet<_> = kernels.iter().filter_map(|kernel| kernel.needs_cc).collect();
     let mut findings = Vec::new();
     // At the job's own arch, lowering itself is the check.
-    for claim in claims.into_iter().filter(|claim| *claim != job.arch.cc) {
+    for claim in claims.into_iter().filter(|claim| claim.arch() != job.arch.to_real()) {
         let mut claimants = kernels.to_vec();
         claimants.retain(|kernel| kernel.needs_cc == Some(claim));
         let job = Job { kernels: &claimants, claim: Some(claim), libdevice: None, ..job };
         // Optimising is the slow part, and is needed only if something may turn out to be wrong.
-        let may_fail =
-            |code: &Code<'_>| !code.suspects.all.is_empty() || resources::may_not_fit(&job);
+        let may_fail = |code: &Code<'_>| {
+            !code.suspects.all.is_empty()
+                || resources::may_not_fit(&job)
+                || launches::is_lacking(&job)
+        };
         findings.extend(judge(job, may_fail)?);
     }
     Ok(findings)

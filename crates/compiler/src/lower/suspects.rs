@@ -147,7 +147,8 @@ impl Suspects {
         let named = path[1..]
             .iter()
             .map(|node| &self.nodes[*node])
-            .filter(|node| !node.name.starts_with("cukiln.") && path_of(&node.name) != "constant");
+            .filter(|node| !node.name.starts_with("cukiln.") && path_of(&node.name) != "constant")
+            .filter(|node| !node.name.contains("::__cukiln_ptx"));
         let name = |node: &Node| path_of(&node.name).to_owned();
         Route {
             functions: named.clone().map(name).collect(),

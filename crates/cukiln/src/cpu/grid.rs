@@ -1,4 +1,4 @@
-//! Deals a launch's blocks out to workers, which are threads of the host.
+//! Deals a launch's teams of blocks out to workers, which are threads of the host.
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -6,33 +6,34 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, LazyLock, Mutex};
 use std::thread::JoinHandle;
 
-use super::block::{Block, Launch};
+use super::block::Launch;
 use super::scheduler::Scheduler;
+use super::team::Team;
 use super::{parking, statics};
 use crate::Error;
 use crate::lock::lock;
 
 /// The most threads of blocks that have started and not ended. Each may need a stack, which takes
 /// two of a process's 65,530 mappings.
-const MAX_RESIDENT_THREADS: usize = 16384;
+pub(super) const MAX_RESIDENT_THREADS: usize = 16384;
 
-pub(super) static CORES: LazyLock<usize> =
+pub(crate) static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 #[derive(Default)]
 pub(super) struct Progress {
-    /// How many blocks have started.
+    /// How many teams have started.
     started: u64,
     /// Those that have not ended, by their turn.
     pub(super) resident: BTreeMap<u64, Arc<Scheduler>>,
-    /// The failure of the block with the earliest turn, so that it does not depend on the workers' speed.
+    /// The failure of the team with the earliest turn, so that it does not depend on the workers' speed.
     pub(super) failure: Option<(u64, Error)>,
     pub(super) workers: usize,
 }
 
 pub(super) struct Grid {
     pub(super) launch: Arc<Launch>,
-    blocks: u64,
+    teams: u64,
     max_resident: usize,
     pub(super) progress: Mutex<Progress>,
     /// Signalled when the last worker leaves.
@@ -41,10 +42,10 @@ pub(super) struct Grid {
 
 impl Grid {
     pub(super) fn new(launch: Launch) -> Self {
-        let (width, height, depth) = launch.config.grid_dim;
-        let by_stacks = MAX_RESIDENT_THREADS / launch.config.block_threads() as usize;
+        let team_threads = launch.team_size() as usize * launch.config.block_threads() as usize;
+        let by_stacks = MAX_RESIDENT_THREADS / team_threads;
         Self {
-            blocks: u64::from(width) * u64::from(height) * u64::from(depth),
+            teams: launch.config.blocks() / launch.team_size(),
             max_resident: if statics::program_has_shared_static() { 1 } else { by_stacks },
             launch: Arc::new(launch),
             progress: Mutex::default(),
@@ -55,23 +56,23 @@ impl Grid {
     /// How many workers a launch starts with.
     pub(super) fn first_workers(&self) -> usize {
         let cores = if self.launch.settings.schedule.is_some() { 1 } else { *CORES };
-        self.blocks.min(cores.min(self.max_resident) as u64) as usize
+        self.teams.min(cores.min(self.max_resident) as u64) as usize
     }
 
-    /// Starts a worker, which first helps with the block of that turn if one is given.
+    /// Starts a worker, which first helps with the team of that turn if one is given.
     ///
     /// # Safety
     ///
     /// As for [`Scheduler::drive`], until the worker has ended or is parked.
     pub(super) unsafe fn hire(
         self: &Arc<Self>,
-        mut block: Option<(u64, Arc<Scheduler>)>,
+        mut team: Option<(u64, Arc<Scheduler>)>,
     ) -> std::io::Result<JoinHandle<()>> {
         let grid = self.clone();
         let work = move || {
             parking::allow();
             let (mut stacks, mut has_left_threads) = (Vec::new(), false);
-            while let Some((turn, scheduler)) = block.take().or_else(|| grid.start_block()) {
+            while let Some((turn, scheduler)) = team.take().or_else(|| grid.start_team()) {
                 let steps = scheduler.steps.load(Relaxed);
                 // SAFETY: the same contract.
                 let Some(outcome) = (unsafe { scheduler.drive(&mut stacks) }) else {
@@ -79,7 +80,7 @@ impl Grid {
                     continue;
                 };
                 // A static that stands for shared memory is cleared before the next block starts.
-                scheduler.block.shared.clear_statics();
+                scheduler.team.clear_statics();
                 lock(&grid.progress).end(turn, outcome);
             }
             grid.dismiss();
@@ -101,30 +102,30 @@ impl Grid {
         }
     }
 
-    fn start_block(&self) -> Option<(u64, Arc<Scheduler>)> {
+    fn start_team(&self) -> Option<(u64, Arc<Scheduler>)> {
         let mut progress = lock(&self.progress);
         let turn = progress.started;
-        if turn == self.blocks
+        if turn == self.teams
             || progress.failure.is_some()
             || progress.resident.len() >= self.max_resident
         {
             return None;
         }
         progress.started += 1;
-        let block = Block::new(self.launch.clone(), self.block_of(turn));
-        let block = block.map_err(|error| progress.end(turn, Err(error))).ok()?;
+        let team = Team::new(&self.launch, self.team_of(turn));
+        let team = team.map_err(|error| progress.end(turn, Err(error))).ok()?;
         Some((
             turn,
-            progress.resident.entry(turn).or_insert(Arc::new(Scheduler::new(block))).clone(),
+            progress.resident.entry(turn).or_insert(Arc::new(Scheduler::new(team))).clone(),
         ))
     }
 
-    /// A seeded schedule starts at any block, and goes up or down from there.
-    fn block_of(&self, turn: u64) -> u64 {
+    /// A seeded schedule starts at any team, and goes up or down from there.
+    fn team_of(&self, turn: u64) -> u64 {
         let Some(seed @ 1..) = self.launch.settings.schedule else { return turn };
         let mut random = fastrand::Rng::with_seed(seed);
-        let rising = (turn + random.u64(..self.blocks)) % self.blocks;
-        if random.bool() { rising } else { self.blocks - 1 - rising }
+        let rising = (turn + random.u64(..self.teams)) % self.teams;
+        if random.bool() { rising } else { self.teams - 1 - rising }
     }
 }
 

@@ -3,21 +3,27 @@
 mod block;
 mod copies;
 mod grid;
+mod hardware;
 mod memory;
+pub(crate) mod operations;
 mod parking;
 mod races;
 mod scheduler;
 mod settings;
 mod statics;
+mod team;
 mod thread;
+mod waits;
 mod watchdog;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use cukiln_formats::descriptor::{KernelHeader, MemoryHeader};
+use cukiln_formats::descriptor::{KernelHeader, LaunchAttributes, MemoryHeader};
 
 use self::block::Launch;
+pub(crate) use self::grid::CORES;
+use self::grid::MAX_RESIDENT_THREADS;
 pub(crate) use self::memory::{HostMemory, poison};
 pub(crate) use self::races::Element;
 use self::settings::Settings;
@@ -80,6 +86,17 @@ impl Cpu {
         // Allow all three dimensions here. A kernel's own limit is checked when it calls `index_1d`
         // or the like.
         config.check(name, bound, 3)?;
+        let attributes = LaunchAttributes::from_flags(kernel.declared.flags);
+        config.check_clusters(name, attributes.cluster)?;
+        if attributes.cooperative
+            && config.blocks().saturating_mul(config.block_threads().into())
+                > MAX_RESIDENT_THREADS as u64
+        {
+            return Err(Error::invalid(format!(
+                "cannot launch `{name}` with {} blocks: it has #[cooperative_launch], and the CPU executor runs at most {MAX_RESIDENT_THREADS} threads at once",
+                config.blocks()
+            )));
+        }
         let bytes = config.shared_mem_bytes;
         if bytes > MAX_SHARED_BYTES {
             return Err(Error::invalid(format!(
@@ -88,7 +105,7 @@ impl Cpu {
         }
         if config.is_empty() {
             occupancy::answer(|| {
-                Ok(Occupancy::on_cpu(bound.unwrap_or(1024), bytes, *grid::CORES as u32))
+                Ok(Occupancy::on_cpu(bound.unwrap_or(1024), bytes, *CORES as u32, attributes))
             })?;
         }
         Ok(!config.is_empty())
@@ -111,6 +128,8 @@ impl Cpu {
             entry: kernel.entry,
             parameters: parameters.to_vec(),
             config,
+            declared: kernel.declared,
+            attributes: LaunchAttributes::from_flags(kernel.declared.flags),
             settings: Settings::from_env()?,
             stack_bytes: MAX_STACK_BYTES + HOST_FRAME_FACTOR * requested,
             globals: self.globals.clone(),

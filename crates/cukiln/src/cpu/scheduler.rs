@@ -1,19 +1,22 @@
-//! Schedules the threads of a block.
+//! Schedules the threads of a team of blocks.
 //!
 //! A thread runs until it returns or waits. When none can run, the waits that are complete are
 //! released; if there is none, the threads have diverged and the launch fails instead of hanging.
-//! One worker drives a block, unless a thread keeps it for so long that others are sent to help.
+//! One worker drives a team, unless a thread keeps it for so long that others are sent to help.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 
 use super::block::{Block, out_of_memory};
+use super::hardware::Event;
+use super::team::Team;
 use super::thread::{Lanes, Thread, WARP_BARRIER, Wait};
+use super::waits::{self, Status};
 use crate::Error;
 use crate::lock::lock;
 
@@ -28,7 +31,17 @@ enum State {
     Returned,
 }
 
-/// The threads of a block by rank (linear thread index).
+impl State {
+    fn status(&self) -> Status<'_> {
+        match self {
+            Self::Waiting(_, wait) => Status::Waiting(wait),
+            Self::Returned => Status::Returned,
+            _ => Status::Busy,
+        }
+    }
+}
+
+/// The threads of a team, block by block, and in each by rank (linear thread index).
 struct Threads {
     states: Vec<State>,
     ready: VecDeque<usize>,
@@ -66,35 +79,40 @@ impl Threads {
             self.ready.push_back(rank);
         }
     }
-
-    fn release_all(&mut self) {
-        self.release((0..self.states.len()).map(|rank| (rank, None)).collect());
-    }
 }
 
 pub(super) struct Scheduler {
-    // The fibers point to the block, so they are dropped first.
+    // The fibers point to the team, so they are dropped first.
     threads: Mutex<Threads>,
-    pub(super) block: Box<Block>,
+    pub(super) team: Box<Team>,
+    block_threads: usize,
     /// How often a thread has waited or returned.
     pub(super) steps: AtomicU64,
 }
 
 impl Scheduler {
-    pub(super) fn new(block: Block) -> Self {
+    pub(super) fn new(team: Team) -> Self {
+        let (block, block_threads) =
+            (&team.blocks[0], team.launch().config.block_threads() as usize);
+        let count = team.blocks.len() * block_threads;
         let seed = block.launch.settings.schedule.filter(|seed| *seed != 0);
         let mut threads = Threads {
-            states: (0..block.launch.config.block_threads()).map(|_| State::Unstarted).collect(),
+            states: (0..count).map(|_| State::Unstarted).collect(),
             ready: VecDeque::new(),
             running: 0,
             is_over: false,
             random: seed.map(|seed| fastrand::Rng::with_seed(seed ^ block.number.rotate_left(32))),
         };
-        threads.release_all();
-        Self { threads: Mutex::new(threads), block: Box::new(block), steps: AtomicU64::new(0) }
+        threads.release((0..count).map(|thread| (thread, None)).collect());
+        Self {
+            threads: Mutex::new(threads),
+            team: Box::new(team),
+            block_threads,
+            steps: AtomicU64::new(0),
+        }
     }
 
-    /// Runs threads while there are any to run. The call that ends the block returns how it ended.
+    /// Runs threads while there are any to run. The call that ends the team returns how it ended.
     ///
     /// # Safety
     ///
@@ -115,13 +133,16 @@ impl Scheduler {
             };
             if threads.running > 0 {
                 // The other thread is probably spinning, on an atomic whose orderings are not seen.
-                self.block.races.publish(&self.block.launch.races, self.block.number);
+                self.team
+                    .blocks
+                    .iter()
+                    .for_each(|it| it.races.publish(&it.launch.races, it.number));
             }
             let state = std::mem::replace(&mut threads.states[rank], State::Running);
             threads.running += 1;
             drop(threads);
             // SAFETY: the same contract.
-            let state = unsafe { self.run(rank as u32, state, stacks) };
+            let state = unsafe { self.run(rank, state, stacks) };
             self.steps.fetch_add(1, Relaxed);
             threads = lock(&self.threads);
             threads.running -= 1;
@@ -137,11 +158,12 @@ impl Scheduler {
         (!std::mem::replace(&mut threads.is_over, true)).then_some(outcome)
     }
 
-    /// The index of a thread that is running, and how many are.
-    pub(super) fn running(&self) -> Option<([u32; 3], usize)> {
+    /// The indices of a running thread's block and of that thread, and how many are running.
+    pub(super) fn running(&self) -> Option<([[u32; 3]; 2], usize)> {
         let threads = lock(&self.threads);
         let rank = threads.states.iter().position(|state| matches!(state, State::Running))?;
-        Some((self.block.launch.config.thread_index(rank as u32), threads.running))
+        let thread = self.team.launch().config.thread_index((rank % self.block_threads) as u32);
+        Some(([self.team.blocks[rank / self.block_threads].index, thread], threads.running))
     }
 
     /// # Safety
@@ -149,23 +171,24 @@ impl Scheduler {
     /// As for [`Self::drive`].
     unsafe fn run(
         &self,
-        rank: u32,
+        thread: usize,
         state: State,
         stacks: &mut Vec<DefaultStack>,
     ) -> Result<State, Error> {
-        let launch = &self.block.launch;
+        let (block, rank) = (thread / self.block_threads, (thread % self.block_threads) as u32);
+        let launch = self.team.launch();
         let (mut fiber, lanes) = if let State::Ready(fiber, lanes) = state {
             (fiber, lanes)
         } else {
             let stack = stacks.pop().or_else(|| DefaultStack::new(launch.stack_bytes).ok());
-            // A coroutine's closure must be `'static`, so the block is passed as a raw pointer.
-            let block = &raw const *self.block;
+            // A coroutine's closure must be `'static`, so the team is passed as a raw pointer.
+            let team = &raw const *self.team;
             let fiber = Fiber::with_stack(stack.ok_or_else(out_of_memory)?, move |yielder, _| {
-                // SAFETY: the block outlives its fibers.
-                let block = unsafe { &*block };
+                // SAFETY: the team outlives its fibers.
+                let team = unsafe { &*team };
                 // SAFETY: the caller vouches for the parameters.
-                let kernel = || unsafe { (block.launch.entry)(block.launch.parameters.as_ptr()) };
-                Thread::run(block, rank, yielder, kernel);
+                let kernel = || unsafe { (team.launch().entry)(team.launch().parameters.as_ptr()) };
+                Thread::run(team, (block, rank), yielder, kernel);
             });
             (fiber, None)
         };
@@ -178,114 +201,89 @@ impl Scheduler {
             Ok(CoroutineResult::Yield(wait)) => Ok(State::Waiting(fiber, wait)),
             Err(payload) => {
                 // A value from unwritten memory is the likely cause.
-                self.check_reads()?;
-                Err(self.block.panic(rank, &*payload))
+                check_reads(&self.team.blocks[block])?;
+                Err(self.team.blocks[block].panic(rank, &*payload))
             }
         }
-    }
-
-    fn check_reads(&self) -> Result<(), Error> {
-        let Block { races, launch, .. } = &*self.block;
-        races
-            .unwritten_read()
-            .map_or(Ok(()), |fault| Err(launch.failure(&fault.describe(&launch.config))))
     }
 
     /// Returns whether any thread can now run.
     fn release_waits(&self, threads: &mut Threads) -> Result<bool, Error> {
-        let released = complete_warp_operations(&threads.states);
-        for (rank, _) in &released {
-            if matches!(
-                threads.states[*rank],
-                State::Waiting(_, Wait::Warp { operation: WARP_BARRIER, .. })
-            ) {
-                self.block.races.pass_warp_barrier(rank / 32);
+        let statuses: Vec<_> = threads.states.iter().map(State::status).collect();
+        let blocks = || self.team.blocks.iter().zip(statuses.chunks(self.block_threads));
+        let mut released = Vec::new();
+        for (first, (block, own)) in (0..).step_by(self.block_threads).zip(blocks()) {
+            for (rank, lanes) in waits::complete_warp_operations(own) {
+                if matches!(own[rank], Status::Waiting(Wait::Warp { operation: WARP_BARRIER, .. }))
+                {
+                    block.races.pass_warp_barrier(rank / 32);
+                }
+                released.push((first + rank, Some(lanes)));
+            }
+            if waits::is_at_barrier(own) {
+                check_reads(block)?;
+                block.races.pass_barrier();
+                released.extend((first..first + own.len()).map(|thread| (thread, None)));
+            }
+        }
+        let happened = self.release_events(&statuses, released.is_empty())?;
+        released.extend(happened.into_iter().map(|thread| (thread, None)));
+        if released.is_empty() && threads.running == 0 {
+            self.team.blocks.iter().try_for_each(check_reads)?;
+            let hardware = lock(&self.team.hardware);
+            let mut stuck =
+                blocks().filter(|(_, own)| own.iter().any(|it| !matches!(it, Status::Returned)));
+            if let Some((first, own)) = stuck.next() {
+                // The cause may be in another block, but those of a large grid would all say the same.
+                let others = stuck.take(1).map(|(it, own)| {
+                    format!("\nblock {:?}: {}", it.index, waits::describe(own, &hardware))
+                });
+                return Err(
+                    first.failure(&(waits::describe(own, &hardware) + &others.collect::<String>()))
+                );
             }
         }
         threads.release(released);
-        if threads.ready.is_empty() && threads.running == 0 {
-            self.check_reads()?;
-            if threads.states.iter().any(|state| !matches!(state, State::Returned)) {
-                check_barrier(&threads.states).map_err(|problem| self.block.failure(&problem))?;
-                self.block.races.pass_barrier();
-                threads.release_all();
-            }
-        }
         Ok(!threads.ready.is_empty())
     }
-}
 
-/// Fails unless every thread waits at one barrier, for one purpose.
-fn check_barrier(states: &[State]) -> Result<(), String> {
-    let barrier = |state: &State| match state {
-        State::Waiting(_, Wait::Barrier(location, meeting)) => Some((*location, *meeting)),
-        _ => None,
-    };
-    let first = barrier(&states[0]);
-    if first.is_some() && states.iter().all(|state| barrier(state) == first) {
-        return Ok(());
-    }
-    let mut groups: Vec<(String, usize)> = Vec::new();
-    for state in states {
-        let state = match state {
-            State::Waiting(_, Wait::Barrier(location, None)) => {
-                format!("wait at sync_threads ({location})")
-            }
-            State::Waiting(_, Wait::Barrier(location, _)) => {
-                format!("wait in a phase or collective ({location})")
-            }
-            State::Waiting(_, Wait::Warp { operation, mask, .. }) => {
-                format!("wait at {operation} with mask {mask:#x}")
-            }
-            _ => "have returned".to_owned(),
+    /// The threads whose event has happened. Only if the team `is_stalled` without them does a copy end.
+    fn release_events(
+        &self,
+        statuses: &[Status<'_>],
+        is_stalled: bool,
+    ) -> Result<Vec<usize>, Error> {
+        let events = statuses.iter().enumerate().filter_map(|(thread, status)| match status {
+            Status::Waiting(Wait::Event(event, _)) => Some((thread, *event)),
+            _ => None,
+        });
+        let (events, mut hardware): (Vec<_>, _) = (events.collect(), lock(&self.team.hardware));
+        let those = |is_chosen: &dyn Fn(Event) -> bool| -> Vec<_> {
+            events
+                .iter()
+                .filter(|(_, event)| is_chosen(*event))
+                .map(|(thread, _)| *thread)
+                .collect()
         };
-        match groups.iter_mut().find(|(known, _)| *known == state) {
-            Some((_, count)) => *count += 1,
-            None => groups.push((state, 1)),
+        let mut happened = those(&|event| hardware.has_happened(event));
+        if !happened.is_empty() || !is_stalled {
+            return Ok(happened);
         }
-    }
-    let groups: Vec<_> = groups.iter().map(|(state, count)| format!("{count} {state}")).collect();
-    Err(match &groups[..] {
-        [all] if first.is_some() => {
-            format!("the threads differ in their shared memory or source: {all}")
-        }
-        _ => format!("only some threads reach a barrier: {}", groups.join(", ")),
-    })
-}
-
-/// The threads whose warp operation can complete, because every lane in its mask has reached it or
-/// returned. Each comes with the values that those lanes gave.
-fn complete_warp_operations(states: &[State]) -> Vec<(usize, Option<Lanes>)> {
-    let mut released = Vec::new();
-    for (warp_index, warp) in states.chunks(32).enumerate() {
-        let mut seen = 0u32;
-        for (lane, state) in warp.iter().enumerate() {
-            let State::Waiting(_, Wait::Warp { operation, mask, .. }) = state else { continue };
-            if seen >> lane & 1 == 1 {
-                continue;
-            }
-            let (mut lanes, mut complete) = ([None; 32], true);
-            for (other, state) in
-                warp.iter().enumerate().filter(|(other, _)| mask >> other & 1 == 1)
-            {
-                match state {
-                    State::Waiting(
-                        _,
-                        Wait::Warp { operation: theirs, mask: their_mask, values },
-                    ) if (theirs, their_mask) == (operation, mask) => {
-                        lanes[other] = Some(*values);
-                        seen |= 1 << other;
-                    }
-                    State::Returned => {}
-                    _ => complete = false,
+        for (thread, event) in &events {
+            let block = &self.team.blocks[thread / self.block_threads];
+            if hardware.work_towards(*event).map_err(|problem| block.failure(&problem))? {
+                happened = those(&|event| hardware.has_happened(event));
+                if !happened.is_empty() {
+                    return Ok(happened);
                 }
             }
-            if complete {
-                let lanes = Lanes(Arc::new(lanes));
-                let members = (0..32).filter(|lane| lanes.0[*lane].is_some());
-                released.extend(members.map(|lane| (32 * warp_index + lane, Some(lanes.clone()))));
-            }
         }
+        Ok(those(&|event| matches!(event, Event::Phase { is_polling: true, .. })))
     }
-    released
+}
+
+fn check_reads(Block { races, launch, .. }: &Block) -> Result<(), Error> {
+    races
+        .unwritten_read()
+        .map_or(Ok(()), |fault| Err(launch.failure(&fault.describe(&launch.config))))
 }

@@ -1,7 +1,6 @@
 //! Shared, global and constant memory on the CPU. The Rust static is itself the storage, so that a
 //! kernel may cast its address. The executor learns of one when a kernel first calls a method of it.
 
-use std::any::TypeId;
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::{LazyLock, Mutex};
@@ -58,7 +57,7 @@ pub(super) fn program_has_shared_static() -> bool {
 pub(crate) struct Shared {
     /// The address and length of each.
     statics: Mutex<Vec<(usize, usize)>>,
-    sites: Mutex<Vec<(TypeId, HostMemory)>>,
+    sites: Mutex<Vec<(MemoryHeader, HostMemory)>>,
 }
 
 impl Shared {
@@ -83,16 +82,24 @@ impl Shared {
     /// The storage of one use of `shared_array!`.
     pub(crate) fn of_site(&self, header: &MemoryHeader) -> *mut u8 {
         let mut known = lock(&self.sites);
-        if let Some((_, memory)) = known.iter().find(|(id, _)| *id == header.id) {
+        if let Some((_, memory)) = known.iter().find(|(own, _)| own.id == header.id) {
             return memory.as_ptr();
         }
         let memory = HostMemory::poisoned(header.size as usize, header.align as usize);
-        known.push_mut((header.id, memory.expect("out of memory"))).1.as_ptr()
+        known.push_mut((*header, memory.expect("out of memory"))).1.as_ptr()
+    }
+
+    /// The header of the site whose storage holds `address`.
+    pub(super) fn site_at(&self, address: usize) -> Option<MemoryHeader> {
+        lock(&self.sites)
+            .iter()
+            .find(|(_, memory)| memory.contains(address))
+            .map(|(header, _)| *header)
     }
 
     /// Whether `address`, which is not a global's, is in a shared array.
     pub(super) fn contains(&self, address: usize) -> bool {
-        is_static(address) || lock(&self.sites).iter().any(|(_, memory)| memory.contains(address))
+        self.site_at(address).is_some() || is_static(address)
     }
 
     /// Readies the statics for another block, once this one's threads have stopped.

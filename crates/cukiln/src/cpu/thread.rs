@@ -1,16 +1,23 @@
 //! The running thread, as the intrinsics see it.
 
 use std::cell::{Cell, RefCell, RefMut};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, MutexGuard};
 
 use corosensei::Yielder;
+use cukiln_formats::descriptor::LaunchAttributes;
 
 use super::block::Block;
 use super::copies::AsyncCopies;
+use super::hardware::gatherings::Place;
+use super::hardware::uses::{Line, ThreadId};
+use super::hardware::{Event, Hardware};
 use super::races::{Borrows, Element, Fault, Observer};
 use super::statics::{Globals, Shared};
+use super::team::Team;
+use crate::lock::lock;
 use crate::{Error, ErrorKind};
 
 /// What one lane passes to a warp operation. The largest is an `ldmatrix` row of eight elements.
@@ -30,6 +37,7 @@ pub(super) enum Wait {
         mask: u32,
         values: Values,
     },
+    Event(Event, Line),
     /// The launch has failed, and the thread is never resumed.
     Failed(Error),
 }
@@ -59,8 +67,16 @@ impl Lanes {
 }
 
 pub(crate) struct Thread<'a> {
+    team: &'a Team,
+    /// The index of its block in the team.
+    member: usize,
     block: &'a Block,
     rank: u32,
+    /// The round of the cluster's barrier in which it has arrived and not yet waited.
+    pub(super) cluster_round: Cell<Option<u64>>,
+    /// How many groups of `wgmma` it has committed, and waited for.
+    pub(super) product_groups: Cell<(u32, u32)>,
+    pub(super) registers: Cell<Option<u32>>,
     yielder: &'a Yielder<Option<Lanes>, Wait>,
     copies: RefCell<AsyncCopies>,
     borrows: RefCell<Borrows>,
@@ -111,16 +127,21 @@ impl Drop for Resumed {
 }
 
 impl<'a> Thread<'a> {
-    /// Runs `kernel` as thread number `rank` of the block.
+    /// Runs `kernel` as one of the team's threads.
     pub(super) fn run(
-        block: &'a Block,
-        rank: u32,
+        team: &'a Team,
+        (member, rank): ThreadId,
         yielder: &'a Yielder<Option<Lanes>, Wait>,
         kernel: impl FnOnce(),
     ) {
         let thread = Self {
-            block,
+            team,
+            member,
+            block: &team.blocks[member],
             rank,
+            cluster_round: Cell::new(None),
+            product_groups: Cell::default(),
+            registers: Cell::new(team.launch().registers()),
             yielder,
             copies: RefCell::default(),
             borrows: RefCell::default(),
@@ -129,6 +150,96 @@ impl<'a> Thread<'a> {
         let _running = Running::new(&thread);
         kernel();
         thread.observe(Borrows::close_all);
+        thread.leave().unwrap_or_else(|problem| thread.fail(thread.block.failure(&problem)));
+    }
+
+    fn leave(&self) -> Result<(), String> {
+        let mut hardware = self.hardware();
+        hardware.gatherings.leave(self.cluster_barrier(), self.cluster_round.get());
+        let returns = hardware.returns.entry(self.member).or_default();
+        *returns += 1;
+        if *returns == self.block_threads() { hardware.end_block(self.member) } else { Ok(()) }
+    }
+
+    /// No thread may wait while it holds this.
+    pub(super) fn hardware(&self) -> MutexGuard<'_, Hardware> {
+        lock(&self.team.hardware)
+    }
+
+    /// Fails the launch if `step` finds fault with what the kernel does at `line`.
+    pub(super) fn on_hardware<R>(
+        &self,
+        line: Line,
+        step: impl FnOnce(&mut Hardware) -> Result<R, String>,
+    ) -> R {
+        let outcome = step(&mut self.hardware());
+        outcome.unwrap_or_else(|problem| self.fail_at(line, &problem))
+    }
+
+    pub(super) fn fail_at(&self, line: Line, problem: &str) -> ! {
+        self.fail(self.block.failure(&format!("thread {:?} at {line}: {problem}", self.index())))
+    }
+
+    pub(super) fn wait_for(&self, event: Event, line: Line) {
+        let has_happened = self.hardware().has_happened(event);
+        if !has_happened {
+            self.wait(Wait::Event(event, line));
+        }
+    }
+
+    pub(super) fn require_shared(&self, range: Range<usize>, line: Line) {
+        if !self.block.has_shared(range) {
+            self.fail_at(
+                line,
+                "this is not within its block's shared memory; check the launch's shared_mem_bytes",
+            );
+        }
+    }
+
+    /// Where the cluster's block of this rank has what this block has at `address`.
+    pub(crate) fn map_shared(&self, address: usize, block_rank: u32, line: Line) -> usize {
+        self.on_hardware(line, |hardware| {
+            let other = self.team.cluster_of(self.member).nth(block_rank as usize).ok_or_else(|| {
+                format!("there is no block {block_rank} in a cluster of {}", self.cluster_size())
+            })?;
+            if hardware.returns.get(&other) == Some(&self.block_threads()) {
+                return Err(format!(
+                    "block {block_rank} of the cluster has ended, and its shared memory is gone; keep it with cluster::sync"
+                ));
+            }
+            let mapped = self.block.map_to(&self.team.blocks[other], address);
+            mapped.ok_or_else(|| "the address is not in its block's shared memory".to_owned())
+        })
+    }
+
+    pub(super) fn id(&self) -> ThreadId {
+        (self.member, self.rank)
+    }
+
+    pub(super) fn cluster_barrier(&self) -> Place {
+        Place::Cluster(self.team.cluster_of(self.member).start)
+    }
+
+    pub(super) fn block_threads(&self) -> u32 {
+        self.block.launch.config.block_threads()
+    }
+
+    pub(crate) fn attributes(&self) -> LaunchAttributes {
+        self.block.launch.attributes
+    }
+
+    pub(crate) fn cluster_size(&self) -> u32 {
+        self.block.launch.cluster_size() as u32
+    }
+
+    /// Its block's index in the cluster, with x varying fastest.
+    pub(crate) fn block_rank(&self) -> u32 {
+        self.member as u32 % self.cluster_size()
+    }
+
+    /// Whether other blocks must run while its own does.
+    pub(crate) fn has_teammates(&self) -> bool {
+        self.team.blocks.len() > 1
     }
 
     fn wait(&self, reason: Wait) -> Option<Lanes> {

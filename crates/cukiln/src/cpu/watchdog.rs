@@ -157,8 +157,7 @@ impl Watchdog {
         } else {
             return None;
         };
-        let (block, (thread, _)) =
-            resident.values().find_map(|it| Some((it.block.index, it.running()?)))?;
+        let ([block, thread], _) = resident.values().find_map(|it| it.running())?;
         Some(format!(
             "block {block:?}: thread {thread:?} {problem}. It may be spinning on a write that never \
              comes; if it is only slow, raise {TIMEOUT}"
@@ -174,6 +173,6 @@ impl Watchdog {
         std::thread::sleep(10 * TICK);
         let working = || lock(&self.grid.progress).workers;
         self.grid.launch.globals.while_unused(|| parking::park(&self.workers, working));
-        lock(&self.grid.progress).resident.values().for_each(|it| it.block.shared.clear_statics());
+        lock(&self.grid.progress).resident.values().for_each(|it| it.team.clear_statics());
     }
 }

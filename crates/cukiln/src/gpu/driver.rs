@@ -20,7 +20,8 @@ const FUNCTIONS: &str = "cuDriverGetVersion cuInit cuGetErrorString cuDeviceGet 
     cuEventRecord cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 \
     cuMemAlloc_v2 cuMemAllocAsync cuMemFree_v2 cuMemFreeAsync cuMemHostAlloc cuMemFreeHost \
     cuMemsetD8Async cuMemcpyAsync cuModuleLoadData cuModuleUnload cuModuleGetFunction \
-    cuModuleGetGlobal_v2 cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel \
+    cuModuleGetGlobal_v2 cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel cuLaunchKernelEx \
+    cuTensorMapEncodeTiled \
     cuOccupancyMaxActiveBlocksPerMultiprocessor cuGraphInstantiateWithFlags cuGraphLaunch \
     cuGraphDestroy cuGraphExecDestroy";
 

@@ -8,7 +8,8 @@ use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
 use cukiln_formats::manifest::Image;
 use cukiln_formats::stage::{
-    Kernel, Loading, PANIC_MAILBOX_SYMBOL, PRINT_MAILBOX_SYMBOL, STACK_GUARD_SYMBOL,
+    Kernel, LaunchAttributes, Loading, PANIC_MAILBOX_SYMBOL, PRINT_MAILBOX_SYMBOL,
+    STACK_GUARD_SYMBOL,
 };
 
 use super::capture::Relaxed;
@@ -86,6 +87,7 @@ impl LoadedImage {
             name: kernel.map_or(entry, |kernel| &kernel.name).to_owned(),
             max_threads: kernel.and_then(|kernel| Some(kernel.launch_bounds?.max_threads)),
             max_dims: kernel.map_or(3, |kernel| kernel.launch_dims),
+            attributes: kernel.map(|kernel| kernel.launch).unwrap_or_default(),
             shared_memory_allowed: AtomicU32::new(0),
             stack_bytes: self.loading.stacks.get(entry).copied(),
             image: self.clone(),
@@ -142,6 +144,7 @@ pub(crate) struct Function {
     name: String,
     max_threads: Option<u32>,
     max_dims: u32,
+    pub(super) attributes: LaunchAttributes,
     shared_memory_allowed: AtomicU32,
     /// The stack that it needs, if it recurses or makes indirect calls and so the driver cannot
     /// tell.
@@ -162,7 +165,8 @@ impl Function {
 
     #[inline]
     pub(super) fn check(&self, config: &LaunchConfig) -> Result<(), Error> {
-        config.check(&self.name, self.max_threads, self.max_dims)
+        config.check(&self.name, self.max_threads, self.max_dims)?;
+        config.check_clusters(&self.name, self.attributes.cluster)
     }
 
     pub(crate) fn image(&self) -> &Arc<LoadedImage> {
@@ -198,6 +202,7 @@ impl Function {
             max_threads: max_threads as u32,
             multiprocessors: self.image.context.cuda.attribute(multiprocessors)? as u32,
             blocks_by_warps,
+            cluster_width: self.attributes.cluster_dim()[0],
         })
     }
 

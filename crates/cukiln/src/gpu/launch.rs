@@ -23,6 +23,10 @@ impl Gpu {
         let launch = || {
             let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes } = config;
             let _globals = function.may_use_globals().then(|| self.context.globals.pass());
+            if function.attributes.cooperative || function.attributes.dependent {
+                // SAFETY: as below.
+                return unsafe { self.launch_with_attributes(function, config, parameters) };
+            }
             // SAFETY: the function is of this context, the driver only reads the array, and the caller
             // vouches for what is in it.
             unsafe {
@@ -60,6 +64,57 @@ impl Gpu {
         self.launch_with_care(function, config, has_buffers, &launch)
     }
 
+    /// A cluster's size needs no attribute here, as it is in the kernel's image.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    unsafe fn launch_with_attributes(
+        &self,
+        function: &Function,
+        config: LaunchConfig,
+        parameters: &[*const u8],
+    ) -> CUresult {
+        use sys::CUlaunchAttributeID::*;
+        let attribute = |id, is_on: bool| {
+            // SAFETY: the value is a union of numbers and pointers, for which zero will do.
+            let mut value: sys::CUlaunchAttributeValue = unsafe { std::mem::zeroed() };
+            // Both attributes are an `int` at the union's start.
+            value.cooperative = 1;
+            sys::CUlaunchAttribute {
+                id: if is_on { id } else { CU_LAUNCH_ATTRIBUTE_IGNORE },
+                pad: [0; 4],
+                value,
+            }
+        };
+        let mut attributes = [
+            attribute(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, function.attributes.cooperative),
+            // Before 9.0 the kernel simply starts after the one ahead of it.
+            attribute(
+                CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                function.attributes.dependent && self.cc().major() >= 9,
+            ),
+        ];
+        let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes } = config;
+        let config = sys::CUlaunchConfig {
+            gridDimX: grid.0,
+            gridDimY: grid.1,
+            gridDimZ: grid.2,
+            blockDimX: block.0,
+            blockDimY: block.1,
+            blockDimZ: block.2,
+            sharedMemBytes: shared_mem_bytes,
+            hStream: self.stream.cu_stream(),
+            attrs: attributes.as_mut_ptr(),
+            numAttrs: attributes.len() as u32,
+        };
+        let parameters = parameters.as_ptr().cast_mut().cast();
+        // SAFETY: the same contract, and the driver only reads the configuration.
+        unsafe {
+            sys::cuLaunchKernelEx(&config, function.handle(), parameters, std::ptr::null_mut())
+        }
+    }
+
     fn launch_with_care(
         &self,
         function: &Function,
@@ -83,6 +138,11 @@ impl Gpu {
             CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => {
                 Err(too_many_resources(function, config))
             }
+            CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => Err(Error::invalid(format!(
+                "cannot launch `{}` with {} blocks: it has #[cooperative_launch], and this GPU does not run that many at once; Occupancy::of says how many it does",
+                function.name(),
+                config.blocks()
+            ))),
             status => {
                 status.result().map_err(failed).and_then(|()| self.finish(Some(function.name())))
             }

@@ -12,6 +12,7 @@ mod launch;
 mod memory;
 mod stack;
 mod stream;
+mod tensor_map;
 
 pub(crate) use self::capture::{Executable, foreign_capture, is_captured};
 pub(crate) use self::image::{Function, LoadedImage};

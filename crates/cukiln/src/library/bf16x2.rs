@@ -5,7 +5,7 @@
 
 use half::bf16;
 
-super::packed::packed_pair!(bf16: fma_bf16x2, min_bf16x2, max_bf16x2);
+super::packed::packed_pair!(bf16: fma_bf16x2, min_bf16x2, max_bf16x2, cvt_bf16x2_f32);
 
 /// The sum in each half.
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use half::f16;
 
-super::packed::packed_pair!(f16: fma_f16x2, min_f16x2, max_f16x2);
+super::packed::packed_pair!(f16: fma_f16x2, min_f16x2, max_f16x2, cvt_f16x2_f32);
 
 /// The sum in each half.
 #[inline(never)]

@@ -19,3 +19,25 @@ pub fn threadfence() {
 pub fn threadfence_system() {
     cpu::fence();
 }
+
+/// Orders this thread's accesses as the other threads of its cluster see them.
+#[inline(never)]
+pub fn threadfence_cluster() {
+    cpu::fence();
+}
+
+/// Makes the `Mbarrier`s that this thread has initialised visible to its cluster, at the next barrier.
+#[inline(never)]
+pub fn mbarrier_init() {}
+
+/// Orders this thread's accesses to shared memory with those of later copies and `wgmma`s.
+#[inline(never)]
+pub fn proxy_async_shared() {
+    cpu::operations::copies::proxy_fence();
+}
+
+/// The same for global memory too.
+#[inline(never)]
+pub fn proxy_async() {
+    proxy_async_shared();
+}

@@ -1,6 +1,8 @@
 //! Calls of device code that is not Rust: inline PTX and `#[device]` extern functions.
 //!
-//! Operands pass through an array of 64-bit slots, which LLVM's SROA turns back into registers.
+//! Operands pass through memory, which LLVM's SROA turns back into registers.
+
+use std::mem::MaybeUninit;
 
 use crate::cpu;
 
@@ -8,11 +10,12 @@ use crate::cpu;
 ///
 /// # Safety
 ///
-/// `request` must be a literal from `ptx_asm!`, and `slots` must hold one slot an operand.
+/// `request` must be a literal from `ptx_asm!`, and `lengths` a constant with each operand's
+/// [`Fits::LEN`]. `slots` must hold each one's address.
 #[inline(never)]
-pub unsafe fn inline_ptx(request: &'static str, slots: *mut u64) {
-    let _ = (request, slots);
-    cpu::unsupported("inline PTX; give it a fallback under `if !arch::is_gpu()`")
+pub unsafe fn inline_ptx(request: &'static str, lengths: &'static [u32], slots: *const *mut u8) {
+    let _ = (request, lengths, slots);
+    cpu::unsupported("inline PTX; give it a body for the CPU, with `cpu = ...`")
 }
 
 /// Codegen replaces each call with a call of the function `name`.
@@ -43,12 +46,15 @@ pub trait Operand: Copy {
     fn from_slot(slot: u64) -> Self;
 }
 
-/// An [`Operand`] that the constraint letter `REGISTER` accepts.
+/// An [`Operand`], or an array of them, that the constraint letter `REGISTER` accepts.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not match this operand's constraint",
     note = "`h`, `r` and `l` take 16-, 32- and 64-bit integers, `l` pointers too, `f` takes `f32` and `d` takes `f64`"
 )]
-pub trait Fits<const REGISTER: char>: Operand {}
+pub trait Fits<const REGISTER: char>: Copy {
+    /// An array's length, or 0.
+    const LEN: u32 = 0;
+}
 
 macro_rules! operands {
     ($([$($generic:ident)?] $type:ty: $register:literal, $to:expr, $from:expr;)*) => {$(
@@ -99,14 +105,69 @@ fits! {
 impl<T> Fits<'l'> for *const T {}
 impl<T> Fits<'l'> for *mut T {}
 
-/// An input of `ptx_asm!`.
-#[inline(always)]
-pub fn to_register<const REGISTER: char, T: Fits<REGISTER>>(value: T) -> u64 {
-    value.to_slot()
+impl<const REGISTER: char, T: Fits<REGISTER> + Operand, const N: usize> Fits<REGISTER> for [T; N] {
+    const LEN: u32 = {
+        assert!(N >= 1 && N <= 256, "an array operand has 1 to 256 elements");
+        N as u32
+    };
 }
 
-/// An output of `ptx_asm!`.
-#[inline(always)]
-pub fn from_register<const REGISTER: char, T: Fits<REGISTER>>(slot: u64) -> T {
-    T::from_slot(slot)
+/// An operand of `ptx_asm!`.
+pub struct Slot<T>(MaybeUninit<T>);
+
+impl<T: Copy> Slot<T> {
+    /// An input.
+    #[inline(always)]
+    pub fn new(value: T) -> Self {
+        Self(MaybeUninit::new(value))
+    }
+
+    /// An output.
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    /// Where its value is.
+    #[inline(always)]
+    pub fn address(&mut self) -> *mut u8 {
+        std::ptr::from_mut(self).cast()
+    }
+
+    /// # Safety
+    ///
+    /// It must have been written.
+    #[inline(always)]
+    pub unsafe fn take(self) -> T {
+        // SAFETY: the same contract.
+        unsafe { *std::ptr::from_ref(&self).cast::<T>() }
+    }
 }
+
+impl Slot<i64> {
+    /// A constant. Those above `i64::MAX` keep their bits.
+    #[inline(always)]
+    pub fn immediate(value: impl Immediate) -> Self {
+        Self::new(value.widen())
+    }
+}
+
+/// A constant that `ptx_asm!` can put in its text.
+#[diagnostic::on_unimplemented(message = "an immediate must be an integer, and this is `{Self}`")]
+pub trait Immediate {
+    /// Its value, or for `u64` its bits.
+    fn widen(self) -> i64;
+}
+
+macro_rules! immediates {
+    ($($type:ty),*) => {$(
+        impl Immediate for $type {
+            #[inline(always)]
+            fn widen(self) -> i64 {
+                self as i64
+            }
+        }
+    )*};
+}
+
+immediates!(bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, isize);

@@ -34,7 +34,7 @@ pub(super) fn pick(a: f64, b: f64, wanted: Ordering) -> f64 {
 }
 
 macro_rules! packed_pair {
-    ($half:ident: $fma:ident, $min:ident, $max:ident) => {
+    ($half:ident: $fma:ident, $min:ident, $max:ident, $narrow:ident) => {
         /// Two values in one register, `low` in the low bits.
         #[inline(always)]
         pub fn pack(low: $half, high: $half) -> u32 {
@@ -56,6 +56,15 @@ macro_rules! packed_pair {
                 false => $half::from_f32(super::packed::narrow_to_odd(value)),
             });
             pack(low, high)
+        }
+
+        /// The nearest two values, `low` in the low bits. It is one instruction.
+        #[inline(never)]
+        pub fn $narrow(low: f32, high: f32) -> u32 {
+            let half = |value: f32| {
+                if value.is_nan() { $half::from_bits(0x7fff) } else { $half::from_f32(value) }
+            };
+            pack(half(low), half(high))
         }
 
         /// `a * b + c` in each half, rounded once.

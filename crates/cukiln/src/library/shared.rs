@@ -72,6 +72,11 @@ impl<T: Copy, const N: usize, const ALIGN: usize> SharedArray<T, N, ALIGN> {
             return unsafe { memory::address(shared.cast()).cast() };
         }
         let bytes = std::ptr::slice_from_raw_parts_mut(shared.cast(), size_of::<[T; N]>());
+        if cpu::with_thread(|thread| thread.has_teammates()) {
+            cpu::unsupported(
+                "a `static mut` SharedArray, which blocks that run at once would share; use shared_array!",
+            );
+        }
         // SAFETY: the elements come first, and the caller vouches for the pointer.
         cpu::with_thread(|thread| unsafe { thread.shared().use_static(bytes, ALIGN) });
         shared.cast()
@@ -196,18 +201,29 @@ fn dynamic_address() -> *mut u8 {
 }
 
 /// The shared memory that [`LaunchConfig::shared_mem_bytes`](crate::LaunchConfig) asks for,
-/// aligned to 128 bytes.
+/// aligned to 128 bytes. For a `T` that needs more, as a tile does, it starts at the next such address.
 #[derive(Debug)]
 pub struct DynamicSharedArray<T>(PhantomData<T>);
 
 impl<T> DynamicSharedArray<T> {
+    /// The `shared_mem_bytes` that are sure to hold `len` elements.
+    pub const fn bytes(len: usize) -> u32 {
+        let bytes =
+            len.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>().saturating_sub(128));
+        if bytes > u32::MAX as usize { u32::MAX } else { bytes as u32 }
+    }
+
     /// The start of the memory.
     #[inline(always)]
     pub fn get() -> *mut T {
-        dynamic_address().cast()
+        let start = dynamic_address();
+        if const { align_of::<T>() > 128 } {
+            return start.wrapping_add(start.addr().wrapping_neg() % align_of::<T>()).cast();
+        }
+        start.cast()
     }
 
-    /// The address `byte_offset` bytes into the memory.
+    /// The address `byte_offset` bytes into the memory, which is not aligned further.
     #[inline(always)]
     pub fn offset(byte_offset: usize) -> *mut T {
         dynamic_address().wrapping_add(byte_offset).cast()

@@ -55,6 +55,24 @@ pub fn sync_mask(mask: u32) {
     exchange(cpu::WARP_BARRIER, mask, 0);
 }
 
+#[inline(never)]
+fn elect_lane(mask: u32) -> u32 {
+    (exchange("warp::elect_sync", mask, 0).holding(0).trailing_zeros() == lane_id()).into()
+}
+
+/// True in one lane of `mask`, which for one mask is always the same. The assembler knows that, so a
+/// copy that is started under it takes fewer instructions than under `lane_id() == 0`.
+#[inline(always)]
+pub fn elect_sync(mask: u32) -> bool {
+    elect_lane(mask) != 0
+}
+
+/// [`elect_sync`] over the whole warp.
+#[inline(always)]
+pub fn elect() -> bool {
+    elect_sync(ALL)
+}
+
 /// `source` is `None` where the instruction falls back to the lane's own value.
 fn shuffle_from(operation: &'static str, mask: u32, value: u32, source: Option<u32>) -> u32 {
     let lanes = exchange(operation, mask, value.into());

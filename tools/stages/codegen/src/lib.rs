@@ -9,7 +9,8 @@ use clap::{Args, Parser};
 use cukiln_compiler::Llvm;
 use cukiln_compiler::extract::{self, Request, Shard};
 use cukiln_compiler::lower::{self, Inspection, PASSES};
-use cukiln_formats::arch::{Arch, ComputeCapability};
+use cukiln_formats::arch::Arch;
+use cukiln_formats::claim::Claim;
 use cukiln_formats::stage::Complaints;
 use cukiln_io::files;
 
@@ -46,7 +47,7 @@ pub struct Inputs {
     line_info: bool,
     /// The compute capability, such as 8.0, that each kernel needs unless it declares its own.
     #[arg(long)]
-    needs_cc: Option<ComputeCapability>,
+    needs_cc: Option<Claim>,
     /// A crate among those that depends on cukiln. It may fuse, and its lines are the user's.
     #[arg(long = "kernel-crate", value_name = "CRATE")]
     kernel_crates: Vec<String>,

@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::llvm::{Llvm, SourcePlace, quoted};
 use crate::lower::code::Code;
 use crate::lower::job::Job;
+use crate::target::CLUSTERS_FROM_CC;
 use crate::{parameters, symbol};
 
 /// The PTX version that the entries need.
@@ -88,11 +89,11 @@ fn register_type(ty: ValueType) -> Option<String> {
 }
 
 /// A parameter's type and attributes. The type is `None` for bytes, which are in memory already.
-fn parameter(argument: &Argument, carrier: Carrier) -> (Option<String>, String) {
+fn parameter(kernel: &Kernel, argument: &Argument, carrier: Carrier) -> (Option<String>, String) {
     let ValueType { size, align, .. } = argument.ty;
     match carrier {
         // Only read-only slices are `noalias`: it would let LLVM move a write across a barrier.
-        Carrier::Pointer if argument.kind == ArgumentKind::Slice => {
+        Carrier::Pointer if parameters::is_unchanging(kernel, argument) => {
             (Some("ptr".to_owned()), format!("noalias readonly noundef nonnull align {align}"))
         }
         Carrier::Pointer => (Some("ptr".to_owned()), format!("noundef nonnull align {align}")),
@@ -121,7 +122,7 @@ fn definition(
 ) -> String {
     let (mut parameters, mut setup, mut annotations) = (Vec::new(), String::new(), String::new());
     for (index, (argument, carrier)) in parameters::of(kernel).enumerate() {
-        let (ty, mut attributes) = parameter(argument, carrier);
+        let (ty, mut attributes) = parameter(kernel, argument, carrier);
         if argument.kind == ArgumentKind::GridConstant && cc >= parameters::LARGE_FROM_CC {
             let node = nodes.next().expect("it has no end");
             let (in_place, annotation) = llvm.grid_constant(&kernel.entry, index, node);
@@ -146,11 +147,14 @@ fn definition(
             .map_or(String::new(), |blocks| format!(r#""nvvm.minctasm"="{blocks}""#));
         format!(r#""nvvm.maxntid"="{}" {blocks}"#, bounds.max_threads)
     });
+    let cluster = kernel.launch.cluster.filter(|_| cc >= CLUSTERS_FROM_CC);
+    let cluster =
+        cluster.map_or(String::new(), |[x, y, z]| format!(r#""nvvm.cluster_dim"="{x},{y},{z}""#));
     let (entry, body) = (quoted(&kernel.entry), quoted(&symbol::body_of(&kernel.entry)));
     let (count, parameters) = (parameters.len(), parameters.join(", "));
     format!(
         "declare void @{body}(ptr)
-         define ptx_kernel void @{entry}({parameters}) {bounds} {on_function} {{
+         define ptx_kernel void @{entry}({parameters}) {bounds} {cluster} {on_function} {{
          %array = alloca [{count} x ptr]
          {setup}
          call void @{body}(ptr %array){on_call}

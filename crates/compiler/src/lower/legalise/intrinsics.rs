@@ -1,8 +1,11 @@
 //! Links the catalog's lowerings.
 
-use cukiln_catalog::{self as catalog, ARCH_CONSTANT, DECLARATIONS};
+use std::collections::BTreeSet;
+
+use cukiln_catalog::{self as catalog, ARCH_CONSTANT, DECLARATIONS, Intrinsic};
 
 use crate::error::Error;
+use crate::llvm::Function;
 use crate::lower::code::Code;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
@@ -24,10 +27,30 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         }
         // One that the arch lacks stays undefined: its calls are dead, or the build fails.
         if intrinsic.floor.is_met_by(arch) {
-            text.push_str(&intrinsic.definition());
+            for constants in specialise(function, intrinsic)? {
+                text.push_str(&intrinsic.definition(&constants));
+            }
             ptx_version = ptx_version.max(intrinsic.floor.ptx);
         }
     }
     code.module.link_text(&text)?;
     code.require_ptx(ptx_version)
+}
+
+/// Points each call at the lowering for its constant arguments, and returns the lists of those.
+fn specialise(function: Function<'_>, intrinsic: &Intrinsic) -> Result<BTreeSet<Vec<u64>>, Error> {
+    if intrinsic.constants() == 0 {
+        return Ok(BTreeSet::from([Vec::new()]));
+    }
+    let lists = function.call_sites().into_iter().map(|call| {
+        let constants = call.arguments().take(intrinsic.constants()).map(|it| it.as_integer());
+        let constants: Vec<_> = constants.collect::<Option<_>>().ok_or_else(|| {
+            Error::BadInput(format!("`{}` is called without its constants", intrinsic.path))
+        })?;
+        call.set_callee(
+            function.module().declare(&intrinsic.symbol(&constants), call.called_type()),
+        );
+        Ok(constants)
+    });
+    lists.collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! `line_tables` rewrites the IR as the shard is read. The others are passes over the PTX.
 
+pub(super) mod breakpoints;
 pub(super) mod declarations;
 pub(super) mod line_tables;
 pub(super) mod traps;

@@ -22,6 +22,7 @@ pub fn lowering_with(dir: &Path, name: &str, body: &str, globals: &str) -> Vec<S
         needs_cc: None,
         launch_bounds: None,
         launch_dims: 3,
+        launch: Default::default(),
     };
     let list = ShardKernels {
         version: VERSION,

@@ -1,9 +1,12 @@
-//! Tensor-core operations. Fragments are laid out as the PTX manual gives for `ldmatrix` and `mma`.
+//! Tensor-core operations. Fragments are laid out as the PTX manual gives for `ldmatrix`, `stmatrix` and `mma`.
 
-use half::{bf16, f16};
+mod products;
 
+use std::panic::Location;
+
+pub use self::products::*;
 use super::warp::lane_id;
-use crate::cpu;
+use crate::cpu::{self, operations::copies};
 
 /// Fills `fragment` with one register from each of its 8 × 8 matrices.
 ///
@@ -70,47 +73,61 @@ matrix_loads! {
     ldmatrix_x4_trans via load_x4_trans: 4, true -> [u32; 4];
 }
 
-fn accumulate_on_cpu(c: &mut [f32; 4], a: &[u32], b: &[u32], widen: fn(u16) -> f32) {
-    let registers: Vec<u64> = a.iter().chain(b).map(|register| u64::from(*register)).collect();
-    let lanes = cpu::warp_exchange("wmma::mma", u32::MAX, &registers);
-    // Element `k` of a row of A or a column of B lies in the four lanes of `group`.
-    let element = |group: u32, register: usize, k: u32| {
-        let pair = lanes.of_whole_warp(4 * group + k % 8 / 2)[register];
-        f64::from(widen((pair >> (16 * (k % 2))) as u16))
-    };
-    let lane = lane_id();
-    for (index, sum) in (0..).zip(c) {
-        let products = (0..8 * b.len() as u32).map(|k| {
-            let left = element(lane / 4, (index / 2 + k / 8 * 2) as usize, k);
-            left * element(lane % 4 * 2 + index % 2, a.len() + k as usize / 8, k)
+/// # Safety
+///
+/// As for [`stmatrix_x4`].
+#[track_caller]
+unsafe fn store_on_cpu(row: *mut u32, fragment: &[u32], transposed: bool) {
+    let registers: Vec<_> = fragment.iter().copied().map(u64::from).collect();
+    let (lanes, lane) = (cpu::warp_exchange("wmma::stmatrix", u32::MAX, &registers), lane_id());
+    if (lane as usize) < 8 * fragment.len() {
+        assert!(row.addr().is_multiple_of(16), "stmatrix needs rows that are aligned to 16 bytes");
+        let elements: [u16; 8] = std::array::from_fn(|col| {
+            let (row, col) =
+                if transposed { (col as u32, lane % 8) } else { (lane % 8, col as u32) };
+            (lanes.of_whole_warp(4 * row + col / 2)[lane as usize / 8] >> (col % 2 * 16)) as u16
         });
-        *sum = (f64::from(*sum) + products.sum::<f64>()) as f32;
+        copies::access(row.expose_provenance(), 16, true, Location::caller());
+        // SAFETY: the caller vouches for the rows of the lanes that give one.
+        unsafe { row.cast::<[u16; 8]>().write(elements) };
     }
 }
 
-macro_rules! matrix_products {
-    ($($name:ident via $accumulate:ident: $half:ident, $k:literal, $a:literal, $b:literal;)*) => {$(
+macro_rules! matrix_stores {
+    ($($name:ident via $store:ident: $count:literal, $transposed:literal <- $fragment:ty;)*) => {$(
         #[inline(never)]
-        fn $accumulate(c: &mut [f32; 4], a: &[u32; $a], b: &[u32; $b]) {
-            accumulate_on_cpu(c, a, b, |bits| $half::from_bits(bits).to_f32());
+        #[track_caller]
+        unsafe fn $store(row: *mut u32, fragment: *const [u32; $count]) {
+            // SAFETY: `fragment` is the caller's local, and it passes on the promise about `row`.
+            unsafe { store_on_cpu(row, &*fragment, $transposed) }
         }
 
-        #[doc = concat!("`A × B + C` for a 16 × ", $k, " `A` by rows and a ", $k, " × 8 `B` by ")]
-        #[doc = concat!("columns, both of `", stringify!($half), "`.")]
+        #[doc = concat!("Stores ", $count, " of the 8 × 8 matrices of 16-bit elements, as `ldmatrix` loads them.")]
         ///
         /// # Safety
         ///
-        /// All 32 lanes must make this call together.
+        /// All 32 lanes must make this call together. Each row must be 16 bytes of shared memory,
+        /// aligned to 16, that nothing else is using.
         #[inline(always)]
-        pub unsafe fn $name(mut c: [f32; 4], a: [u32; $a], b: [u32; $b]) -> [f32; 4] {
-            $accumulate(&mut c, &a, &b);
-            c
+        #[track_caller]
+        pub unsafe fn $name(row: *mut u32, fragment: $fragment) {
+            // SAFETY: the same contract; and `[u32; 1]` is laid out as `u32`.
+            unsafe { $store(row, (&raw const fragment).cast()) }
         }
     )*};
 }
 
-matrix_products! {
-    mma_m16n8k8_f32_f16 via accumulate_m16n8k8_f16: f16, 8, 2, 1;
-    mma_m16n8k16_f32_f16 via accumulate_m16n8k16_f16: f16, 16, 4, 2;
-    mma_m16n8k16_f32_bf16 via accumulate_m16n8k16_bf16: bf16, 16, 4, 2;
+matrix_stores! {
+    stmatrix_x1 via store_x1: 1, false <- u32;
+    stmatrix_x2 via store_x2: 2, false <- [u32; 2];
+    stmatrix_x4 via store_x4: 4, false <- [u32; 4];
+    stmatrix_x1_trans via store_x1_trans: 1, true <- u32;
+    stmatrix_x2_trans via store_x2_trans: 2, true <- [u32; 2];
+    stmatrix_x4_trans via store_x4_trans: 4, true <- [u32; 4];
+}
+
+/// The bits of the nearest tf32, with ties away from zero. The tensor cores themselves only truncate.
+#[inline(never)]
+pub fn cvt_tf32_f32(value: f32) -> u32 {
+    (value.to_bits() + if value.is_finite() { 0x1000 } else { 0 }) & !0x1fff
 }
