@@ -115,7 +115,7 @@ pub(crate) fn claim(input: ParseStream<'_>) -> syn::Result<u32> {
 fn number_or_string(input: ParseStream<'_>) -> syn::Result<(String, Span)> {
     let literal: Lit = input.parse()?;
     let text = match &literal {
-        Lit::Float(number) if ["a", "f"].contains(&number.suffix()) => number.to_string(),
+        Lit::Float(number) if !["f32", "f64"].contains(&number.suffix()) => number.to_string(),
         Lit::Float(number) => number.base10_digits().to_owned(),
         Lit::Str(text) => text.value(),
         _ => String::new(),

@@ -5,7 +5,7 @@ find $complained -name "*$COMPLAINTS_SUFFIX" -exec cukiln show-complaints {} + 2
 said=$PWD/said
 if [ -s "$said" ] && [ -n "${src:-}" ]; then
   enter_workspace
-  CUKILN_CUDA_ROOT=$toolkit cargo_cukiln_build
+  cargo_cukiln_build --cuda "$toolkit"
   [ "$status" = 1 ] || : >"$said"
 fi
 cat "$said" >&2

@@ -1,6 +1,8 @@
 //! Proves the catalog's floors against the real assembler and its effects against LLVM, and keeps
 //! the docs' table current.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use cukiln_catalog::{CATALOG, Convergence, Intrinsic, Memory, markdown_table};
@@ -9,7 +11,7 @@ use cukiln_compiler::{Llvm, lower};
 use cukiln_finalizer::{Tool, Toolkit, assemble};
 use cukiln_formats::arch::{Arch, Variant};
 use cukiln_formats::signature::{Argument, ArgumentKind, ValueType};
-use cukiln_formats::stage::{Kernel, ShardKernels};
+use cukiln_formats::stage::{Kernel, LaunchAttributes, LaunchBounds, ShardKernels};
 
 /// A kernel that calls the intrinsic on values from a buffer, and stores its result there.
 fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
@@ -52,9 +54,10 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
         name,
         arguments: vec![data],
         needs_cc: None,
-        launch_bounds: None,
+        // `setmaxnreg` needs both bounds, and the grid's barrier a cooperative launch.
+        launch_bounds: Some(LaunchBounds { max_threads: 512, min_blocks: Some(1) }),
         launch_dims: 3,
-        launch: Default::default(),
+        launch: LaunchAttributes { cooperative: true, ..Default::default() },
     };
     Shard {
         bitcode: format!(
@@ -78,13 +81,22 @@ fn header<'a>(ptx: &'a str, directive: &str) -> &'a str {
 struct Tools {
     llvm: Llvm,
     toolkit: Toolkit,
+    archs: Vec<Arch>,
+    /// The PTX of a kernel that calls nothing.
+    empty: RefCell<HashMap<Arch, String>>,
 }
 
 impl Tools {
     /// CUDA 12.9 has every arch from sm_50 on, so each floor above that has an arch below it.
     fn new() -> Self {
         let llvm = Llvm::load(&cukiln_toolkit::Rust::from_env().unwrap().llvm).unwrap();
-        Self { llvm, toolkit: Toolkit::from_root(cukiln_toolkit::for_test("12.9")) }
+        let toolkit = Toolkit::from_root(cukiln_toolkit::for_test("12.9"));
+        Self {
+            llvm,
+            archs: toolkit.archs().unwrap().into_iter().collect(),
+            toolkit,
+            empty: RefCell::default(),
+        }
     }
 
     fn lower(
@@ -118,8 +130,7 @@ impl Tools {
         let has_it = ptx.replace("atom.gpu.", "atom.").contains(&shown);
         require(has_it, &format!("does not become {shown}:\n{ptx}"))?;
 
-        let archs =
-            self.toolkit.archs().unwrap().into_iter().filter(|it| it.variant == Variant::Portable);
+        let archs = self.archs.iter().copied().filter(|it| it.variant == Variant::Portable);
         let lacking =
             archs.filter(|arch| arch.cc <= feature.cc && !intrinsic.floor.is_met_by(*arch));
         if let Some(below) = lacking.max() {
@@ -134,7 +145,10 @@ impl Tools {
         }
         // Where the intrinsic raises the version, the one before must not do.
         let version = header(&ptx, ".version");
-        if version != header(&self.lower(None, feature, None)?, ".version") {
+        let mut empty = self.empty.borrow_mut();
+        let empty =
+            empty.entry(feature).or_insert_with(|| self.lower(None, feature, None).unwrap());
+        if version != header(empty, ".version") {
             let versions = [40..=43, 50..=50, 60..=65, 70..=78, 80..=88].into_iter().flatten();
             let before = versions.filter(|version| *version < intrinsic.floor.ptx).max().unwrap();
             let older = ptx.replace(version, &format!(".version {}.{}", before / 10, before % 10));

@@ -199,6 +199,15 @@ fn a_tile_that_is_read_too_early_is_named() {
         }),
     );
     fails::<1>(
+        "as matrices",
+        "may still be writing",
+        mistake!(|kit| {
+            kit.load(Tile::BYTES);
+            let row = kit.shared.tile.all().at(warp::lane_id() as usize, 0);
+            cukiln::wmma::ldmatrix_x4(row.cast()); // as matrices
+        }),
+    );
+    fails::<1>(
         "unwritten",
         "nothing has written",
         mistake!(|kit| {

@@ -1,6 +1,7 @@
 //! `ldmatrix` and `stmatrix`.
 //!
-//! Fragments pass through memory, whose layout does not depend on the host's calling convention.
+//! Fragments pass through memory, whose layout does not depend on the host's calling convention. The
+//! last parameter is the caller's location, which only the CPU executor reads.
 
 use crate::asm::Asm;
 use crate::builder::entry;
@@ -37,7 +38,7 @@ pub(super) fn entries() -> Vec<Intrinsic> {
                     &format!("wmma::load_{name}"),
                     &instruction,
                     "void",
-                    &["ptr", "ptr"],
+                    &["ptr", "ptr", "ptr"],
                     load_effects,
                 )
                 .reached_through(&format!("wmma::ldmatrix_{name}"))
@@ -63,7 +64,6 @@ fn stores() -> impl Iterator<Item = Intrinsic> {
             let mut asm = Asm::default();
             let (row, fragment) = (asm.shared("%a"), asm.vector("i32", "%b", 0..count));
             let template = format!("{instruction}.shared.b16 [{row}], {fragment};");
-            // The last parameter is the caller's location, which only the CPU executor reads.
             entry(
                 &format!("wmma::store_{name}"),
                 &instruction,

@@ -15,8 +15,6 @@ unsafe fn misuse(a: &SharedTile<f16, 64, 64>, b: &SharedTile<bf16, 64, 64>, plai
 
 #[cuda_module]
 mod kernels {
-    use super::*;
-
     #[kernel]
     #[dependent_launch]
     pub fn early() {}

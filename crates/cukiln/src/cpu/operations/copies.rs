@@ -1,5 +1,7 @@
 //! The copy engine, and threads' own accesses to the memory that it shares with them.
 
+use std::ops::Range;
+
 use crate::cpu::hardware::mbarriers::Load;
 pub(crate) use crate::cpu::hardware::transfers::{Far, Reduction};
 use crate::cpu::hardware::uses::Line;
@@ -94,6 +96,14 @@ pub(crate) fn access(address: usize, len: usize, is_write: bool, line: Line) {
         if !is_write && is_poison(word, &read()) {
             thread.fail_at(line, "it reads an element that nothing has written");
         }
+    });
+}
+
+/// Fails if a copy is writing what the running thread reads. Unlike [`access`], it lets the thread read
+/// what nothing has written, as a load of whole matrices may.
+pub(crate) fn check_unused(range: Range<usize>, line: Line) {
+    with_thread(|thread| {
+        thread.on_hardware(line, |it| it.uses.access(thread.id(), range, false, line))
     });
 }
 

@@ -13,6 +13,7 @@ use crate::cpu::{self, operations::copies};
 /// # Safety
 ///
 /// As for [`ldmatrix_x4`].
+#[track_caller]
 unsafe fn load_on_cpu(fragment: &mut [u32], row: *const u32, transposed: bool) {
     let lane = lane_id();
     assert!(
@@ -22,6 +23,7 @@ unsafe fn load_on_cpu(fragment: &mut [u32], row: *const u32, transposed: bool) {
     // Each lane reads its row before the exchange, because afterwards another lane, which the
     // executor has already resumed, could overwrite it.
     let words = if (lane as usize) < 8 * fragment.len() {
+        copies::check_unused(row.addr()..row.addr() + 16, Location::caller());
         // SAFETY: the caller vouches for the rows of the lanes that give one.
         unsafe { row.cast::<[u16; 8]>().read() }
     } else {
@@ -40,6 +42,7 @@ unsafe fn load_on_cpu(fragment: &mut [u32], row: *const u32, transposed: bool) {
 macro_rules! matrix_loads {
     ($($name:ident via $load:ident: $count:literal, $transposed:literal -> $result:ty;)*) => {$(
         #[inline(never)]
+        #[track_caller]
         unsafe fn $load(fragment: *mut [u32; $count], row: *const u32) {
             // SAFETY: `fragment` is the caller's local, and it passes on the promise about `row`.
             unsafe { load_on_cpu(&mut *fragment, row, $transposed) }
@@ -53,6 +56,7 @@ macro_rules! matrix_loads {
         /// All 32 lanes must make this call together. Each row must be 16 initialised bytes of
         /// shared memory, aligned to 16.
         #[inline(always)]
+        #[track_caller]
         pub unsafe fn $name(row: *const u32) -> $result {
             let mut fragment = [0; $count];
             // SAFETY: the same contract; and `[u32; 1]` is laid out as `u32`.
