@@ -332,7 +332,7 @@ impl Attention {
         let [q, k, v] = inputs.map(|buffer| Tensor::new(buffer, size));
         let blocks = self.multiprocessors.min(shape.heads * shape.pairs(CONSUMERS));
         let config = LaunchConfig {
-            shared_mem_bytes: DynamicSharedArray::<Shared<HEAD, CONSUMERS>>::bytes(1),
+            shared_mem_bytes: size_of::<Shared<HEAD, CONSUMERS>>() as u32,
             ..LaunchConfig::linear(blocks, warpgroup::SIZE * (CONSUMERS as u32 + 1))
         };
         // SAFETY: this is that launch.

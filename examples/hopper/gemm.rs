@@ -299,7 +299,7 @@ fn config(shape: Shape, multiprocessors: u32) -> LaunchConfig {
     let tiles: u32 = shape.cluster_tiles().iter().product();
     let rounds = tiles.div_ceil((multiprocessors / CLUSTER).max(1)).max(1);
     LaunchConfig {
-        shared_mem_bytes: DynamicSharedArray::<Shared>::bytes(1),
+        shared_mem_bytes: size_of::<Shared>() as u32,
         ..LaunchConfig::linear(tiles.div_ceil(rounds) * CLUSTER, THREADS)
     }
 }

@@ -16,8 +16,13 @@ mod gemm;
 use cukiln::half::bf16;
 use cukiln::{Device, DeviceBuffer, Error};
 
-pub fn instantiate(device: &Device, input: &DeviceBuffer<bf16>, output: &mut DeviceBuffer<bf16>) -> Result<(), Error> {
-    let (attention, shape) = (attention::Attention::load(device)?, attention::Shape { heads: 1, tokens: 1 });
+pub fn instantiate(
+    device: &Device,
+    input: &DeviceBuffer<bf16>,
+    output: &mut DeviceBuffer<bf16>,
+) -> Result<(), Error> {
+    let (attention, shape) =
+        (attention::Attention::load(device)?, attention::Shape { heads: 1, tokens: 1 });
     attention.run::<64>(shape, [input; 3], output)?;
     attention.run::<128>(shape, [input; 3], output)
 }

@@ -58,7 +58,7 @@ fn main() -> Result<(), cukiln::Error> {
     let (device, k) = (Device::from_env()?, 200);
     let (a, b) = (device.filled(bf16::ONE, 64 * k)?, device.filled(bf16::ONE, 128 * k)?);
     let mut c = device.zeros(64 * 128)?;
-    let shared_mem_bytes = DynamicSharedArray::<Shared>::bytes(1);
+    let shared_mem_bytes = size_of::<Shared>() as u32;
     let config = LaunchConfig { shared_mem_bytes, ..LaunchConfig::linear(1, 160) };
     let (a, b) = (Tensor::new(&a, [64, k]), Tensor::new(&b, [128, k]));
     // SAFETY: that is the launch that it needs.

@@ -8,9 +8,18 @@ use crate::floor::Floor;
 /// Where the `cukiln` crate defines its intrinsics.
 pub const LIBRARY_PATH: &str = "cukiln::library::";
 
+/// What a shard calls if it keeps tiles in dynamic shared memory.
+pub const ALIGN_FOR_TILES: &str = "cukiln::library::shared::align_for_tiles";
+
 /// What the lowerings refer to, besides LLVM's own intrinsics.
-pub const DECLARATIONS: &str = "
-@cukiln_dynamic_shared = external addrspace(3) global [0 x i8], align 128
+pub fn declarations(has_tiles: bool) -> String {
+    let align = if has_tiles { 1024 } else { 128 };
+    format!(
+        "@cukiln_dynamic_shared = external addrspace(3) global [0 x i8], align {align}{DECLARATIONS}"
+    )
+}
+
+const DECLARATIONS: &str = "
 @cukiln_panic_mailbox = external addrspace(1) global [16 x i8], align 16
 @cukiln_print_mailbox = external addrspace(1) global [16 x i8], align 16
 @cukiln.probe = external constant [256 x i8]
@@ -93,7 +102,7 @@ impl Intrinsic {
         constants.iter().fold(self.path.clone(), |name, constant| format!("{name}.{constant}"))
     }
 
-    /// The lowering, as text IR that defines that symbol. It may refer to [`DECLARATIONS`].
+    /// The lowering, as text IR that defines that symbol. It may refer to [`declarations`].
     pub fn definition(&self, constants: &[u64]) -> String {
         let (path, returns, parameters) =
             (self.symbol(constants), self.returns, self.parameter_list());

@@ -16,7 +16,8 @@ mod table;
 pub use self::effects::{Convergence, Effects, Memory, Uniformity};
 pub use self::floor::Floor;
 pub use self::intrinsic::{
-    ARCH_CONSTANT, DECLARATIONS, FEATURE_TEST, Intrinsic, LIBRARY_PATH, PROBE_CONSTANT,
+    ALIGN_FOR_TILES, ARCH_CONSTANT, FEATURE_TEST, Intrinsic, LIBRARY_PATH, PROBE_CONSTANT,
+    declarations,
 };
 pub use self::lookup::{CATALOG, find, find_operation};
 pub use self::table::markdown_table;

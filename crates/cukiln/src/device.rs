@@ -9,7 +9,7 @@ use cukiln_formats::arch::Arch;
 use cukiln_formats::manifest::Image;
 
 use crate::backend::Backend;
-use crate::cpu::{CORES, MAX_STACK_BYTES};
+use crate::cpu::{self, MAX_STACK_BYTES};
 use crate::environment::setting;
 use crate::gpu::Gpu;
 use crate::recording::Recording;
@@ -117,9 +117,9 @@ impl Device {
     }
 
     /// How many multiprocessors it has, by which a persistent kernel sizes its grid. The CPU executor
-    /// counts its cores.
+    /// counts its cores, up to 16.
     pub fn multiprocessors(&self) -> Result<u32, Error> {
-        let Some(gpu) = self.as_gpu() else { return Ok(*CORES as u32) };
+        let Some(gpu) = self.as_gpu() else { return Ok(cpu::multiprocessors()) };
         Ok(gpu.stream().context().attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32)
     }
 

@@ -115,12 +115,13 @@ impl Occupancy {
 }
 
 /// Whether the device can run the kernel that `launch` calls, which it cannot if the kernel's
-/// `#[needs_cc]` or the build's archs leave its GPU out. As with [`Occupancy::of`], nothing runs.
+/// `#[needs_cc]` or the build's archs leave its GPU out. As for [`Occupancy::of`], `launch` must
+/// use the configuration that it is given, with which nothing runs.
 ///
 /// So a program can hold a kernel for `9.0a` beside a portable one, and choose. The CPU executor runs both.
 pub fn can_launch(launch: impl FnOnce(LaunchConfig) -> Result<(), Error>) -> Result<bool, Error> {
-    match launch(LaunchConfig::linear(0, 1)) {
+    match Occupancy::of(launch) {
         Err(error) if error.kind() == ErrorKind::NoImage => Ok(false),
-        outcome => outcome.map(|()| true),
+        outcome => outcome.map(|_| true),
     }
 }

@@ -37,7 +37,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Parts of the paths of the intrinsics that `tests/hopper` calls. `examples/device_library.rs` calls the others.
 const HOPPER: &str = "barrier:: cluster grid:: tma:: wgmma:: warpgroup:: products:: wmma::store ::cvt_ elect \
-                      mbarrier_init proxy_async";
+                      mbarrier_init proxy_async for_tiles";
 
 #[derive(Parser)]
 struct Case {

@@ -55,7 +55,7 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
         arguments: vec![data],
         needs_cc: None,
         // `setmaxnreg` needs both bounds, and the grid's barrier a cooperative launch.
-        launch_bounds: Some(LaunchBounds { max_threads: 512, min_blocks: Some(1) }),
+        launch_bounds: Some(LaunchBounds { max_threads: 384, min_blocks: Some(1) }),
         launch_dims: 3,
         launch: LaunchAttributes { cooperative: true, ..Default::default() },
     };

@@ -101,10 +101,8 @@ mod kernels {
     }
 }
 
-const SUM_ROWS: LaunchConfig = LaunchConfig {
-    shared_mem_bytes: DynamicSharedArray::<Rows>::bytes(1),
-    ..LaunchConfig::linear(1, 256)
-};
+const SUM_ROWS: LaunchConfig =
+    LaunchConfig { shared_mem_bytes: size_of::<Rows>() as u32, ..LaunchConfig::linear(1, 256) };
 
 /// After `setmaxnreg` a panic is spelled in another way, and must still fail the launch.
 pub fn check_panic(device: &Device) -> Result<(), Error> {

@@ -107,6 +107,19 @@ mod kernels {
         }
     }
 
+    /// Static memory lies ahead of the dynamic, and must not leave a tile out of line.
+    #[kernel]
+    #[needs_cc(9.0)]
+    pub fn misalignment(index: usize, mut output: DisjointSlice<usize>) {
+        // SAFETY: one thread runs this, and it reads only what it has written.
+        unsafe {
+            let mut words = shared_array!(usize, 2);
+            words[index] = std::hint::black_box(DynamicSharedArray::<Square>::get()).addr() % 1024;
+            thread::sync_threads();
+            *output.get_mut_at(0).unwrap() = words[0];
+        }
+    }
+
     /// Each block's 16 words go to its shared memory, to the other block's, and out at that one's place.
     #[kernel]
     #[needs_cc(9.0)]
@@ -139,7 +152,7 @@ mod kernels {
 
 fn config<Shared>(blocks: u32, threads: u32) -> LaunchConfig {
     LaunchConfig {
-        shared_mem_bytes: DynamicSharedArray::<Shared>::bytes(1),
+        shared_mem_bytes: size_of::<Shared>() as u32,
         ..LaunchConfig::linear(blocks, threads)
     }
 }
@@ -255,6 +268,9 @@ pub fn check(device: &Device) -> Result<(), Error> {
     module.multicast(config::<(Square, Mbarrier)>(4, 256), tensor, &mut seen)?;
     let tile = Vec::from_iter(numbers.iter().map(|it| if it % 16 == 0 { 0 } else { *it }));
     assert_eq!(seen.to_vec()?, [&tile[..], &tile, &[0; 256], &tile].concat());
+    let mut offset = device.upload(&[1])?;
+    module.misalignment(config::<Square>(1, 1), 0, &mut offset)?;
+    assert_eq!(offset.to_vec()?, [0]);
     module.swap_in_bulk(LaunchConfig::linear(2, 1), &input, &mut seen)?;
     assert_eq!(seen.to_vec()?[..32], [&numbers[16..32], &numbers[..16]].concat());
 

@@ -148,10 +148,7 @@ fn case<A: Sample, B: Sample>(device: &Device, n: usize, k: usize) -> Result<Cas
 }
 
 fn config<Shared>() -> LaunchConfig {
-    LaunchConfig {
-        shared_mem_bytes: DynamicSharedArray::<Shared>::bytes(1),
-        ..LaunchConfig::linear(1, 128)
-    }
+    LaunchConfig { shared_mem_bytes: size_of::<Shared>() as u32, ..LaunchConfig::linear(1, 128) }
 }
 
 fn twice<A, B, S, const N: usize, const K: usize, L: Swizzle>(device: &Device) -> Result<(), Error>

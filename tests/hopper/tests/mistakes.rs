@@ -14,6 +14,8 @@ type Tile = SharedTile<f16, 64, 16, Swizzle32>;
 struct Shared {
     tile: Tile,
     full: Mbarrier,
+    empty: Mbarrier,
+    never: Mbarrier,
     pipeline: Pipeline<Tile, 2, 2>,
 }
 
@@ -31,27 +33,31 @@ mod kernels {
 
     #[kernel]
     #[needs_cc(9.0a)]
-    #[launch_bounds(256, 2)]
+    #[launch_bounds(288, 1)]
     #[cluster_launch(BLOCKS, 1, 1)]
     pub fn run<const BLOCKS: u32, F: Fn(Kit<'_>) + Copy>(map: &TensorMapMut<Tile>, body: F) {
         // SAFETY: the launch has room for it.
-        let (shared, is_first) =
-            (unsafe { &*DynamicSharedArray::<Shared>::get() }, thread::threadIdx_x() == 0);
+        let shared = unsafe { &*DynamicSharedArray::<Shared>::get() };
+        let is_first = thread::threadIdx_x() == 0;
         if is_first {
-            // SAFETY: a barrier follows.
-            unsafe { shared.full.init(1) };
+            for barrier in [&shared.full, &shared.empty, &shared.never] {
+                // SAFETY: the cluster's barrier follows.
+                unsafe { barrier.init(1) };
+            }
         }
         cluster::sync();
         body(Kit { shared, map, is_first });
     }
 }
 
-fn launch<const BLOCKS: u32>(body: impl Fn(Kit<'_>) + Copy + 'static) -> Result<Vec<f16>, Error> {
+fn launch<const BLOCKS: u32, const THREADS: u32>(
+    body: impl Fn(Kit<'_>) + Copy + 'static,
+) -> Result<Vec<f16>, Error> {
     let device = Device::cpu();
     let mut buffer = device.filled(f16::ONE, 64 * 16)?;
     let config = LaunchConfig {
-        shared_mem_bytes: DynamicSharedArray::<Shared>::bytes(1),
-        ..LaunchConfig::linear(BLOCKS, 128)
+        shared_mem_bytes: size_of::<Shared>() as u32,
+        ..LaunchConfig::linear(BLOCKS, THREADS)
     };
     kernels::load(&device)?.run::<BLOCKS, _>(config, Tensor::new(&mut buffer, [64, 16]), body)?;
     buffer.to_vec()
@@ -59,8 +65,12 @@ fn launch<const BLOCKS: u32>(body: impl Fn(Kit<'_>) + Copy + 'static) -> Result<
 
 /// The launch must fail, say `expected`, and name the line that ends in `// marker`.
 #[track_caller]
-fn fails<const BLOCKS: u32>(marker: &str, expected: &str, body: impl Fn(Kit<'_>) + Copy + 'static) {
-    let error = launch::<BLOCKS>(body).unwrap_err();
+fn fails<const BLOCKS: u32, const THREADS: u32>(
+    marker: &str,
+    expected: &str,
+    body: impl Fn(Kit<'_>) + Copy + 'static,
+) {
+    let error = launch::<BLOCKS, THREADS>(body).unwrap_err();
     let line = include_str!("mistakes.rs")
         .lines()
         .position(|it| it.ends_with(&format!("// {marker}")))
@@ -111,7 +121,7 @@ impl Kit<'_> {
 
 #[test]
 fn the_kit_works_when_it_is_used_rightly() {
-    let stored = launch::<1>(mistake!(|kit| {
+    let stored = launch::<1, 128>(mistake!(|kit| {
         kit.load(Tile::BYTES);
         kit.shared.full.wait(0);
         let mut sums = kit.square().wait::<0>();
@@ -132,7 +142,7 @@ fn the_kit_works_when_it_is_used_rightly() {
 
 #[test]
 fn a_wrong_byte_count_is_named() {
-    fails::<1>(
+    fails::<1, 128>(
         "too many",
         "lacks 16 of the bytes expected",
         mistake!(|kit| {
@@ -140,7 +150,7 @@ fn a_wrong_byte_count_is_named() {
             kit.shared.full.wait(0);
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "too few",
         "expects 1024 bytes",
         mistake!(|kit| {
@@ -148,7 +158,7 @@ fn a_wrong_byte_count_is_named() {
             kit.shared.full.wait(0);
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "polls",
         "a GPU would hang",
         mistake!(|kit| {
@@ -160,7 +170,7 @@ fn a_wrong_byte_count_is_named() {
 
 #[test]
 fn a_wrong_phase_is_named() {
-    fails::<1>(
+    fails::<1, 128>(
         "passes at once",
         "may still be writing",
         mistake!(|kit| {
@@ -169,7 +179,7 @@ fn a_wrong_phase_is_named() {
             kit.square().wait::<0>(); // passes at once
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "never comes",
         "phase 1, which lacks 1 of 1 arrivals",
         mistake!(|kit| {
@@ -178,7 +188,7 @@ fn a_wrong_phase_is_named() {
             kit.shared.full.wait(1); // never comes
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "no parity",
         "0 or 1, not 2",
         mistake!(|kit| {
@@ -189,7 +199,7 @@ fn a_wrong_phase_is_named() {
 
 #[test]
 fn a_tile_that_is_read_too_early_is_named() {
-    fails::<1>(
+    fails::<1, 128>(
         "in flight",
         "may still be writing",
         mistake!(|kit| {
@@ -198,23 +208,24 @@ fn a_tile_that_is_read_too_early_is_named() {
             kit.shared.tile.all().get(3, 3); // in flight
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "as matrices",
         "may still be writing",
         mistake!(|kit| {
             kit.load(Tile::BYTES);
+            thread::sync_threads();
             let row = kit.shared.tile.all().at(warp::lane_id() as usize, 0);
             cukiln::wmma::ldmatrix_x4(row.cast()); // as matrices
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "unwritten",
         "nothing has written",
         mistake!(|kit| {
             kit.square().wait::<0>(); // unwritten
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "unfenced",
         "has not called fence::proxy_async_shared",
         mistake!(|kit| {
@@ -232,7 +243,7 @@ fn a_tile_that_is_read_too_early_is_named() {
 
 #[test]
 fn a_tile_that_is_written_too_early_is_named() {
-    fails::<1>(
+    fails::<1, 128>(
         "refilled",
         "the wgmma that started at",
         mistake!(|kit| {
@@ -244,7 +255,7 @@ fn a_tile_that_is_written_too_early_is_named() {
             sums.wait::<0>();
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "raw",
         "a thread wrote to shared memory that the store",
         mistake!(|kit| {
@@ -262,7 +273,7 @@ fn a_tile_that_is_written_too_early_is_named() {
 
 #[test]
 fn sums_cannot_be_taken_while_their_product_is_pending() {
-    fails::<1>(
+    fails::<1, 128>(
         "pending",
         "leaves the accumulator's own wgmma in flight",
         mistake!(|kit| {
@@ -275,7 +286,7 @@ fn sums_cannot_be_taken_while_their_product_is_pending() {
 
 #[test]
 fn a_block_cannot_end_under_its_copies() {
-    fails::<1>(
+    fails::<1, 128>(
         "uncommitted",
         "it ends, but the store",
         mistake!(|kit| {
@@ -287,7 +298,7 @@ fn a_block_cannot_end_under_its_copies() {
             }
         }),
     );
-    fails::<2>(
+    fails::<2, 128>(
         "released late",
         "of the cluster has ended",
         mistake!(|Kit { shared, is_first, .. }| {
@@ -307,28 +318,33 @@ fn a_block_cannot_end_under_its_copies() {
 
 #[test]
 fn barriers_that_cannot_complete_are_named() {
-    fails::<1>(
+    fails::<1, 128>(
         "too large",
         "named barrier 3, where 128 of 160 have arrived",
         mistake!(|_| {
             barrier::sync(3, 160); // too large
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "the block's own",
         "named barriers are 1 to 15",
         mistake!(|_| {
             barrier::arrive(0, 128); // the block's own
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "no spare",
         "which no warpgroup has given up",
         mistake!(|_| {
-            warpgroup::setmaxnreg_inc::<136>(); // no spare
+            warpgroup::setmaxnreg_inc::<176>(); // no spare
         }),
     );
-    fails::<1>(
+    launch::<1, 256>(mistake!(|_| match warpgroup::id() {
+        0 => warpgroup::setmaxnreg_inc::<200>(),
+        _ => warpgroup::setmaxnreg_dec::<136>(),
+    }))
+    .expect("288 threads start with 168 registers");
+    fails::<1, 128>(
         "three warps",
         "warpgroup 0, where 96 of 128",
         mistake!(|kit| {
@@ -337,10 +353,10 @@ fn barriers_that_cannot_complete_are_named() {
             }
         }),
     );
-    fails::<1>("not cooperative", "needs #[cooperative_launch]", |_| {
+    fails::<1, 128>("not cooperative", "needs #[cooperative_launch]", |_| {
         grid::sync(); // not cooperative
     });
-    fails::<2>(
+    fails::<2, 128>(
         "not initialised",
         "the mbarrier is not initialised",
         mistake!(|kit| {
@@ -351,28 +367,28 @@ fn barriers_that_cannot_complete_are_named() {
 
 #[test]
 fn what_the_copy_engine_would_fault_on_is_named() {
-    fails::<1>(
+    fails::<1, 128>(
         "between",
         "at a multiple of 16 bytes",
         mistake!(|Kit { shared, map, .. }| {
             map.load([0, 4], shared.tile.all(), &shared.full); // between
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "negative",
         "cannot be negative",
         mistake!(|kit| {
             kit.map.store([-8, 0], kit.shared.tile.all()); // negative
         }),
     );
-    fails::<2>(
+    fails::<2, 128>(
         "no such block",
         "no block 2 in a cluster of 2",
         mistake!(|Kit { shared, map, .. }| {
             map.load_multicast([0, 0], shared.tile.all(), &shared.full, 0b100); // no such block
         }),
     );
-    fails::<1>(
+    fails::<1, 128>(
         "past the end",
         "check the launch's shared_mem_bytes",
         mistake!(|kit| {
@@ -380,4 +396,134 @@ fn what_the_copy_engine_would_fault_on_is_named() {
             kit.map.load([0, 0], beyond.all(), &kit.shared.full); // past the end
         }),
     );
+}
+
+impl Kit<'_> {
+    /// Lets all other threads run as far as they can, and orders nothing.
+    ///
+    /// # Safety
+    ///
+    /// No thread may arrive at `never`.
+    unsafe fn dawdle(self) {
+        // SAFETY: it is initialised.
+        assert!(!unsafe { self.shared.never.try_wait(0) });
+    }
+}
+
+/// In each of these the executor runs the threads in an order that would do.
+#[test]
+fn a_missing_order_is_found_even_where_the_timing_is_lucky() {
+    const UNORDERED: &str = "no wait or barrier orders it";
+    fails::<1, 160>(
+        "released first",
+        UNORDERED,
+        mistake!(|kit| {
+            kit.load(Tile::BYTES);
+            if warp::warp_id() < 4 {
+                kit.shared.full.wait(0);
+                let sums = kit.square(); // released first
+                if kit.is_first {
+                    kit.shared.empty.arrive();
+                }
+                sums.wait::<0>();
+            } else if warp::elect() {
+                kit.shared.empty.wait(0);
+                kit.dawdle();
+                Kit { is_first: true, ..kit }.load(Tile::BYTES);
+            }
+        }),
+    );
+    fails::<1, 160>(
+        "only another waited",
+        UNORDERED,
+        mistake!(|kit| {
+            kit.load(Tile::BYTES);
+            if kit.is_first {
+                kit.shared.full.wait(0);
+            } else if warp::warp_id() == 1 {
+                kit.dawdle();
+                kit.shared.tile.all().get(0, 0); // only another waited
+            }
+        }),
+    );
+    fails::<1, 160>(
+        "no barrier",
+        UNORDERED,
+        mistake!(|kit| {
+            kit.shared.tile.all().set(thread::threadIdx_x() as usize % 64, 0, f16::ONE); // no barrier
+            fence::proxy_async_shared();
+            if kit.is_first {
+                kit.dawdle();
+                kit.map.store([0, 0], kit.shared.tile.all());
+            }
+        }),
+    );
+    fails::<2, 160>(
+        "only its own block",
+        "that takes cluster::sync",
+        mistake!(|kit| {
+            let mut consumer = kit.shared.pipeline.consumer();
+            if kit.is_first {
+                kit.shared.pipeline.init(5);
+            }
+            thread::sync_threads();
+            consumer.release(); // only its own block
+            cluster::sync();
+        }),
+    );
+    fails::<2, 160>(
+        "unawaited",
+        "it ends without waiting",
+        mistake!(|kit| {
+            if kit.is_first && cluster::block_rank() == 0 {
+                kit.shared.empty.arrive_in(1); // unawaited
+            }
+            kit.dawdle();
+        }),
+    );
+}
+
+/// Each of these is what a well-known library does.
+#[test]
+fn usual_shortcuts_are_allowed() {
+    // Some rows of A are never written, and the one thread that stores fences after the barrier.
+    let stored = launch::<1, 160>(mistake!(|kit| {
+        let tile = kit.shared.tile.all();
+        if thread::threadIdx_x() < 16 * 8 {
+            tile.set(
+                thread::threadIdx_x() as usize / 16,
+                thread::threadIdx_x() as usize % 16,
+                f16::PI,
+            );
+        }
+        thread::sync_threads();
+        if kit.is_first {
+            fence::proxy_async_shared();
+            kit.map.store([0, 0], tile);
+            tma::commit_group();
+            tma::wait_group::<0>();
+        }
+        thread::sync_threads();
+        if warp::warp_id() < 4 {
+            kit.square().wait::<0>();
+        }
+    }));
+    assert_eq!(stored.unwrap()[..128], [f16::PI; 128]);
+    // One thread releases a tile for its whole warpgroup.
+    launch::<1, 160>(mistake!(|kit| {
+        if warp::warp_id() < 4 {
+            kit.shared.full.wait(0);
+            kit.square().wait::<0>();
+            if thread::threadIdx_x() == 40 {
+                kit.shared.empty.arrive();
+            }
+        } else if warp::elect() {
+            let producer = Kit { is_first: true, ..kit };
+            producer.load(Tile::BYTES);
+            kit.shared.empty.wait(0);
+            producer.load(Tile::BYTES);
+            kit.shared.full.wait(1);
+        }
+    }))
+    .unwrap();
 }

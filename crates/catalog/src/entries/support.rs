@@ -19,6 +19,7 @@ pub(super) fn entries() -> Vec<Intrinsic> {
         plumbing("memory::address", "ptr", &["ptr"]).ir("ret ptr %a"),
         plumbing("shared::dynamic_address", "ptr", &[])
             .ir("ret ptr addrspacecast (ptr addrspace(3) @cukiln_dynamic_shared to ptr)"),
+        plumbing("shared::align_for_tiles", "void", &[]).ir("ret void"),
         plumbing("ranks::assume", "void", &["i1"])
             .ir("br i1 %a, label %holds, label %never\nnever:\nunreachable\nholds:\nret void"),
         // The launcher makes these checks, once, for the kernels that reach them.

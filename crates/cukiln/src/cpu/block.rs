@@ -13,7 +13,7 @@ use super::settings::Settings;
 use super::statics::{Globals, Shared};
 use crate::{Error, ErrorKind, LaunchConfig};
 
-/// What a GPU gives it in a kernel with no static shared memory.
+/// What a GPU gives it in a kernel that keeps tiles there.
 const DYNAMIC_SHARED_ALIGN: usize = 1024;
 
 pub(super) struct Launch {
@@ -52,7 +52,9 @@ impl Launch {
     /// What a thread starts with, if `#[launch_bounds]` fixes that as `setmaxnreg` needs.
     pub(super) fn registers(&self) -> Option<u32> {
         let Declared { max_threads, min_blocks, .. } = self.declared;
-        let share = 65536u32.checked_div(max_threads.next_multiple_of(32) * min_blocks)?;
+        // Each of a multiprocessor's four quarters has its own registers, and holds whole warps.
+        let warps = (max_threads.div_ceil(32) * min_blocks).div_ceil(4);
+        let share = 512u32.checked_div(warps)?;
         Some(share.min(255) / 8 * 8)
     }
 
@@ -97,6 +99,12 @@ impl Block {
         }
         self.shared.contains(range.start)
             && (range.is_empty() || self.shared.contains(range.end - 1))
+    }
+
+    /// Its threads must have returned.
+    pub(super) fn poison_shared(&self) {
+        self.dynamic_shared.poison();
+        self.shared.poison_sites();
     }
 
     /// The address in `other`'s shared memory that stands where `address` does in this block's.

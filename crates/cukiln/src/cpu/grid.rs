@@ -17,7 +17,7 @@ use crate::lock::lock;
 /// two of a process's 65,530 mappings.
 pub(super) const MAX_RESIDENT_THREADS: usize = 16384;
 
-pub(crate) static CORES: LazyLock<usize> =
+pub(super) static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 #[derive(Default)]

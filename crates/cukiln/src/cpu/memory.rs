@@ -50,8 +50,12 @@ impl HostMemory {
     }
 
     pub(super) fn poisoned(len: usize, align: usize) -> Option<Self> {
+        Self::zeroed(len, align).inspect(Self::poison)
+    }
+
+    pub(super) fn poison(&self) {
         // SAFETY: the memory is aligned, and has that size.
-        Self::zeroed(len, align).inspect(|it| unsafe { poison(it.as_ptr(), it.layout.size()) })
+        unsafe { poison(self.as_ptr(), self.layout.size()) }
     }
 
     pub(super) fn contains(&self, address: usize) -> bool {

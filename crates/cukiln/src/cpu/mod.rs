@@ -22,14 +22,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use cukiln_formats::descriptor::{KernelHeader, LaunchAttributes, MemoryHeader};
 
 use self::block::Launch;
-pub(crate) use self::grid::CORES;
-use self::grid::MAX_RESIDENT_THREADS;
+use self::grid::{CORES, MAX_RESIDENT_THREADS};
 pub(crate) use self::memory::{HostMemory, poison};
 pub(crate) use self::races::Element;
 use self::settings::Settings;
 use self::statics::Globals;
 pub(crate) use self::thread::{
-    Lanes, WARP_BARRIER, block_barrier, borrow, borrow_mut, fail_on_panic, fence, is_global_memory,
+    Lanes, WARP_BARRIER, block_barrier, borrow, borrow_mut, fail_on_panic, is_global_memory,
     require_launch_dims, take_address, unsupported, warp_exchange, with_thread,
 };
 use crate::lock::lock;
@@ -51,6 +50,11 @@ pub(crate) fn exclude_launches() -> Result<MutexGuard<'static, ()>, Error> {
         return Err(Error::new(ErrorKind::Unsupported, "a kernel cannot use a Device"));
     }
     Ok(lock(&LAUNCHES))
+}
+
+/// The cores, but no more than could each run a block of a cooperative launch.
+pub(crate) fn multiprocessors() -> u32 {
+    CORES.min(MAX_RESIDENT_THREADS / 1024) as u32
 }
 
 #[derive(Default)]
@@ -105,7 +109,12 @@ impl Cpu {
         }
         if config.is_empty() {
             occupancy::answer(|| {
-                Ok(Occupancy::on_cpu(bound.unwrap_or(1024), bytes, *CORES as u32, attributes))
+                Ok(Occupancy::on_cpu(
+                    bound.unwrap_or(1024),
+                    bytes,
+                    if attributes.cooperative { multiprocessors() } else { *CORES as u32 },
+                    attributes,
+                ))
             })?;
         }
         Ok(!config.is_empty())

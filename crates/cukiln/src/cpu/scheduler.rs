@@ -223,6 +223,8 @@ impl Scheduler {
             if waits::is_at_barrier(own) {
                 check_reads(block)?;
                 block.races.pass_barrier();
+                lock(&self.team.hardware)
+                    .pass_block_barrier(first / own.len(), own.len().div_ceil(32) as u32);
                 released.extend((first..first + own.len()).map(|thread| (thread, None)));
             }
         }

@@ -89,6 +89,10 @@ impl Shared {
         known.push_mut((*header, memory.expect("out of memory"))).1.as_ptr()
     }
 
+    pub(super) fn poison_sites(&self) {
+        lock(&self.sites).iter().for_each(|(_, memory)| memory.poison());
+    }
+
     /// The header of the site whose storage holds `address`.
     pub(super) fn site_at(&self, address: usize) -> Option<MemoryHeader> {
         lock(&self.sites)

@@ -30,7 +30,9 @@ impl Team {
             Block::new(launch.clone(), x + u64::from(width) * (y + u64::from(height) * z))
         };
         let blocks = (number * size..(number + 1) * size).map(block).collect::<Result<_, _>>()?;
-        Ok(Self { blocks, hardware: Mutex::default() })
+        let mut hardware = Hardware::default();
+        hardware.uses.clocks.is_off = !launch.settings.finds_races;
+        Ok(Self { blocks, hardware: Mutex::new(hardware) })
     }
 
     pub(super) fn launch(&self) -> &Launch {

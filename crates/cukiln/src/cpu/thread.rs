@@ -11,8 +11,10 @@ use cukiln_formats::descriptor::LaunchAttributes;
 
 use super::block::Block;
 use super::copies::AsyncCopies;
+use super::hardware::clocks::Actor;
 use super::hardware::gatherings::Place;
-use super::hardware::uses::{Line, ThreadId};
+use super::hardware::history::Line;
+use super::hardware::uses::{ThreadId, warp_of};
 use super::hardware::{Event, Hardware};
 use super::races::{Borrows, Element, Fault, Observer};
 use super::statics::{Globals, Shared};
@@ -155,10 +157,19 @@ impl<'a> Thread<'a> {
 
     fn leave(&self) -> Result<(), String> {
         let mut hardware = self.hardware();
+        hardware.uses.clocks.pass(self.warp(), Actor::Gathering(self.cluster_barrier()));
         hardware.gatherings.leave(self.cluster_barrier(), self.cluster_round.get());
         let returns = hardware.returns.entry(self.member).or_default();
         *returns += 1;
-        if *returns == self.block_threads() { hardware.end_block(self.member) } else { Ok(()) }
+        if *returns < self.block_threads() {
+            return Ok(());
+        }
+        hardware.end_block(self.member, self.block_threads().div_ceil(32))?;
+        if self.cluster_size() > 1 {
+            // Another block may still hold a pointer from `map_shared`.
+            self.block.poison_shared();
+        }
+        Ok(())
     }
 
     /// No thread may wait while it holds this.
@@ -214,6 +225,10 @@ impl<'a> Thread<'a> {
 
     pub(super) fn id(&self) -> ThreadId {
         (self.member, self.rank)
+    }
+
+    pub(super) fn warp(&self) -> Actor {
+        warp_of(self.id())
     }
 
     pub(super) fn cluster_barrier(&self) -> Place {

@@ -7,7 +7,7 @@ use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::panic::Location;
 
-use crate::cpu::{self, operations::barriers};
+use crate::cpu::operations::barriers;
 
 /// PTX's `mbarrier`. It exists only in shared memory, so get it by a cast or as a field.
 ///
@@ -35,14 +35,13 @@ fn invalidate(barrier: *mut u8) {
 #[inline(never)]
 #[track_caller]
 fn arrive(barrier: *mut u8) {
-    barriers::arrive(barrier.addr(), Location::caller());
+    barriers::arrive(barrier.addr(), None, Location::caller());
 }
 
 #[inline(never)]
 #[track_caller]
 fn arrive_in(barrier: *mut u8, block_rank: u32) {
-    let line = Location::caller();
-    barriers::arrive(cpu::with_thread(|it| it.map_shared(barrier.addr(), block_rank, line)), line);
+    barriers::arrive(barrier.addr(), Some(block_rank), Location::caller());
 }
 
 #[inline(never)]

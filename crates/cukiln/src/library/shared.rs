@@ -195,37 +195,33 @@ macro_rules! shared_array {
     }};
 }
 
+/// Codegen aligns the memory further in a shard that calls this.
+#[inline(never)]
+fn align_for_tiles() {}
+
 #[inline(never)]
 fn dynamic_address() -> *mut u8 {
     cpu::with_thread(|thread| thread.dynamic_shared())
 }
 
 /// The shared memory that [`LaunchConfig::shared_mem_bytes`](crate::LaunchConfig) asks for,
-/// aligned to 128 bytes. For a `T` that needs more, as a tile does, it starts at the next such address.
+/// aligned to 128 bytes. A kernel that takes it as a `T` that needs more, as a tile does, gets 1,024.
 #[derive(Debug)]
 pub struct DynamicSharedArray<T>(PhantomData<T>);
 
 impl<T> DynamicSharedArray<T> {
-    /// The `shared_mem_bytes` that are sure to hold `len` elements.
-    pub const fn bytes(len: usize) -> u32 {
-        let bytes =
-            len.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>().saturating_sub(128));
-        if bytes > u32::MAX as usize { u32::MAX } else { bytes as u32 }
-    }
-
     /// The start of the memory.
     #[inline(always)]
     pub fn get() -> *mut T {
-        let start = dynamic_address();
         if const { align_of::<T>() > 128 } {
-            return start.wrapping_add(start.addr().wrapping_neg() % align_of::<T>()).cast();
+            align_for_tiles();
         }
-        start.cast()
+        dynamic_address().cast()
     }
 
-    /// The address `byte_offset` bytes into the memory, which is not aligned further.
+    /// The address `byte_offset` bytes into the memory.
     #[inline(always)]
     pub fn offset(byte_offset: usize) -> *mut T {
-        dynamic_address().wrapping_add(byte_offset).cast()
+        Self::get().wrapping_byte_add(byte_offset)
     }
 }

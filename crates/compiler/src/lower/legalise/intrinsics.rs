@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cukiln_catalog::{self as catalog, ARCH_CONSTANT, DECLARATIONS, Intrinsic};
+use cukiln_catalog::{self as catalog, ALIGN_FOR_TILES, ARCH_CONSTANT, Intrinsic};
 
 use crate::error::Error;
 use crate::llvm::Function;
@@ -10,8 +10,9 @@ use crate::lower::code::Code;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let (module, arch) = (&code.module, code.job.held_to());
+    let declarations = catalog::declarations(module.function(ALIGN_FOR_TILES).is_some());
     let mut text =
-        format!("{DECLARATIONS}\n@{ARCH_CONSTANT} = internal constant i32 {}\n", arch.cc.number());
+        format!("{declarations}\n@{ARCH_CONSTANT} = internal constant i32 {}\n", arch.cc.number());
     let mut ptx_version = 0;
     for function in module.declarations() {
         let Some(intrinsic) = catalog::find(&function.name()) else { continue };

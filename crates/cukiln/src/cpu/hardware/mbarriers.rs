@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::clocks::{Actor, Clocks, Stamp};
+use super::history::{Kind, Line};
 use super::transfers::Far;
-use super::uses::{Line, Use, Uses};
+use super::uses::{Use, Uses};
 
 /// The most that an `mbarrier` can count, of arrivals or of bytes.
 const MAX_COUNT: u32 = (1 << 20) - 1;
@@ -18,7 +20,9 @@ pub(in crate::cpu) struct Load {
 }
 
 pub(in crate::cpu) struct Mbarrier {
+    address: usize,
     block: usize,
+    initialised: Stamp,
     count: u32,
     pending: u32,
     /// The bytes that this phase still expects, and the last line that added to them.
@@ -78,19 +82,18 @@ impl Mbarrier {
     /// `load.to` must be shared memory of this barrier's block, and `load.from` valid until it ends.
     pub(in crate::cpu) unsafe fn start(
         &mut self,
+        warp: Actor,
         load: Load,
         uses: &mut Uses,
     ) -> Result<(), String> {
-        let mut ends = vec![(self.block, load.to, true)];
+        let mut ends = vec![(self.block, load.to, Kind::Load)];
         if let (Some(sender), Far::Bytes { address, .. }) = (load.sender, load.from) {
-            ends.push((sender, address, false));
+            ends.push((sender, address, Kind::Store));
         }
-        let start = |(block, address, is_write)| {
+        let start = |(block, address, kind)| {
             let ranges = std::iter::once(address..address + load.from.len()).collect();
             // SAFETY: the same contract.
-            unsafe {
-                uses.start(Use { block, ranges, is_write, what: "the copy", line: load.line })
-            }
+            unsafe { uses.start(&[warp], Use { block, ranges, kind, line: load.line }) }
         };
         let numbers = ends.into_iter().map(start).collect::<Result<_, _>>()?;
         self.loads.push((load, numbers));
@@ -103,8 +106,9 @@ impl Mbarrier {
             return Ok(false);
         }
         self.check_bytes()?;
+        let stamp = uses.clocks.next_stamp(Actor::Mbarrier(self.address));
         for (load, numbers) in self.loads.drain(..) {
-            numbers.into_iter().try_for_each(|number| uses.end(number).map(drop))?;
+            numbers.into_iter().try_for_each(|number| uses.end(number, &[stamp]).map(drop))?;
             // SAFETY: `start` was promised that.
             unsafe { load.from.load(load.to) };
             self.bytes.0 -= load.from.len();
@@ -129,7 +133,7 @@ impl Mbarriers {
     pub(in crate::cpu) fn init(
         &mut self,
         address: usize,
-        block: usize,
+        (block, initialised): (usize, Stamp),
         count: u32,
         line: Line,
     ) -> Result<(), String> {
@@ -137,6 +141,8 @@ impl Mbarriers {
             return Err(format!("an mbarrier counts 1 to {MAX_COUNT} arrivals, not {count}"));
         }
         let new = Mbarrier {
+            address,
+            initialised,
             block,
             count,
             pending: count,
@@ -152,8 +158,13 @@ impl Mbarriers {
         }
     }
 
-    pub(in crate::cpu) fn invalidate(&mut self, address: usize) -> Result<(), String> {
-        if let Some((load, _)) = self.at(address)?.loads.first() {
+    pub(in crate::cpu) fn invalidate(
+        &mut self,
+        address: usize,
+        warp: Actor,
+        clocks: &Clocks,
+    ) -> Result<(), String> {
+        if let Some((load, _)) = self.at(address, warp, clocks)?.loads.first() {
             return Err(format!(
                 "the copy that started at {} has yet to signal the mbarrier",
                 load.line
@@ -163,9 +174,16 @@ impl Mbarriers {
         Ok(())
     }
 
-    pub(in crate::cpu) fn at(&mut self, address: usize) -> Result<&mut Mbarrier, String> {
-        let missing =
-            "the mbarrier is not initialised; a barrier must lie between `init` and its first use";
-        self.0.get_mut(&address).ok_or_else(|| missing.to_owned())
+    /// The barrier at `address`, if `warp` may use it.
+    pub(in crate::cpu) fn at(
+        &mut self,
+        address: usize,
+        warp: Actor,
+        clocks: &Clocks,
+    ) -> Result<&mut Mbarrier, String> {
+        let missing = "the mbarrier is not initialised, or no barrier lies between `init` and this; for \
+                       another block's, that takes cluster::sync";
+        let found = self.0.get_mut(&address).filter(|it| clocks.knows(&[warp], &[it.initialised]));
+        found.ok_or_else(|| missing.to_owned())
     }
 }

@@ -7,7 +7,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::uses::{CHUNK, Line, Use, Uses};
+use super::clocks::{Actor, Stamp};
+use super::history::{CHUNK, Kind, Line};
+use super::uses::{Use, Uses};
 use crate::cpu::memory::is_poison;
 use crate::number::Number;
 use crate::tensor_shape::swizzled;
@@ -50,6 +52,17 @@ impl Operand {
             if self.is_transposed { (CHUNK / size, 1) } else { (1, CHUNK / size) };
         let row = |mn| (0..DEPTH / size).step_by(k_step).map(move |k| self.address(size, mn, k));
         (0..len).step_by(mn_step).flat_map(row).collect()
+    }
+
+    /// Whether nothing has written any of it. Rows whose results go unused may be left so.
+    ///
+    /// # Safety
+    ///
+    /// Its chunks must be valid for reads.
+    unsafe fn is_unwritten(&self, size: usize, len: usize) -> bool {
+        // SAFETY: the same contract.
+        let read = |chunk| unsafe { *std::ptr::with_exposed_provenance::<[u8; CHUNK]>(chunk) };
+        self.chunks(size, len).into_iter().all(|chunk| is_poison(chunk, &read(chunk)))
     }
 
     /// Its values, with K varying fastest.
@@ -127,10 +140,8 @@ pub(in crate::cpu) struct Warpgroup {
     registers: Vec<[u32; 4]>,
     /// The latest product, by rows.
     pub(in crate::cpu) result: Arc<[f64]>,
-    /// The group of each product in flight, and the number of its use.
-    in_flight: Vec<(u32, u64)>,
-    /// How many groups each warp has waited for.
-    retired: [u32; 4],
+    /// The group of each product in flight, the number of its use, and when each warp waited for it.
+    in_flight: Vec<(u32, u64, [Option<Stamp>; 4])>,
 }
 
 impl Warpgroup {
@@ -156,29 +167,26 @@ impl Warpgroup {
     pub(in crate::cpu) unsafe fn issue(
         &mut self,
         uses: &mut Uses,
-        (block, ranges): (usize, Vec<Range<usize>>),
+        (block, index): (usize, u32),
+        ranges: Vec<Range<usize>>,
         group: u32,
         line: Line,
     ) -> Result<(), String> {
         let Product { n, numbers: [left, right], a, b } =
             self.offered.take().expect("it was offered");
-        let is_unwritten =
-            ranges.iter().flat_map(|range| range.clone().step_by(CHUNK)).any(|chunk| {
-                // SAFETY: the same contract.
-                is_poison(chunk, unsafe {
-                    &*std::ptr::with_exposed_provenance::<[u8; CHUNK]>(chunk)
-                })
-            });
+        let (warps, size) =
+            ([0, 1, 2, 3].map(|warp| Actor::Warp(block, 4 * index + warp)), left.bytes());
         // SAFETY: the same contract.
         let number =
-            unsafe { uses.start(Use { block, ranges, is_write: false, what: "the wgmma", line }) }?;
-        if is_unwritten {
+            unsafe { uses.start(&warps, Use { block, ranges, kind: Kind::Product, line }) }?;
+        // SAFETY: the same contract.
+        if unsafe { b.is_unwritten(size, n) || a.is_some_and(|a| a.is_unwritten(size, M)) } {
             return Err(
                 "it reads a tile that nothing has written; check the phase of the wait before it"
                     .to_owned(),
             );
         }
-        self.in_flight.push((group, number));
+        self.in_flight.push((group, number, [None; 4]));
         // SAFETY: the same contract.
         let (a, b) = unsafe { (a.map(|a| a.values(left, M)), b.values(right, n)) };
         self.result =
@@ -190,14 +198,18 @@ impl Warpgroup {
     pub(in crate::cpu) fn retire(
         &mut self,
         uses: &mut Uses,
-        warp: usize,
+        (block, warp): (usize, u32),
         groups: u32,
     ) -> Result<(), String> {
-        self.retired[warp] = self.retired[warp].max(groups);
-        let retired = self.retired;
+        let now = uses.clocks.stamp(Actor::Warp(block, warp));
+        for (_, _, waits) in self.in_flight.iter_mut().filter(|(group, ..)| *group < groups) {
+            waits[warp as usize % 4].get_or_insert(now);
+        }
         let mut ended =
-            self.in_flight.extract_if(.., |(group, _)| retired.iter().all(|it| *it > *group));
-        ended.try_for_each(|(_, number)| uses.end(number).map(drop))
+            self.in_flight.extract_if(.., |(.., waits)| waits.iter().all(Option::is_some));
+        ended.try_for_each(|(_, number, waits)| {
+            uses.end(number, &Vec::from_iter(waits.into_iter().flatten())).map(drop)
+        })
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::history::{Kind, Line};
 use super::transfers::{Far, Reduction};
-use super::uses::{Line, ThreadId, Use, Uses};
+use super::uses::{ThreadId, Use, Uses, warp_of};
 
 enum Source {
     /// With the number of its use.
@@ -35,9 +36,9 @@ impl Stores {
         line: Line,
     ) -> Result<(), String> {
         let ranges = std::iter::once(from..from + to.len()).collect();
-        let read = Use { block: thread.0, ranges, is_write: false, what: "the store", line };
+        let read = Use { block: thread.0, ranges, kind: Kind::Store, line };
         // SAFETY: the same contract.
-        let source = Source::Unread(unsafe { uses.start(read) }?);
+        let source = Source::Unread(unsafe { uses.start(&[warp_of(thread)], read) }?);
         let (group, stores) = self.0.entry(thread).or_default();
         stores.push(Store { source, to, reduction, group: *group });
         Ok(())
@@ -59,7 +60,8 @@ impl Stores {
         let covered = stores.partition_point(|store| store.group + pending < *committed);
         for store in &mut stores[..covered] {
             if let Source::Unread(number) = store.source {
-                store.source = Source::Read(uses.end(number)?);
+                let stamp = uses.clocks.stamp(warp_of(thread));
+                store.source = Source::Read(uses.end(number, &[stamp])?);
             }
         }
         stores.drain(..if writes { covered } else { 0 }).for_each(Store::write);

@@ -73,7 +73,9 @@ impl Far {
             Self::Tensor(shape, _) if !shared.is_multiple_of(8 * shape.swizzle) => {
                 "the tile must start at a multiple of 128 bytes, and of eight swizzled rows"
             }
-            Self::Tensor(shape, [first, ..]) if first * shape.number.bytes() as i32 % 16 != 0 => {
+            Self::Tensor(shape, [first, ..])
+                if first % 16 * shape.number.bytes() as i32 % 16 != 0 =>
+            {
                 "the innermost coordinate must be at a multiple of 16 bytes"
             }
             Self::Tensor(_, origin) if is_store && origin.iter().any(|it| *it < 0) => {

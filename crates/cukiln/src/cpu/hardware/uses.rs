@@ -2,28 +2,26 @@
 //!
 //! Such work may happen at any time until a wait covers it. So any access that could tell is an error.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::panic::Location;
 
+use super::clocks::{Actor, Clocks, Stamp};
+use super::history::{History, Kind, Line};
 use crate::cpu::memory::poison;
-
-pub(crate) type Line = &'static Location<'static>;
 
 /// A block's index in its team, and a thread's rank in the block.
 pub(in crate::cpu) type ThreadId = (usize, u32);
 
-/// The unit in which the copy engine and the tensor cores access shared memory.
-pub(super) const CHUNK: usize = 16;
+pub(in crate::cpu) fn warp_of((block, rank): ThreadId) -> Actor {
+    Actor::Warp(block, rank / 32)
+}
 
 pub(super) struct Use {
     /// The block whose memory it is.
     pub(super) block: usize,
     /// Sorted, and apart.
     pub(super) ranges: Vec<Range<usize>>,
-    pub(super) is_write: bool,
-    /// Such as "the copy".
-    pub(super) what: &'static str,
+    pub(super) kind: Kind,
     pub(super) line: Line,
 }
 
@@ -44,8 +42,8 @@ impl Use {
     }
 
     fn describe(&self) -> String {
-        let verb = if self.is_write { "writing" } else { "reading" };
-        format!("{} that started at {} may still be {verb}", self.what, self.line)
+        let verb = if self.kind.is_write() { "writing" } else { "reading" };
+        format!("{} that started at {} may still be {verb}", self.kind.name(), self.line)
     }
 }
 
@@ -54,70 +52,57 @@ pub(in crate::cpu) struct Uses {
     /// Each with what its memory held at its start, by its number.
     in_flight: BTreeMap<u64, (Use, Vec<u8>)>,
     started: u64,
-    /// The chunks that a thread has written since its last proxy fence.
-    unfenced: BTreeMap<usize, (ThreadId, Line)>,
-    unfenced_by: HashMap<ThreadId, Vec<usize>>,
+    history: History,
+    pub(in crate::cpu) clocks: Clocks,
 }
 
 impl Uses {
-    fn check(&self, ranges: &[Range<usize>], is_write: bool) -> Result<(), String> {
-        let others = self.in_flight.values().map(|(it, _)| it);
-        let mut others = others.filter(|other| is_write || other.is_write);
-        let verb = if is_write { "writes" } else { "reads" };
+    fn check(&self, warps: &[Actor], ranges: &[Range<usize>], kind: Kind) -> Result<(), String> {
+        let mut others = self
+            .in_flight
+            .values()
+            .map(|(it, _)| it)
+            .filter(|other| kind.conflicts_with(other.kind));
         match others.find(|other| ranges.iter().any(|range| other.overlaps(range))) {
             Some(other) => Err(format!(
-                "it {verb} shared memory that {}; wait for that first, and check the wait's phase",
+                "it {} shared memory that {}; wait for that first, and check the wait's phase",
+                kind.verb(),
                 other.describe()
             )),
-            None => Ok(()),
+            None => ranges
+                .iter()
+                .try_for_each(|range| self.history.check(&self.clocks, warps, range, kind)),
         }
     }
 
     /// Notes a thread's own access.
     pub(in crate::cpu) fn access(
         &mut self,
-        thread: ThreadId,
+        warp: Actor,
         range: Range<usize>,
-        is_write: bool,
+        kind: Kind,
         line: Line,
     ) -> Result<(), String> {
-        self.check(std::slice::from_ref(&range), is_write)?;
-        if is_write {
-            for chunk in (range.start / CHUNK * CHUNK..range.end).step_by(CHUNK) {
-                self.unfenced.insert(chunk, (thread, line));
-                self.unfenced_by.entry(thread).or_default().push(chunk);
-            }
-        }
+        let stamp = self.clocks.stamp(warp);
+        self.check(&[warp], std::slice::from_ref(&range), kind)?;
+        self.history.note(&range, kind, line, &[stamp]);
         Ok(())
     }
 
-    pub(in crate::cpu) fn proxy_fence(&mut self, thread: ThreadId) {
-        for chunk in self.unfenced_by.remove(&thread).unwrap_or_default() {
-            if self.unfenced.get(&chunk).is_some_and(|(writer, _)| *writer == thread) {
-                self.unfenced.remove(&chunk);
-            }
-        }
+    pub(in crate::cpu) fn proxy_fence(&mut self, warp: Actor) {
+        self.history.proxy_fence(&self.clocks, warp);
     }
 
-    /// Returns the number that ends it. What it writes is poison until then.
+    /// Returns the number that ends what `warps` start. What it writes is poison until then.
     ///
     /// # Safety
     ///
     /// The ranges must be shared memory of the team, and start at even addresses.
-    pub(super) unsafe fn start(&mut self, new: Use) -> Result<u64, String> {
-        self.check(&new.ranges, new.is_write)?;
-        for range in &new.ranges {
-            if new.is_write {
-                self.unfenced.extract_if(range.clone(), |_, _| true).for_each(drop);
-                // SAFETY: the same contract.
-                unsafe { poison(std::ptr::with_exposed_provenance_mut(range.start), range.len()) };
-            } else if let Some((_, ((_, rank), line))) = self.unfenced.range(range.clone()).next() {
-                return Err(format!(
-                    "{} reads what thread {rank} wrote at {line}, but that thread has not called \
-                     fence::proxy_async_shared since",
-                    new.what
-                ));
-            }
+    pub(super) unsafe fn start(&mut self, warps: &[Actor], new: Use) -> Result<u64, String> {
+        self.check(warps, &new.ranges, new.kind)?;
+        for range in new.ranges.iter().filter(|_| new.kind.is_write()) {
+            // SAFETY: the same contract.
+            unsafe { poison(std::ptr::with_exposed_provenance_mut(range.start), range.len()) };
         }
         self.started += 1;
         let contents = new.contents();
@@ -126,8 +111,12 @@ impl Uses {
     }
 
     /// Returns what its memory holds. A write through a raw pointer shows only now.
-    pub(super) fn end(&mut self, number: u64) -> Result<Vec<u8>, String> {
+    pub(super) fn end(&mut self, number: u64, stamps: &[Stamp]) -> Result<Vec<u8>, String> {
         let (ended, before) = self.in_flight.remove(&number).expect("each use ends once");
+        ended
+            .ranges
+            .iter()
+            .for_each(|range| self.history.note(range, ended.kind, ended.line, stamps));
         if ended.contents() == before {
             return Ok(before);
         }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::cpu::hardware::history::{Kind, Line};
 use crate::cpu::hardware::mbarriers::Load;
 pub(crate) use crate::cpu::hardware::transfers::{Far, Reduction};
-use crate::cpu::hardware::uses::Line;
 use crate::cpu::memory::is_poison;
 use crate::cpu::thread::{Thread, with_thread};
 
@@ -21,8 +21,9 @@ unsafe fn start_in(thread: &Thread<'_>, block: u32, load: Load, barrier: usize) 
     let [to, barrier] = [load.to, barrier].map(|address| thread.map_shared(address, block, line));
     thread.on_hardware(line, |hardware| {
         hardware.idle_polls = 0;
+        let barrier = hardware.mbarriers.at(barrier, thread.warp(), &hardware.uses.clocks)?;
         // SAFETY: the same contract, and the blocks of a cluster have the same shared memory.
-        unsafe { hardware.mbarriers.at(barrier)?.start(Load { to, ..load }, &mut hardware.uses) }
+        unsafe { barrier.start(thread.warp(), Load { to, ..load }, &mut hardware.uses) }
     });
 }
 
@@ -87,7 +88,12 @@ pub(crate) fn access(address: usize, len: usize, is_write: bool, line: Line) {
     with_thread(|thread| {
         thread.require_shared(address..address + len, line);
         thread.on_hardware(line, |it| {
-            it.uses.access(thread.id(), address..address + len, is_write, line)
+            it.uses.access(
+                thread.warp(),
+                address..address + len,
+                if is_write { Kind::Write } else { Kind::Read },
+                line,
+            )
         });
         // Fewer than four bytes could be poison by chance.
         let word = address & !3;
@@ -103,10 +109,10 @@ pub(crate) fn access(address: usize, len: usize, is_write: bool, line: Line) {
 /// what nothing has written, as a load of whole matrices may.
 pub(crate) fn check_unused(range: Range<usize>, line: Line) {
     with_thread(|thread| {
-        thread.on_hardware(line, |it| it.uses.access(thread.id(), range, false, line))
+        thread.on_hardware(line, |it| it.uses.access(thread.warp(), range, Kind::Read, line))
     });
 }
 
 pub(crate) fn proxy_fence() {
-    with_thread(|thread| thread.hardware().uses.proxy_fence(thread.id()));
+    with_thread(|thread| thread.hardware().uses.proxy_fence(thread.warp()));
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::cpu::hardware::Event;
 use crate::cpu::hardware::gatherings::Place;
+use crate::cpu::hardware::history::Line;
 pub(crate) use crate::cpu::hardware::products::{Operand, Product};
-use crate::cpu::hardware::uses::Line;
 use crate::cpu::thread::{Thread, warp_exchange, with_thread};
 
 const THREADS: u32 = 128;
@@ -39,7 +39,7 @@ pub(crate) fn multiply(product: Product, a: [u32; 4], line: Line) -> Arc<[f64]> 
                 let (warpgroup, group) =
                     (hardware.warpgroups.entry(key).or_default(), thread.product_groups.get().0);
                 // SAFETY: the ranges have just been checked.
-                unsafe { warpgroup.issue(&mut hardware.uses, (key.0, ranges), group, line) }
+                unsafe { warpgroup.issue(&mut hardware.uses, key, ranges, group, line) }
             });
         });
         thread.hardware().warpgroups[&key].result.clone()
@@ -61,7 +61,7 @@ pub(crate) fn wait(pending: u32, line: Line) {
     with_thread(|thread| {
         let (committed, retired) = thread.product_groups.get();
         let (retired, warp) =
-            (retired.max(committed.saturating_sub(pending)), thread.rank() as usize / 32 % 4);
+            (retired.max(committed.saturating_sub(pending)), (thread.id().0, thread.rank() / 32));
         thread.product_groups.set((committed, retired));
         thread.on_hardware(line, |it| {
             it.warpgroups.entry(key(thread)).or_default().retire(&mut it.uses, warp, retired)
