@@ -175,8 +175,7 @@ impl<const HEAD: usize, const CONSUMERS: usize> Shared<HEAD, CONSUMERS> {
     /// Each consumer must call this, once the pipelines are initialised.
     #[inline(always)]
     unsafe fn attend(&self, shape: Shape, index: usize, o: &TensorMapMut<Outputs<HEAD>, 3>) {
-        let (turn, warp) =
-            (Turn::<CONSUMERS>(index as u32), warp::shuffle(warpgroup::rank() / 32, 0) % 4);
+        let (turn, warp) = (Turn::<CONSUMERS>(index as u32), warpgroup::warp_id());
         if index == CONSUMERS - 1 {
             turn.pass();
         }
@@ -288,7 +287,7 @@ mod kernels {
                 shared.attend(shape, role, o);
             } else {
                 warpgroup::setmaxnreg_dec::<32>();
-                if warp::shuffle(warpgroup::rank() / 32, 0) == 0 && warp::elect() {
+                if warpgroup::warp_id() == 0 && warp::elect() {
                     shared.load(shape, q, [k, v]);
                 }
             }

@@ -157,7 +157,7 @@ unsafe fn multiply(
 ) {
     // SAFETY: the same contract.
     let mut consumer = unsafe { shared.pipeline.consumer() };
-    let warp = warp::shuffle(warpgroup::rank() / 32, 0) % 4;
+    let warp = warpgroup::warp_id();
     let buffers = &shared.pieces[4 * index + warp as usize];
     let mut previous: Option<Results> = None;
     for [row, col] in shape.own_tiles() {
@@ -228,7 +228,7 @@ unsafe fn gemm(
         let role = warpgroup::id() as usize;
         if role == CONSUMERS {
             warpgroup::setmaxnreg_dec::<40>();
-            if warp::shuffle(warpgroup::rank() / 32, 0) == 0 && warp::elect() {
+            if warpgroup::warp_id() == 0 && warp::elect() {
                 load(shared, shape, a, b);
             }
         } else {

@@ -17,6 +17,12 @@ pub fn id() -> u32 {
     warp::shuffle_sync(u32::MAX, ranks::rank() / SIZE, 0)
 }
 
+/// The warp's index in its warpgroup, 0 to 3. It goes through a shuffle, as [`id`] does.
+#[inline(always)]
+pub fn warp_id() -> u32 {
+    warp::shuffle_sync(u32::MAX, rank() / 32, 0) % 4
+}
+
 /// The thread's index in its warpgroup.
 #[inline(always)]
 pub fn rank() -> u32 {
