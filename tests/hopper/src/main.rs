@@ -14,7 +14,8 @@ use cukiln::{Device, Error};
 
 type Part = fn(&Device) -> Result<(), Error>;
 
-fn main() -> Result<(), Error> {
+/// Public, so that the codegen case, which builds this file as a library, has the instances.
+pub fn main() -> Result<(), Error> {
     let device = Device::from_env()?;
     let parts: [(&str, Part); 7] = [
         ("fragments", fragments::check),
