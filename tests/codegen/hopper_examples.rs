@@ -1,11 +1,12 @@
 //! The Hopper examples keep their matrices in registers, and the assembler has nothing to warn of, such as
-//! a `wgmma` that it must serialise. A bounds check would make them spill, but for `breakpoints`.
+//! a `wgmma` that it must serialise. A bounds check can make them spill, but for `breakpoints`.
 // RUN: --arch sm_90a
 // LACKS: .local
 // SPILLS: no
+// HAS: brkpt
 // QUIET:
 // RUN: --arch sm_90a --disable breakpoints
-// SPILLS: yes
+// LACKS: brkpt
 #![allow(dead_code)] // Only the kernels matter.
 
 #[path = "../../examples/hopper/attention.rs"]
