@@ -89,7 +89,30 @@ FAULTS = [
         "load_for(Iteration::Current, self.barrier)",
         "tuning",
     ),
-    instead("lower/tune/compares.rs", "ranges::is_at_most(low, high)", "ranges::is_at_most(high, low)", "tuning"),
+    instead(
+        "lower/tune/compares.rs",
+        "ranges::is_at_most(own.index, index)",
+        "ranges::is_at_most(index, own.index)",
+        "tuning",
+    ),
+    instead(
+        "lower/tune/loop_checks.rs",
+        "count.all_below(rewriter, builder, first, len)",
+        "count.all_below(rewriter, builder, first, first[0])",
+        "tuning",
+    ),
+    Fault(
+        "lower/tune/remainders.rs",
+        "len], NEXT)",
+        'len], &NEXT.replace("-1", if PLANTED { "-2" } else { "-1" }))',
+        "tuning",
+    ),
+    instead(
+        "lower/tune/batches.rs",
+        "self.compute(variable.value(), ITERATIONS, body)",
+        "self.compute(variable.value(), ITERATIONS + 1, body)",
+        "tuning",
+    ),
     before(
         "lower/work_around/local_atomics.rs",
         "end.set_operand(0, copy.value());",
@@ -240,7 +263,9 @@ WITHOUT_FAULT = {
     "lower/optimise/aligned_locals.rs",
     # They only run LLVM's own passes.
     *["lower/legalise/prune.rs", "lower/optimise/simplify.rs", "lower/optimise/o3.rs"],
-    "lower/optimise/byte_loops.rs",
+    *(f"lower/optimise/{name}.rs" for name in ["byte_loops", "late_locals", "single_latches"]),
+    # The simulator lacks the instructions of a sine; `special_functions` tests this on a GPU.
+    "lower/optimise/sin_cos.rs",
     *(f"lower/work_around/{name}.rs" for name in ["inline_helpers", "inline_snippets", "scalarise"]),
     # The simulator runs the IR, and ignores its line tables.
     "lower/emit/back_end.rs",

@@ -2,6 +2,8 @@
 
 #[allow(clippy::module_inception)]
 mod kernels;
+mod loop_cases;
+mod loops;
 
 use cukiln::prelude::*;
 use cukiln::{Error, ErrorKind};
@@ -107,6 +109,9 @@ fn main() -> Result<(), Error> {
         Some("past_the_end") => case.past_the_end(),
         Some("wrapped_index") => case.wrapped_index(),
         Some("neighbours") => case.neighbours(),
+        Some("loops") => case.loops(),
+        Some("last_index") => case.last_index(),
+        Some("gathered_index") => case.gathered_index(),
         other => panic!("there is no case {other:?}"),
     }
 }

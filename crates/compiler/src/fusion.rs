@@ -4,6 +4,7 @@
 //! that defines it, and `lower` fuses only where the label allows. The standard library follows its
 //! caller, as generic code does its arithmetic through `core`'s operators and iterators.
 
+use crate::analysis::intrinsics::llvm_name;
 use crate::llvm::{Function, Instruction, Module, Opcode};
 use crate::symbol;
 
@@ -36,9 +37,10 @@ impl Label {
     }
 }
 
-/// Whether an instruction could become part of a fused multiply-add.
+/// Whether an instruction could become part of a fused multiply-add. LLVM makes a product of a square.
 pub(crate) fn is_fusable(instruction: &Instruction<'_>) -> bool {
     matches!(instruction.opcode(), Opcode::FAdd | Opcode::FSub | Opcode::FMul)
+        || llvm_name(*instruction).is_some_and(|name| name.starts_with("powi."))
 }
 
 const STD_CRATES: [&str; 3] = ["core", "alloc", "std"];

@@ -8,7 +8,7 @@
 //! | `// CHECK: OPTIONS` | Runs the arch check. The checks read `verdict name` lines and the findings. |
 //! | `// KERNEL: name` | Narrows the checks to that kernel's PTX, or to the findings about it. |
 //! | `// HAS: a ... b` | The text has `a`, and later `b`. |
-//! | `// LACKS: a` | It does not have `a`. |
+//! | `// LACKS: a ... b` | It does not. |
 //! | `// COUNT: 2 a` | It has `a` exactly twice. |
 //! | `// FFMA: 1` | The kernel's machine code has that many fused multiply-adds. |
 //! | `// SPILLS: no` | No kernel of the image spills a register; with `yes`, one does. |
@@ -172,6 +172,10 @@ impl Runner {
     }
 }
 
+fn has(text: &str, pattern: &str) -> bool {
+    pattern.split(" ... ").try_fold(text, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+}
+
 impl Outcome {
     /// The text about one kernel, and its machine code.
     fn about(&self, name: &str) -> Result<(String, Vec<u8>)> {
@@ -242,11 +246,8 @@ fn run(case: Case) -> Result<()> {
                     outcome.about(argument).map_err(|error| format!("{place}\n{error}"))?;
                 continue;
             }
-            "HAS" => argument
-                .split(" ... ")
-                .try_fold(text.as_str(), |rest, part| Some(rest.split_once(part)?.1))
-                .is_some(),
-            "LACKS" => !text.is_empty() && !text.contains(argument),
+            "HAS" => has(&text, argument),
+            "LACKS" => !text.is_empty() && !has(&text, argument),
             "COUNT" => argument
                 .split_once(' ')
                 .is_some_and(|(count, part)| count.parse() == Ok(text.matches(part).count())),

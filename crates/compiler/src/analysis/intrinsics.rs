@@ -47,3 +47,11 @@ pub(crate) fn llvm_name(instruction: Instruction<'_>) -> Option<String> {
     let name = instruction.as_call()?.called_function()?.name();
     Some(name.strip_prefix("llvm.")?.rsplit_once('.')?.0.to_owned())
 }
+
+/// Whether it only computes an integer and cannot fault, so that it may run speculatively.
+pub(crate) fn is_integer_arithmetic(instruction: Instruction<'_>) -> bool {
+    const CLAMPS: [&str; 8] =
+        ["umin", "umax", "smin", "smax", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"];
+    instruction.opcode().is_integer_arithmetic()
+        || llvm_name(instruction).is_some_and(|name| CLAMPS.contains(&&*name))
+}

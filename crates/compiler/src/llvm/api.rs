@@ -323,6 +323,7 @@ functions! {
     fn LLVMSetCondition(LLVMValueRef, LLVMValueRef);
     fn LLVMGetNumSuccessors(LLVMValueRef) -> c_uint;
     fn LLVMGetSuccessor(LLVMValueRef, c_uint) -> LLVMBasicBlockRef;
+    fn LLVMSetSuccessor(LLVMValueRef, c_uint, LLVMBasicBlockRef);
     fn LLVMGetCalledValue(LLVMValueRef) -> LLVMValueRef;
     fn LLVMGetCalledFunctionType(LLVMValueRef) -> LLVMTypeRef;
     fn LLVMGetNumArgOperands(LLVMValueRef) -> c_uint;
@@ -357,9 +358,13 @@ functions! {
     fn LLVMBuildICmp(LLVMBuilderRef, LLVMIntPredicate, LLVMValueRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildTrunc(LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildNot(LLVMBuilderRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildFreeze(LLVMBuilderRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildBr(LLVMBuilderRef, LLVMBasicBlockRef) -> LLVMValueRef;
+    fn LLVMBuildCondBr(LLVMBuilderRef, LLVMValueRef, LLVMBasicBlockRef, LLVMBasicBlockRef) -> LLVMValueRef;
     fn LLVMInsertIntoBuilder(LLVMBuilderRef, LLVMValueRef);
     fn LLVMBuildUnreachable(LLVMBuilderRef) -> LLVMValueRef;
 
+    fn LLVMGetMetadata(LLVMValueRef, c_uint) -> LLVMValueRef;
     fn LLVMSetMetadata(LLVMValueRef, c_uint, LLVMValueRef);
     fn LLVMMDStringInContext2(LLVMContextRef, *const c_char, usize) -> LLVMMetadataRef;
     fn LLVMMDNodeInContext2(LLVMContextRef, *mut LLVMMetadataRef, usize) -> LLVMMetadataRef;

@@ -29,6 +29,11 @@ impl<'m> Function<'m> {
     /// Gives this declaration a body that is one `unreachable`, and returns a builder before that.
     pub(crate) fn define_as_unreachable(self) -> Builder<'m> {
         assert!(self.is_declaration(), "`{}` has a body already", self.name());
+        self.append_block()
+    }
+
+    /// Adds a block that is one `unreachable`, and returns a builder before that.
+    pub(crate) fn append_block(self) -> Builder<'m> {
         let block =
             llvm!(LLVMAppendBasicBlockInContext(self.module.context.raw, self.raw, UNNAMED));
         Builder(Instruction(with_builder(self.module, |builder| {
@@ -45,6 +50,34 @@ impl<'m> Builder<'m> {
 
     pub(crate) fn after(place: Instruction<'m>) -> Self {
         Self(place.next().expect("nothing can follow a terminator"))
+    }
+
+    pub(crate) fn block(self) -> Block<'m> {
+        self.0.block()
+    }
+
+    /// Puts a branch in place of the `unreachable` that this builder stands before.
+    pub(crate) fn branch(self, condition: Value<'m>, targets: [Block<'m>; 2]) {
+        assert!(condition.ty().bits() == Some(1), "a `{}` is no condition", condition.ty());
+        let (condition, [yes, no]) =
+            (self.raw(condition), targets.map(|it| it.raw_in(self.0.module)));
+        self.terminate(|builder| llvm!(LLVMBuildCondBr(builder, condition, yes, no)));
+    }
+
+    /// Like [`Self::branch`], with no condition.
+    pub(crate) fn jump(self, target: Block<'m>) {
+        let target = target.raw_in(self.0.module);
+        self.terminate(|builder| llvm!(LLVMBuildBr(builder, target)));
+    }
+
+    fn terminate(self, build: impl FnOnce(LLVMBuilderRef) -> LLVMValueRef) {
+        assert!(self.0.is(Opcode::Unreachable), "the block has its end already");
+        let block = self.block().raw;
+        with_builder(self.0.module, |builder| {
+            llvm!(LLVMPositionBuilderAtEnd(builder, block));
+            build(builder)
+        });
+        self.0.erase();
     }
 
     fn build(self, build: impl FnOnce(LLVMBuilderRef) -> LLVMValueRef) -> Value<'m> {
@@ -145,6 +178,11 @@ impl<'m> Builder<'m> {
         self.build(|builder| llvm!(LLVMBuildNot(builder, value, UNNAMED)))
     }
 
+    pub(crate) fn freeze(self, value: Value<'m>) -> Value<'m> {
+        let value = self.integer(value);
+        self.build(|builder| llvm!(LLVMBuildFreeze(builder, value, UNNAMED)))
+    }
+
     pub(crate) fn trunc(self, value: Value<'m>, bits: u32) -> Value<'m> {
         assert!(value.ty().bits() >= Some(bits), "a `{}` cannot be cut to {bits} bits", value.ty());
         let (value, ty) = (self.raw(value), self.0.module.context.integer_type(bits).raw);
@@ -157,14 +195,11 @@ impl<'m> Builder<'m> {
         self.build(|builder| llvm!(LLVMBuildICmp(builder, predicate as u32, a, b, UNNAMED)))
     }
 
-    pub(crate) fn phi(self, incoming: [(Block<'m>, Value<'m>); 2]) -> Phi<'m> {
+    pub(crate) fn phi<const N: usize>(self, incoming: [(Block<'m>, Value<'m>); N]) -> Phi<'m> {
         let ty = incoming[0].1.ty().raw_in(self.0.module.context);
-        let phi = self.build(|builder| llvm!(LLVMBuildPhi(builder, ty, UNNAMED)));
-        for (block, value) in incoming {
-            let (mut block, mut value) = (block.raw_in(self.0.module), self.raw(value));
-            llvm!(LLVMAddIncoming(phi.raw, &mut value, &mut block, 1));
-        }
-        Phi(Instruction(phi))
+        let phi = Phi(Instruction(self.build(|builder| llvm!(LLVMBuildPhi(builder, ty, UNNAMED)))));
+        incoming.into_iter().for_each(|(block, value)| phi.add_incoming(block, value));
+        phi
     }
 
     /// An instruction like `original`, with other operands.

@@ -30,6 +30,13 @@ impl<'m> Block<'m> {
             .map(move |index| Self::new(llvm!(LLVMGetSuccessor(terminator, index)), self.module))
     }
 
+    /// Makes it lead to `new` where it led to `old`. No phi is changed.
+    pub(crate) fn redirect(self, old: Self, new: Self) {
+        for (_, index) in self.successors().zip(0..).filter(|(it, _)| *it == old) {
+            llvm!(LLVMSetSuccessor(self.terminator().raw, index, new.raw_in(self.module)));
+        }
+    }
+
     /// Its terminator, if that is a `br` with a condition.
     pub(crate) fn branch(self) -> Option<Branch<'m>> {
         self.terminator().as_op(Opcode::Br).filter(|_| self.successors().count() == 2).map(Branch)
@@ -135,6 +142,11 @@ impl<'m> Branch<'m> {
 }
 
 impl<'m> Phi<'m> {
+    pub(crate) fn add_incoming(self, block: Block<'m>, value: Value<'m>) {
+        let (mut block, mut value) = (block.raw_in(self.module), value.raw_in(self.module));
+        llvm!(LLVMAddIncoming(self.raw, &mut value, &mut block, 1));
+    }
+
     /// The value that it takes after `block`.
     pub(crate) fn incoming(self, block: Block<'m>) -> Option<Value<'m>> {
         let is_from_block = |index| llvm!(LLVMGetIncomingBlock(self.raw, index)) == block.raw;

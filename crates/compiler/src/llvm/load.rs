@@ -21,7 +21,7 @@ const OPTIONS: [&CStr; 5] = [
     // Shared, constant and local addresses fit one register, as they do under nvcc.
     c"-nvptx-short-ptr",
     // Loops over a register tile must unroll fully, or the tile goes to local memory.
-    c"-unroll-threshold=1500",
+    c"-unroll-threshold=2500",
     // A loop with an unknown trip count is unrolled only if its body is small.
     c"-unroll-partial-threshold=75",
     // The hardware's float atomic add flushes subnormals, so LLVM 23 would use a CAS loop instead.

@@ -16,6 +16,10 @@ impl Instruction<'_> {
         llvm!(LLVMSetMetadata(self.raw, context.metadata_kind(kind), node));
     }
 
+    pub(crate) fn has_metadata(self, kind: &str) -> bool {
+        !llvm!(LLVMGetMetadata(self.raw, self.module.context.metadata_kind(kind))).is_null()
+    }
+
     pub(crate) fn remove_metadata(self, kind: &str) {
         llvm!(LLVMSetMetadata(self.raw, self.module.context.metadata_kind(kind), null_mut()));
     }

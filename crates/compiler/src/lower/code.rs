@@ -67,6 +67,15 @@ impl<'a> Code<'a> {
         Rewriter::new(&self.module, &mut self.snippets)
     }
 
+    /// Puts the instructions of each snippet so far in its place, and simplifies nothing.
+    pub(super) fn inline_snippets(&mut self) -> Result<(), Error> {
+        if self.snippets.is_empty() {
+            return Ok(());
+        }
+        self.snippets.link(&mut self.module)?;
+        self.run_llvm("always-inline,globaldce")
+    }
+
     /// Leaves only the entries visible, so that LLVM may remove or change all else.
     pub(super) fn internalise(&self) {
         for global in self.module.globals().into_iter().filter(|global| !global.is_declaration()) {

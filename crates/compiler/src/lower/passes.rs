@@ -77,12 +77,15 @@ pub static PASSES: &[Pass] = passes! {
         probe_caches [lazy_statics];
         inlining_budget [probe_caches].tuning();
         aligned_locals [simplify].tuning();
-        byte_loops [simplify].tuning();
-        maths [byte_loops, probe_caches];
+        single_latches [simplify].tuning();
+        byte_loops [single_latches].tuning();
+        sin_cos [simplify].tuning();
+        maths [byte_loops, probe_caches, sin_cos];
         o3 [maths, atomic_orderings];
+        late_locals [o3].tuning();
         meetings [o3];
         merge_checks [o3].tuning();
-        widen_copies [o3].tuning();
+        widen_copies [late_locals].tuning();
         kernel_names [o3].dumps("after.ll");
     }
     check {
@@ -100,14 +103,17 @@ pub static PASSES: &[Pass] = passes! {
         loading [mailboxes, stack];
     }
     tune {
+        loop_checks [merge_checks].tuning();
+        remainders [loop_checks].tuning();
         read_only_loads [widen_copies].tuning();
+        batches [loop_checks, read_only_loads].tuning();
         long_copies [read_only_loads].tuning();
         read_ahead [read_only_loads, meetings].tuning();
-        compares [merge_checks].tuning();
+        compares [merge_checks, batches].tuning();
     }
     work_around {
         local_atomics [o3];
-        inline_helpers [stack, long_copies, read_ahead, compares, local_atomics];
+        inline_helpers [stack, long_copies, read_ahead, remainders, compares, local_atomics];
         scalarise [inline_helpers];
         undefined_values [scalarise];
         recursion [inline_helpers];

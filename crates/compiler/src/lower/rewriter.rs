@@ -1,6 +1,6 @@
 //! Puts snippets of text IR among a module's instructions.
 //!
-//! Each is a call of a function that is only declared until `inline_helpers` or `inline_snippets`
+//! Each is a call of a function that is only declared until a later pass
 //! defines and inlines it. So a pass sees the instructions that earlier ones left, but not their snippets.
 
 use std::collections::BTreeMap;

@@ -76,6 +76,10 @@ macro_rules! table {
     )*};
 }
 
+fn either<T: Default + PartialOrd>((first, second): (T, T), sign: T) -> T {
+    if sign < T::default() { first } else { second }
+}
+
 fn main() -> Result<(), Error> {
     let (device, mut failures) = (Device::from_env()?, Vec::new());
     table! { device, failures, [0.0; 2], |x, _y|
@@ -115,6 +119,11 @@ fn main() -> Result<(), Error> {
         // Below the order, NVIDIA gives a bound for `f32` only. The edge values get it in both.
         yn_f32 yn_f64(3, x): 4.6..30.0, 4.6..30.0, [10, 10];
         yn_f32 yn_f64(-1, x): 0.0..1.0, 0.0..1.0, [0, 0];
+    }
+    // Codegen joins the two calls of `sin_cos`. Past 1e5, the angle is reduced in another way.
+    for end in [10.0, 1e9] {
+        compare!(device, failures, f32, |x: f32, y| either(x.sin_cos(), y), -end..end, 3, 0.0);
+        compare!(device, failures, f64, |x: f64, y| either(x.sin_cos(), y), -end..end, 3, 0.0);
     }
     let (narrow, wide) = (|| -1e-20..1e-20, || -1e-290..1e-290);
     compare!(device, failures, f32, |x, _| ilogb_f32(x) as f32, narrow(), 0, 0.0);

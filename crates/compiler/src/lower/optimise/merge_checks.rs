@@ -5,7 +5,7 @@
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::checks::Check;
-use crate::analysis::intrinsics::is_independent_llvm_call;
+use crate::analysis::intrinsics::{is_independent_llvm_call, is_integer_arithmetic};
 use crate::error::Error;
 use crate::llvm::{Block, Builder, Function, Instruction, Value};
 use crate::lower::code::Code;
@@ -57,7 +57,7 @@ fn collect_hoistable<'m>(
 ) -> bool {
     let must_move = |it: &Instruction<'m>| run.contains(&it.block()) && !hoisted.contains(it);
     let Some(instruction) = value.as_instruction().filter(must_move) else { return true };
-    let may_move = instruction.opcode().is_integer_arithmetic()
+    let may_move = is_integer_arithmetic(instruction)
         && instruction.operands().all(|operand| collect_hoistable(operand, run, hoisted));
     hoisted.push(instruction);
     may_move && hoisted.len() <= MAX_HOISTED

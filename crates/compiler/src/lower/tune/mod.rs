@@ -2,7 +2,10 @@
 //!
 //! Each of these passes can be turned off. `inline_helpers` inlines the functions that they add.
 
+pub(super) mod batches;
 pub(super) mod compares;
 pub(super) mod long_copies;
+pub(super) mod loop_checks;
 pub(super) mod read_ahead;
 pub(super) mod read_only_loads;
+pub(super) mod remainders;

@@ -9,12 +9,13 @@ use std::collections::HashMap;
 use cukiln_formats::stage::Kernel;
 
 use crate::analysis::cfg::Cfg;
+use crate::analysis::cycles::Cycle;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::intrinsics::is_barrier;
 use crate::analysis::loops::{Loop, Loops};
 use crate::analysis::slices::{Slice, Slices};
 use crate::error::Error;
-use crate::llvm::{Access, Block, Builder, Function, Instruction, Opcode, Value};
+use crate::llvm::{Access, Builder, Function, Instruction, Opcode, Value};
 use crate::lower::code::Code;
 
 /// The most registers for what is read ahead, which stay in use for a whole iteration.
@@ -45,12 +46,9 @@ define ptr addrspace(1) @cukiln.within(ptr %wanted, ptr %start, i64 %len, i64 %s
   ret ptr addrspace(1) %safe
 }";
 
-/// A loop with one preheader and one latch, in which each iteration passes a barrier.
+/// A loop in which each iteration passes a barrier.
 struct TileLoop<'m> {
-    preheader: Block<'m>,
-    header: Block<'m>,
-    latch: Block<'m>,
-    body: Vec<Block<'m>>,
+    cycle: Cycle<'m>,
     barrier: Instruction<'m>,
     /// The instructions of an iteration before that barrier.
     early: Vec<Instruction<'m>>,
@@ -100,7 +98,8 @@ fn tile_loops<'m>(function: Function<'m>, slices: &Slices<'m>) -> Vec<TileLoop<'
     let dominators = Dominators::of(&cfg);
     let (loops, mut tiled) = (Loops::of(&cfg, &dominators), Vec::<TileLoop<'_>>::new());
     for barrier in barriers {
-        let is_new = |found: &&Loop| tiled.iter().all(|it| it.header != cfg.blocks[found.header]);
+        let is_new =
+            |found: &&Loop| tiled.iter().all(|it| it.cycle.header != cfg.blocks[found.header]);
         if let Some(found) = loops.innermost(cfg.number_of(barrier)).filter(is_new) {
             let tiles = TileLoop::new(&cfg, &dominators, &loops, found, barrier);
             tiled.extend(tiles.filter(|tiles| !tiles.loads(slices).is_empty()));
@@ -118,11 +117,9 @@ impl<'m> TileLoop<'m> {
         barrier: Instruction<'m>,
     ) -> Option<Self> {
         let (&Loop { header, ref latches, ref holds }, at) = (found, cfg.number_of(barrier));
-        let (&[latch], &[one, other]) = (&latches[..], &cfg.predecessors[header][..]) else {
-            return None;
-        };
+        let cycle = Cycle::new(cfg, dominators, found)?;
         let is_early = |block: usize| !dominators.dominates(at, block);
-        if is_early(latch) {
+        if is_early(latches[0]) {
             return None;
         }
         let body: Vec<_> = (0..holds.len()).filter(|block| holds[*block]).collect();
@@ -133,15 +130,7 @@ impl<'m> TileLoop<'m> {
         let has_inner_loop =
             all.iter().any(|it| it.header != header && holds[it.header] && !is_early(it.header));
         let late = body.iter().flat_map(instructions).count() - early.len();
-        Some(Self {
-            preheader: cfg.blocks[if one == latch { other } else { one }],
-            header: cfg.blocks[header],
-            latch: cfg.blocks[latch],
-            body: body.iter().map(|block| cfg.blocks[*block]).collect(),
-            barrier,
-            early,
-            work: if has_inner_loop { usize::MAX } else { late },
-        })
+        Some(Self { cycle, barrier, early, work: if has_inner_loop { usize::MAX } else { late } })
     }
 
     /// The loads from a slice before the barrier. There are none unless all can be made early, as
@@ -171,20 +160,9 @@ impl<'m> TileLoop<'m> {
         }
     }
 
-    /// The instruction of the loop that computes a value, unless that is loop-invariant.
-    fn varying(&self, value: Value<'m>) -> Option<Instruction<'m>> {
-        value.as_instruction().filter(|instruction| self.body.contains(&instruction.block()))
-    }
-
-    /// What a phi of the header holds in the first iteration and in the next.
-    fn as_variable(&self, value: Value<'m>) -> Option<[Value<'m>; 2]> {
-        let phi = value.as_instruction()?.as_phi().filter(|phi| phi.block() == self.header)?;
-        Some([phi.incoming(self.preheader)?, phi.incoming(self.latch)?])
-    }
-
     /// Whether a value follows from the header's phis by arithmetic that cannot fault.
     fn can_compute(&self, value: Value<'m>, when: Iteration, steps: &mut usize) -> bool {
-        match (self.as_variable(value), self.varying(value)) {
+        match (self.cycle.as_variable(value), self.cycle.varying(value)) {
             (Some([_, next]), _) if when == Iteration::Next => {
                 self.can_compute(next, Iteration::Current, steps)
             }
@@ -209,7 +187,7 @@ impl<'m> TileLoop<'m> {
         if let Some(known) = done.get(&(value, when)) {
             return *known;
         }
-        let result = match (self.as_variable(value), when, self.varying(value)) {
+        let result = match (self.cycle.as_variable(value), when, self.cycle.varying(value)) {
             (Some([first, _]), Iteration::First, _) => first,
             (Some([_, next]), Iteration::Next, _) => {
                 self.compute(next, Iteration::Current, builder, done)
@@ -236,8 +214,8 @@ impl<'m> TileLoop<'m> {
             early.mark_invariant();
             early.value()
         };
-        let first = (self.preheader, load_for(Iteration::First, self.preheader.terminator()));
-        let next = (self.latch, load_for(Iteration::Next, self.barrier));
-        load.redirect_uses(Builder::before(self.header.first()).phi([first, next]).value());
+        let first = (self.cycle.entry, load_for(Iteration::First, self.cycle.entry.terminator()));
+        let next = (self.cycle.latch, load_for(Iteration::Next, self.barrier));
+        load.redirect_uses(Builder::before(self.cycle.header.first()).phi([first, next]).value());
     }
 }

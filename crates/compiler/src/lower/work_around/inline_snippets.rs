@@ -4,9 +4,5 @@ use crate::error::Error;
 use crate::lower::code::Code;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    if code.snippets.is_empty() {
-        return Ok(());
-    }
-    code.snippets.link(&mut code.module)?;
-    code.run_llvm("always-inline,globaldce")
+    code.inline_snippets()
 }

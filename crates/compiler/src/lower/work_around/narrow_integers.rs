@@ -31,7 +31,9 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         let operands: String =
             ('a'..).zip(["%x", "%y"]).take(operation.operands).map(operand).collect();
         let result = if instruction.ty().bits().is_some() {
-            format!("%r = trunc i32 %hidden to i{bits}")
+            // The flag saves the next operation of a chain from extending it again.
+            let fits = if operation.is_signed { "nsw" } else { "nuw" };
+            format!("%r = trunc {} i32 %hidden to i{bits}", if operation.wraps { "" } else { fits })
         } else {
             let pair = instruction.ty();
             format!(
@@ -52,14 +54,17 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
 struct Operation {
     operands: usize,
     is_signed: bool,
+    /// Whether `%z` may be past the range of the narrow type.
+    wraps: bool,
     /// They compute `%z` from `%x` and `%y`, all in 32 bits.
     steps: String,
 }
 
 impl Operation {
     fn of(instruction: Instruction<'_>, bits: u32) -> Option<Self> {
-        let binary = |is_signed, steps: String| Some(Self { operands: 2, is_signed, steps });
-        let plain = |is_signed, name: &str| binary(is_signed, format!("%z = {name} i32 %x, %y"));
+        let binary = |is_signed, wraps, steps| Some(Self { operands: 2, is_signed, wraps, steps });
+        let plain =
+            |is_signed, name: &str| binary(is_signed, true, format!("%z = {name} i32 %x, %y"));
         let is_negative = |factor: u64| factor >> (bits - 1) == 1;
         match instruction.opcode() {
             Opcode::Sub => return plain(false, "sub"),
@@ -77,12 +82,18 @@ impl Operation {
             (0, (1 << bits) - 1)
         };
         match &*name {
-            "abs" => Some(Self { operands: 1, is_signed: true, steps: absolute("%z", 32, "%x") }),
+            "abs" => Some(Self {
+                operands: 1,
+                is_signed: true,
+                wraps: true,
+                steps: absolute("%z", 32, "%x"),
+            }),
             "smin" | "smax" | "umin" | "umax" => {
-                binary(is_signed, format!("%z = call i32 @llvm.{name}.i32(i32 %x, i32 %y)"))
+                binary(is_signed, false, format!("%z = call i32 @llvm.{name}.i32(i32 %x, i32 %y)"))
             }
             "sadd.sat" | "ssub.sat" | "uadd.sat" | "usub.sat" => binary(
                 is_signed,
+                false,
                 format!(
                     "%exact = {} i32 %x, %y
                      %raised = call i32 @llvm.smax.i32(i32 %exact, i32 {least})
