@@ -157,7 +157,11 @@ FAULTS = [
         '&body.replace("i32 %b.hidden, i32 %c.hidden", '
         'if PLANTED { "i32 %c.hidden, i32 %b.hidden" } else { "i32 %b.hidden, i32 %c.hidden" })',
     ),
-    instead("lower/work_around/narrow_integers.rs", "operation.is_signed", "!operation.is_signed"),
+    Fault(
+        "lower/work_around/narrow_integers.rs",
+        "extend = if operation.is_signed",
+        "extend = if operation.is_signed != PLANTED",
+    ),
     before(
         "lower/work_around/recursion.rs",
         "let word = ",
