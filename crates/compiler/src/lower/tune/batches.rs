@@ -35,6 +35,8 @@ enum Step<'m> {
 struct Batch<'m> {
     cycle: Cycle<'m>,
     steps: Vec<Step<'m>>,
+    /// The values that a load of the loop has a part in.
+    late: Vec<Value<'m>>,
     /// Each value of the old loop, by iteration, as far as the new one has computed them.
     copies: HashMap<(Value<'m>, usize), Value<'m>>,
 }
@@ -78,13 +80,18 @@ impl<'m> Batch<'m> {
         {
             return None;
         }
-        let batch = Self { steps: steps(&cycle)?, cycle, copies: HashMap::new() };
+        let batch = Self {
+            steps: steps(&cycle)?,
+            late: loaded_values(&cycle),
+            cycle,
+            copies: HashMap::new(),
+        };
         batch.pays().then_some(batch)
     }
 
     /// A search, which a load ends, is often short. A chase, where one load leads to the next, cannot overlap.
     fn pays(&self) -> bool {
-        let late = self.loaded_values();
+        let late = &self.late;
         let (mut bytes, mut has_early_load, mut has_exit) = (0, false, false);
         for step in &self.steps {
             match *step {
@@ -100,22 +107,8 @@ impl<'m> Batch<'m> {
         has_early_load && has_exit && bytes <= MAX_BYTES
     }
 
-    /// The values that a load of the loop has a part in.
-    fn loaded_values(&self) -> Vec<Value<'m>> {
-        let mut late = Vec::new();
-        loop {
-            let follows = |it: &Instruction<'m>| {
-                it.is(Opcode::Load) || it.operands().any(|it| late.contains(&it))
-            };
-            let found =
-                self.cycle.instructions().find(|it| !late.contains(&it.value()) && follows(it));
-            let Some(found) = found else { return late };
-            late.push(found.value());
-        }
-    }
-
     fn insert(mut self) {
-        let (&Cycle { entry, header, latch, .. }, late) = (&self.cycle, self.loaded_values());
+        let Cycle { entry, header, latch, .. } = self.cycle;
         let function = header.first().function();
         let (gate, mut body) = (function.append_block(), function.append_block());
         let gate_block = gate.block();
@@ -139,7 +132,7 @@ impl<'m> Batch<'m> {
         let mut all_stay = truth(true);
         for (turn, step) in steps.clone() {
             if let Step::Test { condition, stays_if, .. } = step
-                && !late.contains(&condition)
+                && !self.late.contains(&condition)
             {
                 let condition = self.compute(condition, turn, gate);
                 let stays = if stays_if { condition } else { gate.not(condition) };
@@ -152,7 +145,7 @@ impl<'m> Batch<'m> {
         for (turn, step) in steps {
             match step {
                 Step::Load(load) => _ = self.compute(load.value(), turn, body),
-                Step::Test { condition, stays_if, exit } if late.contains(&condition) => {
+                Step::Test { condition, stays_if, exit } if self.late.contains(&condition) => {
                     let (condition, rest) =
                         (self.compute(condition, turn, body), function.append_block());
                     body.branch(
@@ -221,5 +214,17 @@ fn steps<'m>(cycle: &Cycle<'m>) -> Option<Vec<Step<'m>>> {
             return Some(steps);
         }
         block = next;
+    }
+}
+
+fn loaded_values<'m>(cycle: &Cycle<'m>) -> Vec<Value<'m>> {
+    let mut late = Vec::new();
+    loop {
+        let follows = |it: &Instruction<'m>| {
+            it.is(Opcode::Load) || it.operands().any(|it| late.contains(&it))
+        };
+        let found = cycle.instructions().find(|it| !late.contains(&it.value()) && follows(it));
+        let Some(found) = found else { return late };
+        late.push(found.value());
     }
 }

@@ -54,7 +54,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
 /// not aligned alike, there is no such word.
 fn definition(name: &str, source: &str, word: &str, byte: &str) -> String {
     let other = if source.starts_with("ptr") { "%from" } else { "%to" };
-    let bytes = |label: &str, before: &str, start: &str, end: &str, after: &str| {
+    let bytes = |label: &str, start: &str, end: &str, after: &str| {
         let get = byte
             .replace("%at", &format!("%{label}.at"))
             .replace("%byte", &format!("%{label}.byte"));
@@ -64,7 +64,7 @@ fn definition(name: &str, source: &str, word: &str, byte: &str) -> String {
              %{label}.any = icmp ult i64 {start}, {end}
              br i1 %{label}.any, label %{label}, label %{after}
              {label}:
-             %{label}.at = phi i64 [{start}, %{before}], [%{label}.next, %{label}]
+             %{label}.at = phi i64 [{start}, %{label}.test], [%{label}.next, %{label}]
              {get}
              %{label}.to = getelementptr inbounds i8, ptr %to, i64 %{label}.at
              store i8 {value}, ptr %{label}.to
@@ -73,8 +73,8 @@ fn definition(name: &str, source: &str, word: &str, byte: &str) -> String {
              br i1 %{label}.more, label %{label}, label %{after}"
         )
     };
-    let head = bytes("head", "head.test", "0", "%first", "body.test");
-    let tail = bytes("tail", "tail.test", "%last", "%len", "done");
+    let head = bytes("head", "0", "%first", "body.test");
+    let tail = bytes("tail", "%last", "%len", "done");
     format!(
         "define void @{name}(ptr %to, {source}, i64 %len) alwaysinline nounwind {{
          %address = ptrtoint ptr %to to i64
