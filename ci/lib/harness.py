@@ -143,5 +143,8 @@ class Workspace:
 
     def files(self, *arguments: str) -> list[Path]:
         """Builds a target and returns its files."""
+        # Asked first, so that the answer cannot rest on what the build left in the server's memory.
+        listed = self.bazel("cquery", "--output=files", *arguments).splitlines()
+        require(listed, f"bazel cquery {' '.join(arguments)} lists no file")
         self.bazel("build", *arguments)
-        return [self.path / line for line in self.bazel("cquery", "--output=files", *arguments).splitlines()]
+        return [self.path / line for line in listed]
