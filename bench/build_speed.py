@@ -14,8 +14,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import many_kernels
+from commands import ROOT, timed
 
-ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "bench" / "generated"
 ARCHS = ["80", "89", "90", "120"]
 COUNT = 364
@@ -28,25 +28,16 @@ NVCC_WHEELS = [
 ]
 
 
-def timed(command: list[str]) -> float:
-    """Runs a command, and returns its seconds on the clock."""
-    start = time.monotonic()
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{command[0]} failed:\n{done.stderr}")
-    return time.monotonic() - start
-
-
 def bazel(verb: str, *arguments: str) -> list[str]:
     """A Bazel command on two cores with no cache of earlier runs."""
     return [str(ROOT / "tools/bazel"), verb, "--jobs=2", "--disk_cache=", *arguments]
 
 
-def generate(constants: list[int], shards: int) -> None:
+def generate(kind: str, constants: list[int], shards: int) -> None:
     """Writes the package, with one kernel for each constant."""
     PACKAGE.mkdir(exist_ok=True)
-    (PACKAGE / "many.rs").write_text(many_kernels.rust(constants))
-    (PACKAGE / "many.cu").write_text(many_kernels.cuda(constants))
+    (PACKAGE / "many.rs").write_text(many_kernels.rust(kind, constants))
+    (PACKAGE / "many.cu").write_text(many_kernels.cuda(kind, constants))
     archs = json.dumps([f"sm_{arch}" for arch in ARCHS])
     (PACKAGE / "BUILD.bazel").write_text(
         'load("//rules:defs.bzl", "cuda_rust_binary")\n'
@@ -60,7 +51,7 @@ def fresh_constants(count: int) -> list[int]:
     return list(range(first, first + count))
 
 
-def compare(nvcc: Path, shards: int, repeats: int) -> None:
+def compare(nvcc: Path, kind: str, shards: int, repeats: int) -> None:
     """Prints the cold and the incremental times, for the device code and for the whole binary."""
     codes = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in ARCHS]
     peer = [str(nvcc), "-O3", "-t2", "-fatbin", *codes, str(PACKAGE / "many.cu")]
@@ -71,23 +62,23 @@ def compare(nvcc: Path, shards: int, repeats: int) -> None:
         "Whole binary": bazel("build", target),
     }
     # The tools, the cukiln crate and Bazel's server are not what is measured.
-    generate(fresh_constants(COUNT), shards)
+    generate(kind, fresh_constants(COUNT), shards)
     timed(builds["Whole binary"])
 
     samples: dict[str, list[float]] = defaultdict(list)
     for _ in range(repeats):
         for name, build in builds.items():
             constants = fresh_constants(COUNT)
-            generate(constants, shards)
-            samples[f"{name}, cold"].append(timed(build))
+            generate(kind, constants, shards)
+            samples[f"{name}, cold"].append(timed(build).clock)
             constants[COUNT // 2] += COUNT
-            generate(constants, shards)
-            samples[f"{name}, one kernel edited"].append(timed(build))
+            generate(kind, constants, shards)
+            samples[f"{name}, one kernel edited"].append(timed(build).clock)
         # nvcc builds the whole file either way.
-        samples["nvcc"].append(timed(peer))
+        samples["nvcc"].append(timed(peer).clock)
 
     theirs = statistics.median(samples.pop("nvcc"))
-    print(f"{COUNT} kernels, {len(ARCHS)} archs, {shards} shards; nvcc takes {theirs:.1f} s.\n")
+    print(f"\n{COUNT} {kind} kernels, {len(ARCHS)} archs, {shards} shards; nvcc takes {theirs:.1f} s.\n")
     print("| Build | Seconds | Of nvcc's time | Times faster |\n|---|---|---|---|")
     for name, times in samples.items():
         ours = statistics.median(times)
@@ -96,7 +87,7 @@ def compare(nvcc: Path, shards: int, repeats: int) -> None:
 
 def stage_costs(count: int, shards: int) -> dict[str, tuple[float, float]]:
     """Runs each action again by itself. Returns each stage's CPU seconds and peak MiB."""
-    generate(fresh_constants(count), shards)
+    generate("short", fresh_constants(count), shards)
     timed(bazel("build", "//bench/generated:many"))
     query = 'mnemonic("Cukiln.*", //bench/generated:all)'
     aquery = bazel("aquery", query, "--output=jsonproto", "--include_aspects")
@@ -149,7 +140,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", folder]
             timed(pip + NVCC_WHEELS)
-            compare(Path(folder, "nvidia/cu13/bin/nvcc"), arguments.shards, arguments.repeats)
+            for kind in many_kernels.SETS:
+                compare(Path(folder, "nvidia/cu13/bin/nvcc"), kind, arguments.shards, arguments.repeats)
     finally:
         shutil.rmtree(PACKAGE, ignore_errors=True)
 

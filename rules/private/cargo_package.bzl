@@ -11,6 +11,7 @@ load("@cukiln_crates//:members.bzl", "MEMBERS")
 load("@rules_rust//rust:defs.bzl", "rust_binary", "rust_library", "rust_proc_macro", "rust_test")
 load("//rules/private/repositories:cuda.bzl", "cuda_repository_name")
 load(":cargo_attributes.bzl", "dependency_attributes", "package_attributes")
+load(":optimisation.bzl", "member_flags")
 load(":tool.bzl", "tool")
 
 visibility("//...")
@@ -63,6 +64,7 @@ def cargo_package(name, compile_data = [], data = []):
     files = native.glob(["**"], exclude = ["BUILD.bazel", "fuzz/**", "target/**"])
     sources = {
         "compile_data": compile_data + [file for file in files if not file.endswith(".rs") and not file.startswith("tests/")],
+        "rustc_flags": member_flags(package["name"]),
         "srcs": [file for file in files if file.endswith(".rs") and file.startswith("src/")],
     }
     crates = []

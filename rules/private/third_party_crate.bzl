@@ -3,12 +3,7 @@
 load("@rules_rust//cargo:defs.bzl", "cargo_build_script")
 load("@rules_rust//rust:defs.bzl", "rust_library", "rust_proc_macro")
 load(":cargo_attributes.bzl", "dependency_attributes", "package_attributes")
-
-# As under Cargo: code that runs briefly in the build takes longer to optimise than to run.
-_UNOPTIMISED = ["-Copt-level=0"]
-
-# As in Cargo.toml's profile: these digest NVIDIA's libraries, which takes minutes unoptimised.
-_FLAGS_BY_CRATE = {"blake3": ["-Copt-level=3"], "sha2": ["-Copt-level=3"]}
+load(":optimisation.bzl", "UNOPTIMISED", "third_party_flags")
 
 def third_party_crate(name, package):
     """Declares a crate's library and its build script.
@@ -32,7 +27,7 @@ def third_party_crate(name, package):
             data = files,
             links = package["links"],
             pkg_name = name,
-            rustc_flags = ["--cap-lints=allow"] + _UNOPTIMISED,
+            rustc_flags = ["--cap-lints=allow"] + UNOPTIMISED,
             **(common | dependency_attributes(package["deps"]["build"]))
         )
         dependencies["deps"].append(":build_script")
@@ -42,7 +37,7 @@ def third_party_crate(name, package):
         name = name,
         crate_name = library["name"],
         crate_root = library["root"],
-        rustc_flags = ["--cap-lints=allow"] + (_UNOPTIMISED if package["proc_macro"] else _FLAGS_BY_CRATE.get(name, [])),
+        rustc_flags = ["--cap-lints=allow"] + third_party_flags(name, package["proc_macro"]),
         visibility = ["//visibility:public"],
         **(common | dependencies)
     )
