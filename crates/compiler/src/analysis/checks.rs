@@ -91,7 +91,7 @@ pub(crate) fn bound(compare: Instruction<'_>, outcome: bool) -> Option<[Value<'_
 }
 
 /// The `x` of the `i1` `xor x, true`.
-fn negated(condition: Value<'_>) -> Option<Value<'_>> {
+pub(crate) fn negated(condition: Value<'_>) -> Option<Value<'_>> {
     let xor = condition.as_op(Opcode::Xor).filter(|xor| xor.operand(1).as_integer() == Some(1))?;
     Some(xor.operand(0))
 }

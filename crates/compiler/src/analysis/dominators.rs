@@ -54,6 +54,13 @@ impl Dominators {
         self.parents[block].is_some()
     }
 
+    /// The nodes that the root reaches, in reverse post-order.
+    pub(crate) fn order(&self) -> Vec<usize> {
+        let mut order: Vec<_> = (0..self.ranks.len()).filter(|it| self.reaches(*it)).collect();
+        order.sort_by_key(|it| self.ranks[*it]);
+        order
+    }
+
     /// The nearest other node that dominates a block.
     pub(crate) fn immediate(&self, block: usize) -> Option<usize> {
         self.parents[block].filter(|parent| *parent != block)

@@ -50,8 +50,29 @@ pub(crate) fn llvm_name(instruction: Instruction<'_>) -> Option<String> {
 
 /// Whether it only computes an integer and cannot fault, so that it may run speculatively.
 pub(crate) fn is_integer_arithmetic(instruction: Instruction<'_>) -> bool {
-    const CLAMPS: [&str; 8] =
-        ["umin", "umax", "smin", "smax", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"];
-    instruction.opcode().is_integer_arithmetic()
-        || llvm_name(instruction).is_some_and(|name| CLAMPS.contains(&&*name))
+    instruction.opcode().is_integer_arithmetic() || clamp_name(instruction).is_some()
+}
+
+fn clamp_name(instruction: Instruction<'_>) -> Option<&'static str> {
+    let name = llvm_name(instruction)?;
+    let clamps = ["umin", "umax", "smin", "smax", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"];
+    clamps.into_iter().find(|it| *it == name)
+}
+
+/// What text IR calls an operation on two integers, such as `add` or `umin`. Signed division has no name here.
+pub(crate) fn operation_name(instruction: Instruction<'_>) -> Option<&'static str> {
+    Some(match instruction.opcode() {
+        Opcode::Add => "add",
+        Opcode::Sub => "sub",
+        Opcode::Mul => "mul",
+        Opcode::UDiv => "udiv",
+        Opcode::URem => "urem",
+        Opcode::Shl => "shl",
+        Opcode::LShr => "lshr",
+        Opcode::AShr => "ashr",
+        Opcode::And => "and",
+        Opcode::Or => "or",
+        Opcode::Xor => "xor",
+        _ => return clamp_name(instruction),
+    })
 }

@@ -309,6 +309,7 @@ functions! {
     fn LLVMGetBasicBlockParent(LLVMBasicBlockRef) -> LLVMValueRef;
     fn LLVMGetBasicBlockTerminator(LLVMBasicBlockRef) -> LLVMValueRef;
     fn LLVMAppendBasicBlockInContext(LLVMContextRef, LLVMValueRef, *const c_char) -> LLVMBasicBlockRef;
+    fn LLVMMoveBasicBlockBefore(LLVMBasicBlockRef, LLVMBasicBlockRef);
     fn LLVMGetFirstInstruction(LLVMBasicBlockRef) -> LLVMValueRef;
     fn LLVMGetNextInstruction(LLVMValueRef) -> LLVMValueRef;
     fn LLVMGetInstructionParent(LLVMValueRef) -> LLVMBasicBlockRef;
@@ -317,6 +318,7 @@ functions! {
     fn LLVMDeleteInstruction(LLVMValueRef);
     fn LLVMInstructionClone(LLVMValueRef) -> LLVMValueRef;
     fn LLVMGetICmpPredicate(LLVMValueRef) -> LLVMIntPredicate;
+    fn LLVMGetIsDisjoint(LLVMValueRef) -> LLVMBool;
     fn LLVMGetIncomingBlock(LLVMValueRef, c_uint) -> LLVMBasicBlockRef;
     fn LLVMAddIncoming(LLVMValueRef, *mut LLVMValueRef, *mut LLVMBasicBlockRef, c_uint);
     fn LLVMGetCondition(LLVMValueRef) -> LLVMValueRef;
@@ -357,6 +359,9 @@ functions! {
     fn LLVMBuildPhi(LLVMBuilderRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildICmp(LLVMBuilderRef, LLVMIntPredicate, LLVMValueRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildTrunc(LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildZExt(LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildSExt(LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildOr(LLVMBuilderRef, LLVMValueRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildNot(LLVMBuilderRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildFreeze(LLVMBuilderRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildBr(LLVMBuilderRef, LLVMBasicBlockRef) -> LLVMValueRef;

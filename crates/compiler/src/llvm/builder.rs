@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use super::api::{LLVMBuilderRef, LLVMValueRef, llvm};
+use super::api::{LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, llvm};
 use super::enums::{Opcode, Ordering, Predicate};
 use super::handles::{Access, Block, Call, Function, Instruction, Module, Phi, Type, Value};
 use super::memory::Scope;
@@ -189,17 +189,58 @@ impl<'m> Builder<'m> {
         self.build(|builder| llvm!(LLVMBuildTrunc(builder, value, ty, UNNAMED)))
     }
 
+    pub(crate) fn zext(self, value: Value<'m>, bits: u32) -> Value<'m> {
+        let (value, ty) = self.widening(value, bits);
+        self.build(|builder| llvm!(LLVMBuildZExt(builder, value, ty, UNNAMED)))
+    }
+
+    pub(crate) fn sext(self, value: Value<'m>, bits: u32) -> Value<'m> {
+        let (value, ty) = self.widening(value, bits);
+        self.build(|builder| llvm!(LLVMBuildSExt(builder, value, ty, UNNAMED)))
+    }
+
+    fn widening(self, value: Value<'m>, bits: u32) -> (LLVMValueRef, LLVMTypeRef) {
+        assert!(value.ty().bits() <= Some(bits), "a `{}` has more than {bits} bits", value.ty());
+        (self.integer(value), self.0.module.context.integer_type(bits).raw)
+    }
+
+    pub(crate) fn or(self, [a, b]: [Value<'m>; 2]) -> Value<'m> {
+        assert!(a.ty() == b.ty(), "a `{}` cannot be joined with a `{}`", a.ty(), b.ty());
+        let [a, b] = [a, b].map(|side| self.integer(side));
+        self.build(|builder| llvm!(LLVMBuildOr(builder, a, b, UNNAMED)))
+    }
+
     pub(crate) fn icmp(self, predicate: Predicate, [a, b]: [Value<'m>; 2]) -> Value<'m> {
         assert!(a.ty() == b.ty(), "a `{}` cannot be compared with a `{}`", a.ty(), b.ty());
         let [a, b] = [a, b].map(|side| self.integer(side));
         self.build(|builder| llvm!(LLVMBuildICmp(builder, predicate as u32, a, b, UNNAMED)))
     }
 
-    pub(crate) fn phi<const N: usize>(self, incoming: [(Block<'m>, Value<'m>); N]) -> Phi<'m> {
-        let ty = incoming[0].1.ty().raw_in(self.0.module.context);
-        let phi = Phi(Instruction(self.build(|builder| llvm!(LLVMBuildPhi(builder, ty, UNNAMED)))));
-        incoming.into_iter().for_each(|(block, value)| phi.add_incoming(block, value));
+    pub(crate) fn phi(self, incoming: impl AsRef<[(Block<'m>, Value<'m>)]>) -> Phi<'m> {
+        let phi = self.empty_phi(incoming.as_ref()[0].1.ty());
+        incoming.as_ref().iter().for_each(|&(block, value)| phi.add_incoming(block, value));
         phi
+    }
+
+    fn empty_phi(self, ty: Type<'m>) -> Phi<'m> {
+        let ty = ty.raw_in(self.0.module.context);
+        Phi(Instruction(self.build(|builder| llvm!(LLVMBuildPhi(builder, ty, UNNAMED)))))
+    }
+
+    /// A copy of any instruction. That of a phi has no entries yet, and that of a terminator ends the block.
+    pub(super) fn duplicate(self, original: Instruction<'m>) -> Instruction<'m> {
+        if original.is(Opcode::Phi) {
+            return self.empty_phi(original.ty()).0;
+        }
+        if !original.is_terminator() {
+            return self.copy(original, &[]);
+        }
+        let clone = llvm!(LLVMInstructionClone(self.raw(original.value())));
+        self.terminate(|builder| {
+            llvm!(LLVMInsertIntoBuilder(builder, clone));
+            clone
+        });
+        Instruction(self.0.sibling(clone))
     }
 
     /// An instruction like `original`, with other operands.

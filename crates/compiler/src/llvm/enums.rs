@@ -144,6 +144,30 @@ impl Predicate {
     pub(crate) fn is_signed(self) -> bool {
         matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
     }
+
+    fn exchanged(self, pairs: &[[Self; 2]]) -> Self {
+        let pair = pairs.iter().find(|pair| pair.contains(&self));
+        pair.map_or(self, |&[a, b]| if self == a { b } else { a })
+    }
+
+    /// The one that holds just where this does not.
+    pub(crate) fn negated(self) -> Self {
+        use Predicate::*;
+        self.exchanged(&[[Eq, Ne], [Ult, Uge], [Ugt, Ule], [Slt, Sge], [Sgt, Sle]])
+    }
+
+    /// The same test with its operands in the other order.
+    pub(crate) fn swapped(self) -> Self {
+        use Predicate::*;
+        self.exchanged(&[[Ult, Ugt], [Ule, Uge], [Slt, Sgt], [Sle, Sge]])
+    }
+
+    /// The same test of operands that are not negative.
+    pub(crate) fn unsigned(self) -> Self {
+        use Predicate::*;
+        let twin = self.exchanged(&[[Slt, Ult], [Sle, Ule], [Sgt, Ugt], [Sge, Uge]]);
+        if self.is_signed() { twin } else { self }
+    }
 }
 
 numbered! {

@@ -127,12 +127,19 @@ impl<'m> Argument<'m> {
         Function(Global(Constant(self.sibling(llvm!(LLVMGetParamParent(self.raw))))))
     }
 
+    /// The attributes of the result have the index 0.
+    fn attribute_index(self) -> u32 {
+        self.function().parameters().zip(1..).find(|(it, _)| *it == self).expect("it is one").1
+    }
+
+    pub(crate) fn is_byval(self) -> bool {
+        let (function, index) = (self.function().raw, self.attribute_index());
+        !llvm!(LLVMGetEnumAttributeAtIndex(function, index, known_attribute("byval"))).is_null()
+    }
+
     pub(crate) fn remove_attribute(self, name: &str) {
-        let function = self.function();
-        // The attributes of the result have the index 0.
-        let (_, index) =
-            function.parameters().zip(1..).find(|(it, _)| *it == self).expect("it is one");
-        llvm!(LLVMRemoveEnumAttributeAtIndex(function.raw, index, known_attribute(name)));
+        let (function, index) = (self.function().raw, self.attribute_index());
+        llvm!(LLVMRemoveEnumAttributeAtIndex(function, index, known_attribute(name)));
     }
 
     /// The instructions that use it, each once for each use.

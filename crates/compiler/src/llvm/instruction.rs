@@ -119,6 +119,11 @@ impl<'m> Instruction<'m> {
             .and_then(|_| Predicate::from_raw(llvm!(LLVMGetICmpPredicate(self.raw))))
     }
 
+    /// Whether it is an `or` of operands that share no bit.
+    pub(crate) fn is_disjoint(self) -> bool {
+        self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.raw)) != 0
+    }
+
     pub(crate) fn as_phi(self) -> Option<Phi<'m>> {
         self.as_op(Opcode::Phi).map(Phi)
     }
@@ -147,9 +152,15 @@ impl<'m> Phi<'m> {
         llvm!(LLVMAddIncoming(self.raw, &mut value, &mut block, 1));
     }
 
+    /// The block after which it takes its operand `index`.
+    pub(crate) fn source(self, index: u32) -> Block<'m> {
+        assert!(index < self.operand_count(), "there is no operand {index}");
+        Block::new(llvm!(LLVMGetIncomingBlock(self.raw, index)), self.module)
+    }
+
     /// The value that it takes after `block`.
     pub(crate) fn incoming(self, block: Block<'m>) -> Option<Value<'m>> {
-        let is_from_block = |index| llvm!(LLVMGetIncomingBlock(self.raw, index)) == block.raw;
-        self.operands().zip(0..).find(|(_, index)| is_from_block(*index)).map(|(value, _)| value)
+        let mut entries = self.operands().zip(0..);
+        entries.find(|(_, index)| self.source(*index) == block).map(|(value, _)| value)
     }
 }

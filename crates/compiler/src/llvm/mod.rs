@@ -4,6 +4,7 @@
 
 mod api;
 mod assumptions;
+mod blocks;
 mod builder;
 mod c_data;
 mod call;

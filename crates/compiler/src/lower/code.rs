@@ -63,6 +63,13 @@ impl<'a> Code<'a> {
         self.module.run(pipeline, Some(&self.machine))
     }
 
+    /// Runs LLVM's function passes on the functions of these names.
+    pub(super) fn run_llvm_on(&mut self, pipeline: &str, names: &[String]) -> Result<(), Error> {
+        self.module.run_on(pipeline, Some(&self.machine), |module| {
+            names.iter().filter_map(|name| module.function(name)).collect()
+        })
+    }
+
     pub(super) fn rewriter(&mut self) -> Rewriter<'_> {
         Rewriter::new(&self.module, &mut self.snippets)
     }

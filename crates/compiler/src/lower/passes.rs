@@ -84,6 +84,7 @@ pub static PASSES: &[Pass] = passes! {
         o3 [maths, atomic_orderings];
         late_locals [o3].tuning();
         meetings [o3];
+        zip_skips [o3].tuning();
         merge_checks [o3].tuning();
         widen_copies [late_locals].tuning();
         kernel_names [o3].dumps("after.ll");
@@ -107,9 +108,13 @@ pub static PASSES: &[Pass] = passes! {
         remainders [loop_checks].tuning();
         read_only_loads [widen_copies].tuning();
         batches [loop_checks, read_only_loads].tuning();
+        gathers [batches].tuning();
         long_copies [read_only_loads].tuning();
         read_ahead [read_only_loads, meetings].tuning();
-        compares [merge_checks, batches].tuning();
+        small_launches [gathers, read_ahead].tuning();
+        implied_checks [merge_checks, small_launches].tuning();
+        narrow_indices [implied_checks].tuning();
+        compares [narrow_indices].tuning();
     }
     work_around {
         local_atomics [o3];

@@ -20,7 +20,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     code.run_llvm("function(simplifycfg)")
 }
 
-fn merge(function: Function<'_>) {
+pub(in crate::lower) fn merge(function: Function<'_>) {
     let cfg = Cfg::of(function);
     let mut is_merged = vec![false; cfg.blocks.len()];
     for start in 0..cfg.blocks.len() {
@@ -45,7 +45,7 @@ fn merge(function: Function<'_>) {
 }
 
 /// Whether a block always runs to its end, and prints nothing and waits for nobody on the way.
-fn may_be_skipped(block: Block<'_>) -> bool {
+pub(in crate::lower) fn may_be_skipped(block: Block<'_>) -> bool {
     block.instructions().filter_map(|it| it.as_call()).all(is_independent_llvm_call)
 }
 

@@ -16,3 +16,4 @@ pub(super) mod simplify;
 pub(super) mod sin_cos;
 pub(super) mod single_latches;
 pub(super) mod widen_copies;
+pub(super) mod zip_skips;

@@ -8,7 +8,7 @@ use crate::analysis::checks::{Bound, Check, bound, is_trap};
 use crate::analysis::cycles::Cycle;
 use crate::analysis::intrinsics::is_independent_llvm_call;
 use crate::error::Error;
-use crate::llvm::{Block, Builder, Function, Module, Predicate, Value};
+use crate::llvm::{Block, Builder, Function, Predicate, Value};
 use crate::lower::code::Code;
 use crate::lower::rewriter::Rewriter;
 
@@ -29,9 +29,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     changed.retain(|function| settle_checks(&mut rewriter, *function));
     let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
     code.inline_snippets()?;
-    code.module.run_on(PIPELINE, Some(&code.machine), |module: &Module<'_>| {
-        names.iter().filter_map(|name| module.function(name)).collect()
-    })
+    code.run_llvm_on(PIPELINE, &names)
 }
 
 /// Says whether there were any.

@@ -4,8 +4,12 @@
 
 pub(super) mod batches;
 pub(super) mod compares;
+pub(super) mod gathers;
+pub(super) mod implied_checks;
 pub(super) mod long_copies;
 pub(super) mod loop_checks;
+pub(super) mod narrow_indices;
 pub(super) mod read_ahead;
 pub(super) mod read_only_loads;
 pub(super) mod remainders;
+pub(super) mod small_launches;

@@ -3,6 +3,7 @@
 //! A loop that LLVM has unrolled no longer counts by one, and keeps its divisions.
 
 use crate::analysis::cycles::Cycle;
+use crate::analysis::ranges;
 use crate::error::Error;
 use crate::llvm::{Builder, Instruction, Opcode};
 use crate::lower::code::Code;
@@ -16,10 +17,10 @@ const FIRST: &str = "%first = add INT %a, %b
 
 /// The remainder after `%a`, which is that of `%b` over `%c`. The counter itself may wrap.
 const NEXT: &str = "%more = add INT %a, 1
-    %is_full = icmp eq INT %more, %c
-    %is_last = icmp eq INT %b, -1
-    %wraps = or i1 %is_full, %is_last
-    %r = select i1 %wraps, INT 0, INT %more";
+    %has_room = icmp ult INT %more, %c
+    %is_not_last = icmp ne INT %b, -1
+    %goes_on = and i1 %has_room, %is_not_last
+    %r = select i1 %goes_on, INT %more, INT 0";
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let mut rewriter = code.rewriter();
@@ -51,6 +52,10 @@ fn count<'m>(rewriter: &mut Rewriter<'m>, cycle: &Cycle<'m>, division: Instructi
         )
     };
     let first = compute(cycle.entry.terminator(), [start, offset, len], FIRST);
+    // No loop goes round 2⁶³ times.
+    let is_low = |it| ranges::largest(it).is_some_and(|it| it < 1 << 62);
+    let never_wraps = ty.bits() == Some(64) && is_low(start) && is_low(offset);
+    let counter = if never_wraps { division.module().integer(ty, 0).value() } else { counter };
     let next = compute(cycle.latch.terminator(), [division.value(), counter, len], NEXT);
     let incoming = [(cycle.entry, first.value()), (cycle.latch, next.value())];
     division.replace_with(Builder::before(cycle.header.first()).phi(incoming).value());

@@ -1,0 +1,210 @@
+//! Gives a kernel a second body for the usual launch, in which its indices fit in 32 bits.
+//!
+//! A slice may have more than 2³² elements and a grid may be smaller than its work, but seldom is either so.
+//! One test at the start picks the body. `narrow_indices` then learns from that test, and a loop that strides
+//! by the grid's size runs once. Both bodies compute the same; the cost is code and build time, so a kernel
+//! gets two only where that would save much.
+
+use std::collections::HashMap;
+
+use cukiln_formats::signature::Carrier;
+use cukiln_formats::stage::Kernel;
+
+use crate::analysis::checks::{Check, bound};
+use crate::analysis::cycles::Cycle;
+use crate::analysis::interval::Interval;
+use crate::analysis::intervals::Intervals;
+use crate::analysis::intrinsics::{is_integer_arithmetic, llvm_name, operation_name};
+use crate::analysis::loops::{Loop, Loops};
+use crate::analysis::{narrowing, origins};
+use crate::error::Error;
+use crate::llvm::{Block, Branch, Builder, Function, Instruction, Opcode, Predicate, Value};
+use crate::lower::code::Code;
+use crate::parameters;
+
+/// Each size is below this. It leaves room for sums of a few.
+const SMALL: u64 = 1 << 30;
+/// A block's index is below this, so that a thread's fits in 32 bits.
+const FEW_BLOCKS: u64 = 1 << 22;
+const MAX_INSTRUCTIONS: usize = 2500;
+/// How often a loop is taken to go round.
+const TURNS: u64 = 8;
+/// The least share of a kernel's work, and the fewest instructions, that a second body must save.
+const MIN_PERCENT: u64 = 12;
+const MIN_SAVED: u64 = 32;
+
+/// A loop that ends when its index, after a step of some multiple of the grid's size, reaches `len`.
+struct GridLoop<'m> {
+    header: Block<'m>,
+    latch: Branch<'m>,
+    repeats_if: bool,
+    step: Value<'m>,
+    len: Value<'m>,
+}
+
+pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
+    code.inline_snippets()?;
+    let mut names = Vec::new();
+    for (kernel, entry) in code.entries() {
+        if entry.instructions().count() > MAX_INSTRUCTIONS {
+            continue;
+        }
+        let sizes = sizes(kernel, entry);
+        let limits = block_indices(entry).into_iter().map(|it| (it.value(), FEW_BLOCKS));
+        let limits = limits.chain(sizes.iter().map(|it| (*it, SMALL)));
+        let small = limits.map(|(value, end)| (value, Interval::up_to(i128::from(end) - 1))).collect();
+        let intervals = Intervals::supposing(entry, &small);
+        let loops = Cycle::all(entry).into_iter();
+        let loops: Vec<_> = loops.filter_map(|it| GridLoop::of(&it, &sizes, &intervals)).collect();
+        if !sizes.is_empty() && pays(entry, &intervals, &loops) {
+            split(entry, &sizes, &loops);
+            names.push(entry.name());
+        }
+    }
+    code.run_llvm_on("simplifycfg,instsimplify,early-cse", &names)
+}
+
+/// The instructions that only read parameters, with which an entry starts.
+fn prologue(entry: Function<'_>) -> impl Iterator<Item = Instruction<'_>> {
+    entry.instructions().take_while(|it| {
+        matches!(it.opcode(), Opcode::Alloca | Opcode::GetElementPtr | Opcode::Load)
+    })
+}
+
+fn block_indices(entry: Function<'_>) -> Vec<Instruction<'_>> {
+    let calls = entry.module().calls_of("llvm.nvvm.read.ptx.sreg.ctaid.x").into_iter();
+    calls.map(|call| call.instruction()).filter(|call| call.function() == entry).collect()
+}
+
+/// The 64-bit parameters and fields of parameters that are used as sizes, unlike a seed or a mask.
+fn sizes<'m>(kernel: &Kernel, entry: Function<'m>) -> Vec<Value<'m>> {
+    let carriers = entry.parameters().zip(parameters::of(kernel));
+    let (lengths, copied): (Vec<_>, Vec<_>) = carriers
+        .filter(|(_, (_, carrier))| *carrier != Carrier::Pointer)
+        .partition(|(_, (_, carrier))| *carrier == Carrier::Length);
+    // A struct is passed `byval`, so all threads read the same.
+    let structs: Vec<_> = copied.iter().filter(|it| it.0.is_byval()).map(|it| it.0.value()).collect();
+    let fields = prologue(entry).filter(|it| {
+        it.as_load().is_some_and(|load| origins::of(load.address()).iter().all(|it| structs.contains(it)))
+    });
+    let others = copied.iter().map(|it| (it.0.value(), it.0.users()));
+    let others = others.chain(fields.map(|it| (it.value(), it.users())));
+    let others = others.filter(|(_, users)| users.iter().copied().any(takes_a_size));
+    let lengths = lengths.iter().filter(|it| !it.0.users().is_empty()).map(|it| it.0.value());
+    lengths.chain(others.map(|it| it.0)).filter(|it| it.ty().bits() == Some(64)).collect()
+}
+
+fn takes_a_size(user: Instruction<'_>) -> bool {
+    match operation_name(user) {
+        Some("mul") => user.operand(1).as_constant().is_none(),
+        Some(name) => ["udiv", "urem", "umin", "umax"].contains(&name),
+        None => matches!(user.opcode(), Opcode::ICmp | Opcode::GetElementPtr),
+    }
+}
+
+impl<'m> GridLoop<'m> {
+    fn of(cycle: &Cycle<'m>, sizes: &[Value<'m>], intervals: &Intervals<'m>) -> Option<Self> {
+        let latch = cycle.latch.branch()?;
+        let repeats_if = cycle.latch.successors().next() == Some(cycle.header);
+        let [next, len] = bound(latch.condition().as_instruction()?, repeats_if)?;
+        let sum = next.as_op(Opcode::Add).filter(|_| sizes.contains(&len))?;
+        let step = (0..2).map(|it| sum.operand(it)).find(|it| shape_registers(*it, 6) == Some(true))?;
+        // Then the sum does not wrap, and is at least the step.
+        let is_natural = (0..2).all(|it| intervals.of_operand(sum, it).low >= 0);
+        is_natural.then_some(Self { header: cycle.header, latch, repeats_if, step, len })
+    }
+}
+
+/// If a value follows from the launch's shape alone, whether the grid's size has a part in it.
+fn shape_registers(value: Value<'_>, depth: u32) -> Option<bool> {
+    if value.as_integer().is_some() {
+        return Some(false);
+    }
+    let instruction = value.as_instruction()?;
+    match llvm_name(instruction).as_deref() {
+        Some("nvvm.read.ptx.sreg.nctaid") => Some(true),
+        Some("nvvm.read.ptx.sreg.ntid") => Some(false),
+        None if is_integer_arithmetic(instruction) => instruction
+            .operands()
+            .try_fold(false, |any, it| Some(any | shape_registers(it, depth.checked_sub(1)?)?)),
+        _ => None,
+    }
+}
+
+fn pays<'m>(entry: Function<'m>, small: &Intervals<'m>, grid_loops: &[GridLoop<'m>]) -> bool {
+    let (general, cfg) = (Intervals::of(entry), &small.cfg);
+    let (once, repeating): (Vec<_>, Vec<_>) = Loops::of(cfg, &small.dominators)
+        .0
+        .into_iter()
+        .partition(|found| grid_loops.iter().any(|it| it.header == cfg.blocks[found.header]));
+    let is_checked = |found: &Loop| (0..cfg.blocks.len()).any(|it| found.holds[it] && Check::at(cfg, it).is_some());
+    let checked: Vec<_> = once.iter().filter(|it| is_checked(it)).collect();
+    let (mut work, mut saved) = (0, 0);
+    for instruction in small.instructions() {
+        let block = cfg.number_of(instruction);
+        let depth = repeating.iter().filter(|it| it.holds[block]).count();
+        let is_nested_load =
+            instruction.is(Opcode::Load) && depth > 0 && checked.iter().any(|it| it.holds[block]);
+        let is_narrowed = narrowing::of(instruction, small).is_some()
+            && narrowing::of(instruction, &general).is_none();
+        let (least, spared) = match instruction.opcode() {
+            Opcode::Phi | Opcode::ZExt | Opcode::Trunc | Opcode::Freeze => (0, 0),
+            // Where a check leaves the outer of two loops, the assembler spends two `R2UR`s on each inner load.
+            Opcode::Load if is_nested_load => (1, 2),
+            Opcode::Mul | Opcode::UDiv | Opcode::URem | Opcode::Call if is_narrowed => (1, 3),
+            _ => (1, u64::from(is_narrowed)),
+        };
+        let turns = TURNS.pow(depth.min(3) as u32);
+        work += turns * (least + spared);
+        saved += turns * spared;
+    }
+    eprintln!("{} {work} {saved} {}", entry.name(), 100 * saved / work);
+    saved >= MIN_SAVED && 100 * saved >= MIN_PERCENT * work
+}
+
+/// The old body stays for small launches, and a copy serves the rest.
+fn split<'m>(entry: Function<'m>, sizes: &[Value<'m>], grid_loops: &[GridLoop<'m>]) {
+    let (module, blocks): (_, Vec<_>) = (entry.module(), entry.blocks().collect());
+    let mut shared: Vec<_> = prologue(entry).filter(|it| !it.is(Opcode::Alloca)).collect();
+    let slots = blocks[0].instructions().filter(|it| it.is(Opcode::Alloca) && it.allocated_bytes().is_some());
+    shared.splice(..0, slots);
+    let builder = entry.prepend_block();
+    shared.into_iter().for_each(|instruction| builder.move_here(instruction));
+
+    // A field may be padding, which no branch may depend on.
+    let frozen = |size: Value<'m>| {
+        let Some(load) = size.as_instruction() else { return size };
+        let frozen = builder.freeze(size);
+        load.redirect_uses(frozen);
+        frozen.as_instruction().expect("a load is no constant").set_operand(0, size);
+        frozen
+    };
+    let tested: HashMap<_, _> = sizes.iter().map(|it| (*it, frozen(*it))).collect();
+    let any = sizes.iter().map(|it| tested[it]).reduce(|a, b| builder.or([a, b]));
+    let any = any.expect("there are sizes");
+    let mut is_small = builder.icmp(Predicate::Ult, [any, module.integer(any.ty(), SMALL).value()]);
+    let truth = |it: bool| module.integer(is_small.ty(), it.into()).value();
+    let truths = [truth(false), truth(true)];
+    if let [first, others @ ..] = &block_indices(entry)[..] {
+        builder.move_here(*first);
+        others.iter().for_each(|other| other.replace_with(first.value()));
+        let limit = module.integer(first.ty(), FEW_BLOCKS).value();
+        let is_early = builder.icmp(Predicate::Ult, [first.value(), limit]);
+        is_small = builder.select(is_small, [is_early, truths[0]]);
+    }
+    for GridLoop { step, len, .. } in grid_loops {
+        let covers = builder.icmp(Predicate::Uge, [recompute(*step, builder), tested[len]]);
+        is_small = builder.select(is_small, [builder.freeze(covers), truths[0]]);
+    }
+    builder.branch(is_small, [blocks[0], entry.copy_blocks(&blocks)[0]]);
+    for GridLoop { latch, repeats_if, .. } in grid_loops {
+        latch.set_condition(truths[usize::from(!repeats_if)]);
+    }
+}
+
+fn recompute<'m>(value: Value<'m>, builder: Builder<'m>) -> Value<'m> {
+    value.as_instruction().map_or(value, |original| {
+        let operands: Vec<_> = original.operands().map(|it| recompute(it, builder)).collect();
+        builder.copy(original, &operands).value()
+    })
+}
