@@ -87,6 +87,24 @@ def check_reruns(package: Path) -> None:
             r"warning: kernel `warned::kernels::hinted` .*'unheard_of' unsupported\n.*warned.rs:\d+.*\n.*\n.*ptx_asm!"
         )
         require(not result.returncode and re.search(expected, result.stderr), result.stderr)
+    with claim("a denied cliff fails the build, at the user's line"):
+        build = ["build", "--output_groups=cubin", pattern + "denied"]
+        HERE.refuses(build, "error: kernel `denied::kernels::waits`", "denied.rs:12:11", "deny(missed_unroll)")
+
+
+def check_examples() -> None:
+    with claim("no example has a warning, or allows one"):
+        sources = (ROOT / "examples").rglob("*.rs")
+        allowing = [source for source in sources if re.search(r"cliffs\([^]]*allow", source.read_text())]
+        require(not allowing, f"{allowing} allow a cliff")
+        # Bazel does not repeat the warnings of a cached action, so this reads what they are made from.
+        HERE.bazel("build", "--build_tag_filters=-needs-xz", "//examples/...")
+        actions = HERE.bazel("aquery", 'mnemonic(CukilnExplain, //examples/... - attr(tags, "manual", //examples/...))')
+        names = set(re.findall(r"bazel-out/[^\s,]+\.complaints\.json", actions))
+        require(all(any(part in name for name in names) for part in ["sgemm", "hopper_gemm"]), f"it has only {names}")
+        for name in names:
+            complaints = json.loads((ROOT / name).read_text())
+            require(not complaints["warnings"] and "cliffs" not in complaints, f"{name}: {complaints}")
 
 
 def check_flags() -> None:
@@ -205,6 +223,7 @@ def check() -> None:
     HERE.bazel("build", "//tools/cli:cukiln")
     with scratch_package() as package:
         check_reruns(package)
+    check_examples()
     check_flags()
     check_setmaxnreg()
     check_refusals()

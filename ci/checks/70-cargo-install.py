@@ -141,7 +141,16 @@ def check_workspace(user: User) -> None:
         marked = (root / span["file_name"]).read_bytes()[span["byte_start"] : span["byte_end"]]
         require("heap" in error["message"] and marked == b"Box::new", str(error))
         require("#[heap]" in error["children"][-1]["message"] and "^^^^^^^^" in error["rendered"], str(error))
-        edit(source, "*std::hint::black_box(Box::new(x))", "x")
+    with claim("a cliff is a warning with a span too"):
+        rolled = "{ let mut y = x; while y % 7 != 0 { cukiln::hint::unroll(0); y = y * y + x } y }"
+        edit(source, "*std::hint::black_box(Box::new(x))", rolled)
+        printed = user.cargo(root, "cukiln", "build", "--message-format=json").stdout
+        messages = [json.loads(line).get("message", {}) for line in printed.splitlines()]
+        [warning] = [message for message in messages if "was not honoured" in message.get("message", "")]
+        [span] = warning["spans"]
+        marked = (root / span["file_name"]).read_bytes()[span["byte_start"] : span["byte_end"]]
+        require(warning["level"] == "warning" and marked == b"cukiln::hint::unroll", str(warning))
+        edit(source, rolled, "x")
     with claim("check gives a verdict on the kernels of every crate"):
         verdicts = user.cargo(root, "cukiln", "check", "--cc", "7.5").stdout
         require(all(name in verdicts for name in ["add_one", "double", "map"]), verdicts)

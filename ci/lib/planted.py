@@ -258,6 +258,7 @@ WITHOUT_FAULT = {
     *["lower/check/refusals.rs", "lower/check/resources.rs", "lower/guard/loading.rs", "lower/emit/names.rs"],
     *["lower/check/launches.rs", "lower/runtime/libc.rs", "lower/runtime/libdevice.rs"],
     *["extract/runtime.rs", "extract/trace.rs", "lower/check/constants.rs", "lower/guard/mailboxes.rs"],
+    *(f"lower/warn/{name}.rs" for name in ["hot_functions", "local_arrays", "missed_unrolls"]),
     # They decide what is refused, which the codegen cases test.
     *(f"extract/{name}.rs" for name in ["log_levels", "probes", "statics"]),
     *(f"lower/legalise/{name}.rs" for name in ["once", "panic_messages", "probes"]),

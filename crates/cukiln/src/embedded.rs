@@ -215,6 +215,7 @@ mod tests {
             launch_bounds: None,
             launch_dims: 3,
             launch: Default::default(),
+            cliffs: Default::default(),
         };
         let images = archs
             .iter()

@@ -10,14 +10,15 @@ use cukiln_formats::inventory::{Inventory, InventoryError};
 use cukiln_formats::manifest::{Image, ImageKind, Provenance};
 use cukiln_formats::module::{Language, Module};
 use cukiln_formats::sidecar;
-use cukiln_formats::stage::Kernel;
+use cukiln_formats::stage::{Cliff, Complaints, Kernel, Lowered};
 use cukiln_formats::{json, limits};
 use cukiln_io::files;
 
+use crate::cliffs::next_branch;
 use crate::diagnostics::KernelRemark;
 use crate::nvidia::{Input, JitLink, Output};
 use crate::plan::Plan;
-use crate::{Cache, Error, Link, Tool, Toolkit, cuda, fatbin, stack};
+use crate::{Cache, Error, Link, Tool, Toolkit, cliffs, cuda, fatbin, stack};
 
 /// An image that passed its check.
 #[derive(Clone, Debug)]
@@ -28,6 +29,15 @@ pub struct Finalized {
     pub image: Image,
     /// What the assembler warned of, each with the kernels that it concerns.
     pub warnings: Vec<String>,
+    /// The cliffs of its Rust kernels. The caller fails the build if one is denied.
+    pub cliffs: Vec<Cliff>,
+}
+
+impl Finalized {
+    /// All that `cukiln explain` is to show of it.
+    pub fn complaints(&self) -> Complaints {
+        Complaints { cliffs: self.cliffs.clone(), ..Complaints::warned(self.warnings.clone()) }
+    }
 }
 
 /// Links, and fails unless the image is for the arch and defines every expected kernel.
@@ -58,6 +68,19 @@ pub fn remarks_on<'a>(
     let (link, ptxas) = (link_of_kernels(arch, ptx, kernels), toolkit.locate(Tool::Ptxas).ok());
     let inputs = link.modules.iter().map(input).collect();
     Plan::new(&link, link.options, inputs, ptxas).remarks(toolkit, &link, ptx)
+}
+
+/// Each hot loop that spills in the PTX that `lower` wrote, with the line of that PTX which closes it.
+pub fn spills_in(
+    toolkit: &Toolkit,
+    arch: Arch,
+    ptx: &str,
+    lowered: &Lowered,
+) -> Result<Vec<(Cliff, Option<usize>)>, Error> {
+    let options = sidecar::options(lowered.fma, true);
+    let link = Link { options, ..link_of_kernels(arch.to_real(), ptx, &lowered.kernels) };
+    let spills = cliffs::spills(lowered, &finalize(toolkit, None, &link)?.bytes)?.into_iter();
+    Ok(spills.map(|(cliff, line)| (cliff, line.and_then(|line| next_branch(ptx, line)))).collect())
 }
 
 fn link_of_kernels<'a>(
@@ -143,6 +166,9 @@ fn finalize_supported(
         warnings.extend(no_kernel(link)?);
     }
 
+    let cliffs = link.lowered.as_ref().map(|it| cliffs::of_image(it, &inventory, &bytes));
+    let cliffs = cliffs.transpose()?.unwrap_or_default();
+
     let signed: BTreeSet<_> = link.rust_kernels().iter().map(|kernel| &kernel.entry).collect();
     let image = Image {
         arch: link.arch,
@@ -159,7 +185,7 @@ fn finalize_supported(
         loading: stack::loading(link, &log)?,
         provenance,
     };
-    Ok(Finalized { bytes, image, warnings })
+    Ok(Finalized { bytes, image, warnings, cliffs })
 }
 
 /// What to say of an image with no kernel. PTX and C++ may rightly have none for some arch, so that

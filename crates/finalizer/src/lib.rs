@@ -5,6 +5,7 @@
 
 mod alignment;
 mod cache;
+mod cliffs;
 mod cuda;
 mod diagnostics;
 mod error;
@@ -21,7 +22,7 @@ mod toolkit;
 pub use self::diagnostics::KernelRemark;
 pub use cache::Cache;
 pub use error::Error;
-pub use finalize::{Finalized, assemble, finalize, remarks_on};
+pub use finalize::{Finalized, assemble, finalize, remarks_on, spills_in};
 pub use link::Link;
 pub use tool::Tool;
 pub use toolkit::Toolkit;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::stored_as_text;
 use crate::claim::Claim;
+use crate::cliff::CliffLevels;
 use crate::signature::{Argument, ArgumentKind, Scalar, ValueType};
 
 const KERNEL_TAG: [u8; 16] = *b"\x7fcukiln.kernel.1";
@@ -123,8 +124,9 @@ pub const TYPE_PROBE_OFFSET: usize = std::mem::offset_of!(KernelHeader, type_pro
 
 /// A kernel descriptor as the program holds it.
 ///
-/// `module` and `rest` together are one text: the kernel's path and then each argument's name, a
-/// line each. It is split because the macro knows all of it except `module_path!()`.
+/// `module` and `rest` together are one text: the kernel's path, each argument's name, and each
+/// level in its `#[cliffs]`, a line each. It is split because the macro knows all of it except
+/// `module_path!()`.
 #[repr(C)]
 pub struct RawKernel<const ARGUMENTS: usize, const MODULE: usize, const REST: usize> {
     /// The fixed-size part, which is all that the launcher reads.
@@ -197,8 +199,10 @@ pub struct KernelDescriptor {
     pub needs_cc: Option<Claim>,
     /// Its `#[launch_bounds]`.
     pub launch_bounds: Option<LaunchBounds>,
-    /// Its other attributes.
+    /// How it is launched.
     pub launch: LaunchAttributes,
+    /// Its `#[cliffs]`.
+    pub cliffs: CliffLevels,
 }
 
 struct Cursor<'a>(&'a [u8]);
@@ -242,6 +246,7 @@ impl KernelDescriptor {
             generic: flags & 1 != 0,
             launch: LaunchAttributes::from_flags(flags),
             arguments: arguments.collect::<Option<_>>()?,
+            cliffs: CliffLevels::from_lines(lines),
             needs_cc: (needs_cc != 0).then_some(Claim::from_word(needs_cc)),
             launch_bounds: (max_threads != 0).then_some(LaunchBounds {
                 max_threads,
@@ -340,14 +345,14 @@ mod tests {
 
     const FLOAT: ValueType = ValueType { scalar: Some(Scalar::F32), size: 4, align: 4 };
     // The text fills the struct, so that it has no padding to read.
-    static SAMPLE: RawKernel<1, 1, 15> = RawKernel::new(
+    static SAMPLE: RawKernel<1, 1, 31> = RawKernel::new(
         0u8,
         entry,
         std::ptr::null(),
         [80, 256, 0, 0x0301_0204],
         [(ArgumentKind::Slice, FLOAT)],
         *b"a",
-        b"::r#match\ninput",
+        b"::r#match\ninput\ndeny loop_spill",
     );
 
     fn sample_bytes() -> &'static [u8] {
@@ -369,6 +374,7 @@ mod tests {
                 dependent: true,
             },
             launch_bounds: Some(LaunchBounds { max_threads: 256, min_blocks: None }),
+            cliffs: CliffLevels { deny: ["loop_spill".to_owned()].into(), ..Default::default() },
         };
         let section = [&[0; 24], sample_bytes()].concat();
         assert_eq!(KernelDescriptor::scan(&section).collect::<Vec<_>>(), [expected]);

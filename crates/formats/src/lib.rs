@@ -6,6 +6,7 @@
 pub mod arch;
 pub mod bundle;
 pub mod claim;
+pub mod cliff;
 pub mod descriptor;
 pub mod digest;
 pub mod driver;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
 use crate::claim::Claim;
+use crate::cliff::{CliffLevels, Loss};
 use crate::descriptor::InstanceId;
 pub use crate::descriptor::{LaunchAttributes, LaunchBounds};
 use crate::signature::{Argument, Carrier};
@@ -37,15 +38,58 @@ pub struct Kernel {
     pub launch_bounds: Option<LaunchBounds>,
     /// The most dimensions, 1 to 3, that a launch may have and keep its thread indices unique.
     pub launch_dims: u32,
-    /// Its other attributes.
+    /// How it is launched.
     #[serde(default, skip_serializing_if = "LaunchAttributes::is_plain")]
     pub launch: LaunchAttributes,
+    /// Its `#[cliffs]`.
+    #[serde(default, skip_serializing_if = "CliffLevels::is_default")]
+    pub cliffs: CliffLevels,
 }
 
 impl Kernel {
     /// The entry's parameters, in order.
     pub fn carriers(&self) -> impl Iterator<Item = Carrier> {
         self.arguments.iter().flat_map(Argument::carriers)
+    }
+
+    /// What to report of a loss in this kernel; `None` if it allows that.
+    pub fn cliff(&self, loss: Loss, place: Option<Place>) -> Option<Cliff> {
+        let (kernel, is_denied) = (self.name.clone(), self.cliffs.deny.contains(loss.name()));
+        (!self.cliffs.allow.contains(loss.name())).then_some(Cliff {
+            kernel,
+            loss,
+            is_denied,
+            place,
+        })
+    }
+}
+
+/// A loop that is much slower than it looks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cliff {
+    /// The kernel's Rust name.
+    pub kernel: String,
+    /// Why it is slow.
+    pub loss: Loss,
+    /// Whether it fails the build.
+    pub is_denied: bool,
+    /// The user's loop. Only a traced shard tells that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+}
+
+impl Cliff {
+    /// What to do, and on a second line how the kernel sets its level.
+    pub fn help(&self) -> String {
+        let (remedy, name) = (self.loss.remedy(), self.loss.name());
+        match self.is_denied {
+            true => {
+                format!("{remedy}\nit is an error because the kernel has #[cliffs(deny({name}))]")
+            }
+            false => {
+                format!("{remedy}\nto accept it, put #[cliffs(allow({name}))] after its #[kernel]")
+            }
+        }
     }
 }
 
@@ -89,22 +133,25 @@ pub struct Complaints {
     pub error: Option<String>,
     /// What the assembler warned of.
     pub warnings: Vec<String>,
+    /// The image's cliffs. It is that later step which fails for a denied one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cliffs: Vec<Cliff>,
 }
 
 impl Complaints {
     /// Those of a stage that refused its input.
     pub fn failed(error: String) -> Self {
-        Self { version: VERSION, error: Some(error), warnings: Vec::new() }
+        Self { version: VERSION, error: Some(error), warnings: Vec::new(), cliffs: Vec::new() }
     }
 
     /// Those of a stage that did its job.
     pub fn warned(warnings: Vec<String>) -> Self {
-        Self { version: VERSION, error: None, warnings }
+        Self { version: VERSION, error: None, warnings, cliffs: Vec::new() }
     }
 
     /// Whether there is nothing to explain.
     pub fn is_empty(&self) -> bool {
-        self.error.is_none() && self.warnings.is_empty()
+        self.error.is_none() && self.warnings.is_empty() && self.cliffs.is_empty()
     }
 }
 
@@ -177,6 +224,12 @@ pub struct Lowered {
     /// The globals and call sets that the finalizer and the loader need.
     #[serde(default, skip_serializing_if = "Loading::is_empty")]
     pub loading: Loading,
+    /// The cliffs that show before assembly. The finalizer reports them with its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cliffs: Vec<Cliff>,
+    /// The functions besides the entries in which a spill matters, by their symbols in the PTX.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hot_callees: BTreeSet<String>,
     /// The BLAKE3 digest of the shard, in hex.
     pub shard_digest: String,
     /// The SHA-256 of each tool, in hex, by name: `libLLVM` and `libdevice`.

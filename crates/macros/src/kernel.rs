@@ -7,7 +7,7 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PatType, Token, Type};
 
 use crate::launch_attributes::LaunchAttributes;
-use crate::{attributes, view};
+use crate::{attributes, cliffs, view};
 
 /// Each has a bit in the key of a phase.
 const MAX_SHARED: usize = 32;
@@ -15,11 +15,12 @@ const MAX_SHARED: usize = 32;
 const TENSOR_MAPS: [&str; 2] = ["TensorMap", "TensorMapMut"];
 
 /// The attributes of a kernel's function.
-pub(crate) const ATTRIBUTES: [&str; 7] = [
+pub(crate) const ATTRIBUTES: [&str; 8] = [
     "kernel",
     "launch_bounds",
     "needs_cc",
     "heap",
+    "cliffs",
     "cluster_launch",
     "cooperative_launch",
     "dependent_launch",
@@ -59,6 +60,8 @@ pub(crate) struct Kernel {
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) needs_cc: u32,
     pub(crate) has_heap: bool,
+    /// What `#[cliffs]` adds to the descriptor.
+    pub(crate) cliff_levels: Vec<String>,
     /// The arguments of `#[launch_bounds]`: `max_threads` and, if given, `min_blocks`.
     pub(crate) launch_bounds: Vec<Expr>,
     pub(crate) launch: LaunchAttributes,
@@ -71,7 +74,7 @@ fn error<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
 impl Kernel {
     /// The kernel that `function` is, if it is one. Removes the helper attributes either way.
     pub(crate) fn take_from(function: &mut ItemFn) -> syn::Result<Option<Self>> {
-        let [mark, bounds, needs_cc, heap, cluster, cooperative, dependent] =
+        let [mark, bounds, needs_cc, heap, levels, cluster, cooperative, dependent] =
             ATTRIBUTES.map(|name| attributes::take(&mut function.attrs, name));
         let take_marks = |input: &mut FnArg| match input {
             FnArg::Typed(input) => {
@@ -82,13 +85,14 @@ impl Kernel {
             FnArg::Receiver(_) => Ok([None, None]),
         };
         let marks: Vec<syn::Result<_>> = function.sig.inputs.iter_mut().map(take_marks).collect();
-        let (bounds, needs_cc, heap) = (bounds?, needs_cc?, heap?);
+        let (bounds, needs_cc, heap, levels) = (bounds?, needs_cc?, heap?, levels?);
         let launch = [cluster?, cooperative?, dependent?];
         let Some(mark) = mark? else {
             let on_parameter = marks.into_iter().flatten().flatten().flatten().next();
             return match bounds
                 .or(needs_cc)
                 .or(heap)
+                .or(levels)
                 .or(launch.into_iter().flatten().next())
                 .or(on_parameter)
             {
@@ -128,6 +132,7 @@ impl Kernel {
             parameters: parameters.collect::<syn::Result<_>>()?,
             needs_cc: needs_cc.map_or(Ok(0), |claim| claim.parse_args_with(attributes::claim))?,
             has_heap: heap.is_some(),
+            cliff_levels: levels.as_ref().map_or(Ok(Vec::new()), cliffs::descriptor_lines)?,
             launch_bounds: bounds.as_ref().map_or(Ok(Vec::new()), launch_bounds)?,
         };
         if let Some(extra) = kernel.parameters.iter().filter(|it| it.is_shared()).nth(MAX_SHARED) {

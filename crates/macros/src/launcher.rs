@@ -142,7 +142,8 @@ impl Descriptor {
         };
 
         let names = kernel.arguments().map(|parameter| format!("\n{}", parameter.name.unraw()));
-        let text = format!("::{}{}", name.unraw(), names.collect::<String>());
+        let levels = kernel.cliff_levels.iter().map(|line| format!("\n{line}"));
+        let text = format!("::{}{}", name.unraw(), names.chain(levels).collect::<String>());
         let text = Literal::byte_string(text.as_bytes());
         let max_threads = launch_bound(kernel, 0, 1024, "a block has 1 to 1024 threads");
         let min_blocks = launch_bound(kernel, 1, 32, "a multiprocessor holds 1 to 32 blocks");

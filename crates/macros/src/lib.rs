@@ -1,6 +1,7 @@
 //! The macros of the `cukiln` crate. Use them through it.
 
 mod attributes;
+mod cliffs;
 mod foreign;
 mod globals;
 mod kernel;
@@ -42,8 +43,9 @@ pub fn launchers(input: TokenStream) -> TokenStream {
 /// Its parameters are `&[T]`, `DisjointSlice<T>`, `DisjointChunks`, `DisjointTiles`, `SharedMemory`,
 /// `Copy` values, `#[view]` structs, `#[grid_constant] &T`, `&TensorMap` and `&TensorMapMut`. After this
 /// attribute it may carry `#[launch_bounds(max_threads)]`, `#[launch_bounds(max_threads, min_blocks)]`,
-/// `#[needs_cc(8.0)]`, `#[heap]`, `#[cluster_launch(x, y, z)]`, `#[cooperative_launch]` and
-/// `#[dependent_launch]`. Its loops may carry `#[unroll]` or `#[unroll(4)]`.
+/// `#[needs_cc(8.0)]`, `#[heap]`, `#[cluster_launch(x, y, z)]`, `#[cooperative_launch]`,
+/// `#[dependent_launch]` and `#[cliffs(allow(..), deny(..))]`, which takes the warnings `local_array`,
+/// `missed_unroll` and `loop_spill`. Its loops may carry `#[unroll]` or `#[unroll(4)]`.
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     // `#[cuda_module]` removes the attribute from the functions that it sees.

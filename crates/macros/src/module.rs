@@ -1,7 +1,8 @@
 //! `#[cuda_module]`, `launchers!`, and a `#[kernel]` that expands by itself.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, ItemFn, ItemMod, parse_quote};
 
@@ -195,18 +196,19 @@ impl VisitMut for Unroller<'_> {
         }
         self.0.extend(attributes::take(attributes, "unroll").err());
         for (condition, mark) in marks {
+            let span = mark.path().span();
             let count = match mark {
                 syn::Meta::Path(_) => Ok(parse_quote!(0)),
                 other => other.require_list().and_then(|list| list.parse_args::<Expr>()),
             };
             match count {
-                Ok(count) => body.stmts.insert(
-                    0,
-                    parse_quote! {
-                        #[cfg(#condition)]
-                        ::cukiln::hint::unroll(const { #count } as ::core::primitive::u32);
-                    },
-                ),
+                Ok(count) => {
+                    // Only the call has the attribute's span: a warning of the loop then has that line,
+                    // and lints still take the cast for a macro's.
+                    let count = quote!(const { #count } as ::core::primitive::u32);
+                    let call = quote_spanned!(span=> ::cukiln::hint::unroll(#count));
+                    body.stmts.insert(0, parse_quote!(#[cfg(#condition)] #call;));
+                }
                 Err(error) => self.0.push(error),
             }
         }

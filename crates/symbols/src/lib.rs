@@ -1,8 +1,10 @@
-//! The symbols that cukiln gives to kernels, globals and bundles. This API is not stable.
+//! The symbols that cukiln gives to kernels, globals and bundles, and the names of its warnings. This
+//! API is not stable.
 //!
 //! The macros need them too. They stand apart from `cukiln_formats`, which re-exports them, so that
 //! a build does not compile that crate and its dependencies a second time for the macros.
 
+pub mod cliff_names;
 pub mod entry_name;
 
 /// The symbol that ties the `#[cuda_module]`s of the crate `crate_id` to its bundle.

@@ -11,8 +11,8 @@
 //! | `// LACKS: a ... b` | It does not. |
 //! | `// COUNT: 2 a` | It has `a` exactly twice. |
 //! | `// FFMA: 1` | The kernel's machine code has that many fused multiply-adds. |
-//! | `// SPILLS: no` | No kernel of the image spills a register; with `yes`, one does. |
-//! | `// QUIET:` | The assembler gave no warning. |
+//! | `// SPILLS: no` | No kernel of the image spills a register; with `yes`, one does. After `KERNEL`, only that one counts. |
+//! | `// QUIET:` | The assembler gave no warning, and there is no cliff. |
 //! | `// USES-EVERY-INTRINSIC: common` | The case reaches each entry of the catalog but those of [`HOPPER`]; with `hopper`, each of those. |
 
 use std::error::Error;
@@ -24,7 +24,7 @@ use cukiln_cli::explain::{Build, Image, Trouble, explain};
 use cukiln_compiler::check::{Assembler, AssemblyError, check};
 use cukiln_compiler::extract::{Request, Shard, extract};
 use cukiln_compiler::{Llvm, lower};
-use cukiln_finalizer::{Tool, Toolkit, assemble};
+use cukiln_finalizer::{Link, Tool, Toolkit, assemble, finalize};
 use cukiln_formats::arch::Arch;
 use cukiln_formats::claim::Claim;
 use cukiln_formats::inventory::Inventory;
@@ -85,7 +85,9 @@ struct Outcome {
     text: String,
     shard: Option<Shard>,
     cubin: Vec<u8>,
-    warnings: Vec<String>,
+    complaints: Option<Complaints>,
+    /// Whether a message fails the build.
+    has_error: bool,
 }
 
 struct Runner {
@@ -123,20 +125,22 @@ impl Runner {
         let build = Build { llvm: &self.case.llvm, request, fma: !run.no_fma, toolkit };
         let messages = explain(build, &[Trouble { image, complaints }]);
         let text = messages.iter().map(|message| message.render() + "\n\n").collect();
-        Outcome { text, ..Outcome::default() }
+        Outcome { text, has_error: messages.iter().any(|it| it.is_error), ..Outcome::default() }
     }
 
     fn build(&self, run: &Run) -> Result<Outcome> {
         let (shard, libdevice) = (self.extract(run, false)?, self.case.libdevice.clone());
         let inspection = lower::Inspection { disabled: run.disable.clone(), ..Default::default() };
         let options = lower::Options { arch: run.arch, fma: !run.no_fma, libdevice, inspection };
-        let ptx = lower::lower(&self.llvm, &shard, &options)?.ptx;
-        let finalized = assemble(&self.toolkit, run.arch, &ptx, &shard.kernels.kernels)?;
+        let lower::Output { ptx, lowered, .. } = lower::lower(&self.llvm, &shard, &options)?;
+        let link = Link { lowered: Some(lowered), ..Link::of_ptx(run.arch, "kernels.ptx", &ptx) };
+        let finalized = finalize(&self.toolkit, None, &link)?;
         Ok(Outcome {
-            warnings: finalized.warnings,
+            complaints: Some(finalized.complaints()),
             cubin: finalized.bytes,
             text: ptx.replace(" \t", " "),
             shard: Some(shard),
+            has_error: false,
         })
     }
 
@@ -162,12 +166,18 @@ impl Runner {
         let run = Run::try_parse_from(options.split_whitespace())?;
         match directive {
             "RUN" => self.build(&run),
-            "WARN" => Ok(self.explain(&run, Complaints::warned(self.build(&run)?.warnings))),
             "CHECK" => self.check(&run),
-            _ => match self.build(&run) {
-                Ok(_) => Err("it built".into()),
-                Err(error) => Ok(self.explain(&run, Complaints::failed(error.to_string()))),
-            },
+            _ => {
+                let complaints = match self.build(&run) {
+                    Ok(built) => built.complaints.ok_or("it was not finalized")?,
+                    Err(error) => Complaints::failed(error.to_string()),
+                };
+                match (self.explain(&run, complaints), directive) {
+                    (Outcome { has_error: false, .. }, "FAIL") => Err("it built".into()),
+                    (Outcome { has_error: true, text, .. }, "WARN") => Err(text.into()),
+                    (outcome, _) => Ok(outcome),
+                }
+            }
         }
     }
 }
@@ -238,7 +248,7 @@ fn run(case: Case) -> Result<()> {
                 outcome = runner
                     .start(directive, argument)
                     .map_err(|error| format!("{place}\n{error}"))?;
-                text.clone_from(&outcome.text);
+                (text, code) = (outcome.text.clone(), Vec::new());
                 continue;
             }
             "KERNEL" => {
@@ -253,12 +263,15 @@ fn run(case: Case) -> Result<()> {
                 .is_some_and(|(count, part)| count.parse() == Ok(text.matches(part).count())),
             "FFMA" => !code.is_empty() && argument.parse() == Ok(count_ffma(&code)),
             "QUIET" => {
-                text = outcome.warnings.join("\n");
-                text.is_empty()
+                text = format!("{:#?}", outcome.complaints);
+                outcome.complaints.as_ref().is_some_and(Complaints::is_empty)
             }
             "SPILLS" => {
                 let entries = Inventory::read(ImageKind::Cubin, &outcome.cubin)?.entries;
-                let spills = entries.values().filter_map(|it| it.resources).any(|it| it.spills > 0);
+                let own = entries
+                    .values()
+                    .filter(|it| code.is_empty() || outcome.cubin[it.code.clone()] == code);
+                let spills = own.filter_map(|it| it.resources).any(|it| it.spills > 0);
                 argument == if spills { "yes" } else { "no" }
             }
             "USES-EVERY-INTRINSIC" => {

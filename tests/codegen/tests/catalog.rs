@@ -58,6 +58,7 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
         launch_bounds: Some(LaunchBounds { max_threads: 384, min_blocks: Some(1) }),
         launch_dims: 3,
         launch: LaunchAttributes { cooperative: true, ..Default::default() },
+        cliffs: Default::default(),
     };
     Shard {
         bitcode: format!(

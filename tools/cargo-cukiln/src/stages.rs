@@ -281,8 +281,8 @@ impl Stages<'_> {
             stem.with_extension(finalized.image.kind.extension()),
             &finalized.bytes,
         )?;
-        let image = (finalized.bytes, link.record(finalized.image));
-        Ok((Some(image), Complaints::warned(finalized.warnings)))
+        let complaints = finalized.complaints();
+        Ok((Some((finalized.bytes, link.record(finalized.image))), complaints))
     }
 }
 

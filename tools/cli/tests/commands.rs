@@ -56,6 +56,7 @@ impl Crate {
             launch_bounds: None,
             launch_dims: 3,
             launch: Default::default(),
+            cliffs: Default::default(),
         };
         let images = self.archs.iter().map(|arch| {
             let mut link = Link::new(arch.parse().unwrap(), Vec::new());
@@ -77,6 +78,8 @@ impl Crate {
             let (arch, (shard_digest, tools)) = (link.arch.to_virtual(), Default::default());
             link.lowered = Some(Lowered {
                 loading: Default::default(),
+                cliffs: Vec::new(),
+                hot_callees: Default::default(),
                 version: 1,
                 arch,
                 fma: true,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::llvm::{Block, Function, Instruction};
+use crate::llvm::{Block, Function, Instruction, Opcode};
 
 pub(crate) struct Cfg<'m> {
     pub(crate) blocks: Vec<Block<'m>>,
@@ -23,6 +23,22 @@ impl<'m> Cfg<'m> {
     /// The number of the block that holds an instruction of this function.
     pub(crate) fn number_of(&self, instruction: Instruction<'m>) -> usize {
         self.numbers[&instruction.block()]
+    }
+
+    /// Whether each block may lead to something other than a panic: a `ret`, or an endless loop.
+    pub(crate) fn goes_on(&self) -> Vec<bool> {
+        let is_dead_end = |block: &usize| self.blocks[*block].terminator().is(Opcode::Unreachable);
+        let mut pending: Vec<_> = (0..self.blocks.len()).filter(is_dead_end).collect();
+        let mut open_ways: Vec<_> = self.successors.iter().map(Vec::len).collect();
+        let mut goes_on = vec![true; self.blocks.len()];
+        while let Some(block) = pending.pop() {
+            goes_on[block] = false;
+            for &source in &self.predecessors[block] {
+                open_ways[source] -= 1;
+                pending.extend((open_ways[source] == 0).then_some(source));
+            }
+        }
+        goes_on
     }
 
     /// Whether `later` can run after `earlier` has.

@@ -5,6 +5,7 @@
 pub(crate) mod call_graph;
 pub(crate) mod cfg;
 pub(crate) mod checks;
+pub(crate) mod counters;
 pub(crate) mod cycles;
 pub(crate) mod divergence;
 pub(crate) mod dominators;

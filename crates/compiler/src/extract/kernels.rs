@@ -63,15 +63,23 @@ pub(super) fn find<'c>(
     let (mut names, mut found) = (UniqueNames::default(), Vec::new());
     for ((plain_name, _, id), (descriptor, [body, probe])) in sorted {
         let name = names.take(&plain_name);
-        let KernelDescriptor { path, arguments, launch_bounds, launch, .. } = descriptor;
+        let KernelDescriptor { path, arguments, launch_bounds, launch, cliffs, .. } = descriptor;
         let entry = if descriptor.generic {
             entry_name(&format!("{path}::h{}", &blake3_hex(name.as_bytes())[..16]))
         } else {
             entry_name(&path)
         };
         let needs_cc = descriptor.needs_cc.or(needs_cc);
-        let kernel =
-            Kernel { entry, name, arguments, needs_cc, launch_bounds, launch_dims: 3, launch };
+        let kernel = Kernel {
+            entry,
+            name,
+            arguments,
+            needs_cc,
+            launch_bounds,
+            launch_dims: 3,
+            launch,
+            cliffs,
+        };
         found.push(Found { id, kernel, place: None, body, probe });
     }
     found.sort_by(|a, b| a.kernel.entry.cmp(&b.kernel.entry));

@@ -7,6 +7,7 @@ use cukiln_formats::stage::Place;
 use super::api::{self, LLVMMetadataKind, LLVMMetadataRef, llvm};
 use super::c_data::{copy_text, present};
 use super::handles::{Function, Instruction, Module};
+use super::metadata::operands_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DebugTypeKind {
@@ -38,10 +39,8 @@ impl<'m> Node<'m> {
     /// For an `MDNode`: a subprogram, a tuple or a type.
     fn operands(self) -> Vec<Option<Self>> {
         let value = llvm!(LLVMMetadataAsValue(self.module.context.raw, self.raw));
-        let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(value)) as usize];
-        llvm!(LLVMGetMDNodeOperands(value, operands.as_mut_ptr()));
         let wrap = |operand| Self { raw: llvm!(LLVMValueAsMetadata(operand)), ..self };
-        operands.into_iter().map(|operand| present(operand).map(wrap)).collect()
+        operands_of(value).into_iter().map(|operand| present(operand).map(wrap)).collect()
     }
 }
 

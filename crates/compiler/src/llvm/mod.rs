@@ -36,7 +36,7 @@ pub(crate) use self::enums::{Kind, Linkage, Opcode, Ordering, Predicate};
 pub use self::handles::Llvm;
 pub(crate) use self::handles::{
     Access, Argument, Block, Branch, Call, Constant, Context, Function, FunctionType, Global,
-    Instruction, Machine, Module, Type, Value, Variable,
+    Instruction, Machine, Module, Phi, Type, Value, Variable,
 };
 pub(crate) use self::memory::Scope;
 pub(crate) use self::text::{escaped, quoted};

@@ -1,7 +1,10 @@
 //! What each pass is given: the module, and all that one pass leaves for a later one.
 
+use std::collections::BTreeSet;
+
+use cukiln_formats::cliff::Loss;
 use cukiln_formats::entry_name::entry_name;
-use cukiln_formats::stage::{Kernel, Loading};
+use cukiln_formats::stage::{Cliff, Kernel, Loading, Place};
 
 use super::job::Job;
 use super::rewriter::{Rewriter, Snippets};
@@ -19,6 +22,13 @@ pub(crate) struct Code<'a> {
     pub(super) suspects: Suspects,
     /// Why kernels cannot be built. If there are any, no pass after the `check` phase runs.
     pub(crate) findings: Vec<Finding>,
+    /// The count and the line of each `hint::unroll`.
+    pub(super) unroll_hints: Vec<(u64, Option<Place>)>,
+    /// For each kernel, the names of the functions in which a cliff matters.
+    pub(super) hot_functions: Vec<Vec<String>>,
+    /// Those that are no entries, by their symbols in the PTX.
+    pub(super) hot_callees: BTreeSet<String>,
+    pub(super) cliffs: Vec<Cliff>,
     pub(super) loading: Loading,
     pub(super) snippets: Snippets,
     /// The variables that `cyclic_statics` declared ahead of their definitions.
@@ -36,6 +46,10 @@ impl<'a> Code<'a> {
             ptx_version: 0,
             suspects: Suspects::default(),
             findings: Vec::new(),
+            unroll_hints: Vec::new(),
+            hot_functions: Vec::new(),
+            hot_callees: BTreeSet::new(),
+            cliffs: Vec::new(),
             loading: Loading::default(),
             snippets: Snippets::default(),
             declared_ahead: Vec::new(),
@@ -48,6 +62,22 @@ impl<'a> Code<'a> {
         let entry =
             |kernel: &Kernel| self.module.function(&kernel.entry).expect("it is never removed");
         self.job.kernels.iter().map(move |kernel| (kernel, entry(kernel)))
+    }
+
+    /// Notes the losses that `find` sees in each kernel's hot functions, unless the kernel allows them.
+    pub(super) fn note_cliffs(
+        &mut self,
+        find: impl Fn(Function<'_>) -> Vec<(Loss, Option<Place>)>,
+    ) {
+        // With line info alone, a place may be the standard library's.
+        let is_traced = self.job.shard.kernels.places.is_some();
+        for (kernel, names) in self.job.kernels.iter().zip(&self.hot_functions) {
+            let losses = names.iter().filter_map(|name| self.module.function(name)).flat_map(&find);
+            for (loss, place) in losses {
+                let cliff = kernel.cliff(loss, place.filter(|_| is_traced));
+                self.cliffs.extend(cliff.filter(|cliff| !self.cliffs.contains(cliff)));
+            }
+        }
     }
 
     /// Raises the module's PTX version, given times ten, if it is lower.

@@ -21,6 +21,7 @@ mod runtime;
 mod suspects;
 mod text;
 mod tune;
+mod warn;
 mod work_around;
 
 use std::collections::BTreeMap;
@@ -91,6 +92,8 @@ fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, 
         line_info: shard.kernels.line_info,
         omitted,
         loading: code.loading,
+        cliffs: code.cliffs,
+        hot_callees: code.hot_callees,
         shard_digest: digest::blake3_hex(&shard.bitcode),
         tools,
         kernels: kernels.clone(),

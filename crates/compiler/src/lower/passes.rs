@@ -1,7 +1,7 @@
 //! The one table of passes. docs/contributing.md says how to add one.
 
 use super::code::Code;
-use super::{check, emit, guard, legalise, optimise, text, tune, work_around};
+use super::{check, emit, guard, legalise, optimise, text, tune, warn, work_around};
 use crate::error::Error;
 
 /// One step from a shard to PTX.
@@ -104,6 +104,13 @@ pub static PASSES: &[Pass] = passes! {
     }
     tune {
         loop_checks [merge_checks].tuning();
+    }
+    warn {
+        hot_functions [formatting, loop_checks];
+        local_arrays [hot_functions, late_locals];
+        missed_unrolls [hot_functions, unroll_hints];
+    }
+    tune {
         remainders [loop_checks].tuning();
         read_only_loads [widen_copies].tuning();
         batches [loop_checks, read_only_loads].tuning();

@@ -12,11 +12,11 @@ use object::{LittleEndian as LE, elf};
 use super::model::{Entry, Inventory, Resources};
 use crate::arch::{Arch, ComputeCapability, Variant};
 
-type Header = elf::FileHeader64<LE>;
+pub(super) type Header = elf::FileHeader64<LE>;
 
 const EM_CUDA: u16 = 190;
 const STO_CUDA_ENTRY: u8 = 0x10;
-const SHT_CUDA_INFO: u32 = 0x7000_0000;
+pub(super) const SHT_CUDA_INFO: u32 = 0x7000_0000;
 
 // Attributes of `.nv.info` and `.nv.info.KERNEL`.
 const FRAME_SIZE: u8 = 0x11;
@@ -122,7 +122,7 @@ pub(super) fn inventory(bytes: &[u8]) -> Result<Inventory, CubinError> {
             registers: size(REGISTER_COUNT),
             shared_bytes: shared_bytes.get(&code_index.0).copied().unwrap_or(0),
             stack_bytes: size(FRAME_SIZE),
-            spills: spills(&info),
+            spills: spill_offsets(&info).count() as u32,
         };
         let code = if len == 0 { 0..0 } else { start..start + len };
         let weak = symbol.st_bind() == elf::STB_WEAK;
@@ -134,7 +134,7 @@ pub(super) fn inventory(bytes: &[u8]) -> Result<Inventory, CubinError> {
     Ok(Inventory { arch: arch(header, &sections, bytes)?, relocatable, entries })
 }
 
-fn arch(
+pub(super) fn arch(
     header: &Header,
     sections: &SectionTable<Header>,
     bytes: &[u8],
@@ -155,7 +155,7 @@ fn arch(
 
 /// The number and value of each attribute in a `.nv.info` section. A four-byte head ends in the
 /// value itself, or for format 4 (`EIFMT_SVAL`) in the length of the value that follows.
-fn attributes(mut data: &[u8]) -> Result<Vec<(u8, &[u8])>, CubinError> {
+pub(super) fn attributes(mut data: &[u8]) -> Result<Vec<(u8, &[u8])>, CubinError> {
     const CUT: CubinError = CubinError::TruncatedAttribute;
     let mut attributes = Vec::new();
     while !data.is_empty() {
@@ -186,8 +186,9 @@ fn parameters(info: &[(u8, &[u8])]) -> Result<Vec<u32>, CubinError> {
     Ok(by_ordinal.into_values().collect())
 }
 
-fn spills(info: &[(u8, &[u8])]) -> u32 {
+/// Where each instruction that spills or refills a register lies in its kernel's section.
+pub(super) fn spill_offsets(info: &[(u8, &[u8])]) -> impl Iterator<Item = u32> {
     let annotations = info.iter().filter(|(attribute, _)| *attribute == ANNOTATIONS);
     let pairs = annotations.flat_map(|(_, value)| value.chunks_exact(8));
-    pairs.filter(|pair| word(pair, 0) == Some(SPILL_ANNOTATION)).count() as u32
+    pairs.filter(|pair| word(pair, 0) == Some(SPILL_ANNOTATION)).filter_map(|pair| word(pair, 1))
 }

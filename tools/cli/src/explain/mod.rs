@@ -4,6 +4,7 @@
 //! extract the crate again as traced shards, and take those that were complained of through the same
 //! stages.
 
+mod cliffs;
 pub mod command;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ use cukiln_compiler::extract::{Request, Shard, extract};
 use cukiln_compiler::{Error, Finding, Llvm, lower, place_in_ptx};
 use cukiln_finalizer::{Tool, Toolkit, remarks_on};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::stage::Complaints;
+use cukiln_formats::stage::{Cliff, Complaints};
 
 use crate::Result;
 
@@ -88,8 +89,10 @@ pub fn explain(build: Build<'_>, troubles: &[Trouble]) -> Vec<Message> {
     }
     // A failure here would only hide the one that the user needs to see.
     let mut traced = trace(build, troubles).unwrap_or_default().into_iter();
-    let all =
-        troubles.iter().flat_map(|it| merge(traced.next().unwrap_or_default(), &it.complaints));
+    let all = troubles.iter().flat_map(|Trouble { complaints, .. }| match traced.next() {
+        Some((messages, cliffs)) => merge(messages, &Complaints { cliffs, ..complaints.clone() }),
+        None => merge(Vec::new(), complaints),
+    });
     without_repeats(all.collect())
 }
 
@@ -105,7 +108,7 @@ fn without_repeats(all: Vec<Message>) -> Vec<Message> {
 
 /// The traced messages that a stage's complaints bear out, and then the complaints that none stands for.
 pub(crate) fn merge(mut traced: Vec<Traced>, complaints: &Complaints) -> Vec<Message> {
-    let Complaints { error, warnings, .. } = complaints;
+    let Complaints { error, warnings, cliffs, .. } = complaints;
     traced.retain(|(message, words)| match message.is_error {
         true => error.is_some(),
         false => warnings.iter().chain(error).any(|it| it.contains(words)),
@@ -116,21 +119,24 @@ pub(crate) fn merge(mut traced: Vec<Traced>, complaints: &Complaints) -> Vec<Mes
     let plain: Vec<_> = plain
         .map(|(is_error, text)| Message { is_error, body: Body::Plain(text.clone()) })
         .collect();
-    traced.into_iter().map(|(message, _)| message).chain(plain).collect()
+    let cliffs = cliffs
+        .iter()
+        .map(|it| Message { is_error: it.is_denied, body: Body::Traced(cliffs::finding(it)) });
+    traced.into_iter().map(|(message, _)| message).chain(plain).chain(cliffs).collect()
 }
 
 /// A message, with words of it that the stage's own complaint has too.
 type Traced = (Message, String);
 
-/// What comes of each trouble's image with traced shards.
-fn trace(build: Build<'_>, troubles: &[Trouble]) -> Result<Vec<Vec<Traced>>> {
+/// What comes of each trouble's image with traced shards: messages, and its cliffs with their lines.
+fn trace(build: Build<'_>, troubles: &[Trouble]) -> Result<Vec<(Vec<Traced>, Vec<Cliff>)>> {
     let Build { llvm, request, fma, toolkit } = build;
     let llvm = Llvm::load(llvm)?;
     // The digest only goes into an image's provenance.
     let request = Request { traced: true, llvm_digest: Some(String::new()), ..request };
     let shards = match extract(&llvm, &request) {
         Ok(extracted) => extracted.shards,
-        Err(error) => return Ok(vec![refusals(&error)]),
+        Err(error) => return Ok(vec![(refusals(&error), troubles[0].complaints.cliffs.clone())]),
     };
     let (mut lowered, mut all) = (BTreeMap::new(), Vec::new());
     for trouble in troubles {
@@ -142,9 +148,15 @@ fn trace(build: Build<'_>, troubles: &[Trouble]) -> Result<Vec<Vec<Traced>>> {
             let options = lower::Options { arch: source, fma, libdevice, inspection };
             entry.insert(lower::lower(&llvm, shard, &options));
         }
+        let Complaints { error, warnings, cliffs, .. } = &trouble.complaints;
         all.push(match &lowered[&key] {
-            Ok(output) => remarks(toolkit, arch, shard, &output.ptx)?,
-            Err(error) => refusals(error),
+            Ok(output) => {
+                let has_remarks = error.is_some() || !warnings.is_empty();
+                let remarks = has_remarks.then(|| remarks(toolkit, arch, shard, &output.ptx));
+                let cliffs = cliffs::locate(cliffs, toolkit, arch, shard, output);
+                (remarks.transpose()?.unwrap_or_default(), cliffs)
+            }
+            Err(error) => (refusals(error), cliffs.clone()),
         });
     }
     Ok(all)

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use cukiln_finalizer::{Link, Tool, Toolkit, finalize};
+use cukiln_finalizer::{Finalized, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::stage::Complaints;
+use cukiln_formats::stage::{Cliff, Complaints};
 use cukiln_formats::{limits, sidecar};
 use cukiln_io::files;
 use cukiln_io::modules;
@@ -79,6 +79,17 @@ fn given(
     files.into_iter().filter_map(|(tool, path)| Some((tool, path?)))
 }
 
+/// Prints the warnings, where no later step will, and fails for a denied cliff.
+fn report(finalized: &Finalized) -> Result<(), String> {
+    let text =
+        |it: &Cliff| format!("kernel `{}` {}\nhelp: {}", it.kernel, it.loss.problem(), it.help());
+    let (denied, warned): (Vec<_>, Vec<_>) = finalized.cliffs.iter().partition(|it| it.is_denied);
+    let warnings = finalized.warnings.iter().cloned().chain(warned.into_iter().map(text));
+    warnings.for_each(|it| cukiln_worker::warn(&it));
+    let errors: Vec<_> = denied.into_iter().map(text).collect();
+    if errors.is_empty() { Ok(()) } else { Err(errors.join("\n")) }
+}
+
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let paths = [
         (Tool::NvJitLink, arguments.nvjitlink),
@@ -112,7 +123,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let result = cukiln_worker::explain_signals(crashed, || finalize(&toolkit, None, &link));
     let finalized = match (result, arguments.complaints) {
         (Ok(finalized), Some(path)) => {
-            files::write_json(path, &Complaints::warned(finalized.warnings.clone()))?;
+            files::write_json(path, &finalized.complaints())?;
             finalized
         }
         (Err(error), Some(path)) if error.is_rejection() => {
@@ -121,7 +132,9 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             return Ok(files::write_json(path, &Complaints::failed(describe(&error)))?);
         }
         (result, _) => {
-            result.inspect(|it| it.warnings.iter().for_each(|it| cukiln_worker::warn(it)))?
+            let finalized = result?;
+            report(&finalized)?;
+            finalized
         }
     };
     files::write_atomic(arguments.output, &finalized.bytes)?;

@@ -10,6 +10,11 @@ use crate::llvm::Instruction;
 use crate::lower::code::Code;
 use crate::symbol::{UNROLL, path_of};
 
+pub(in crate::lower) const UNROLL_COUNT: &str = "llvm.loop.unroll.count";
+/// A loop's index in `Code::unroll_hints`. LLVM drops its own properties once it has unrolled a loop by
+/// any count, but keeps this one.
+pub(in crate::lower) const HINT_NUMBER: &str = "cukiln.unroll_hint";
+
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let mut analysed = HashMap::new();
     for call in code.module.calls_of(UNROLL) {
@@ -27,11 +32,14 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         let innermost = loops.innermost(cfg.number_of(call.instruction()));
         let latches = innermost.into_iter().flat_map(|found| &found.latches);
         let latches: Vec<_> = latches.map(|latch| cfg.blocks[*latch].terminator()).collect();
-        match count {
-            0 => Instruction::mark_loop(&latches, "llvm.loop.unroll.full", None),
-            1 => Instruction::mark_loop(&latches, "llvm.loop.unroll.disable", None),
-            _ => Instruction::mark_loop(&latches, "llvm.loop.unroll.count", Some(count)),
-        }
+        let request = match count {
+            0 => ("llvm.loop.unroll.full", None),
+            1 => ("llvm.loop.unroll.disable", None),
+            _ => (UNROLL_COUNT, Some(count)),
+        };
+        let number = (HINT_NUMBER, Some(code.unroll_hints.len() as u64));
+        Instruction::mark_loop_with_all(&latches, &[request, number]);
+        code.unroll_hints.push((count, call.place()));
         call.erase();
     }
     Ok(())

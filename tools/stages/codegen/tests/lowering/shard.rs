@@ -23,6 +23,7 @@ pub fn lowering_with(dir: &Path, name: &str, body: &str, globals: &str) -> Vec<S
         launch_bounds: None,
         launch_dims: 3,
         launch: Default::default(),
+        cliffs: Default::default(),
     };
     let list = ShardKernels {
         version: VERSION,
