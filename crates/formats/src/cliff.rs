@@ -22,6 +22,8 @@ pub enum Loss {
         /// The hint's count; 0 asks for all iterations.
         count: u64,
     },
+    /// Its hint is in a closure, from which it cannot reach the loop.
+    HintInClosure,
     /// It is hot, and spills registers.
     LoopSpill,
 }
@@ -31,7 +33,7 @@ impl Loss {
     pub fn name(self) -> &'static str {
         match self {
             Self::LocalArray { .. } => cliff_names::LOCAL_ARRAY,
-            Self::MissedUnroll { .. } => cliff_names::MISSED_UNROLL,
+            Self::MissedUnroll { .. } | Self::HintInClosure => cliff_names::MISSED_UNROLL,
             Self::LoopSpill => cliff_names::LOOP_SPILL,
         }
     }
@@ -48,6 +50,10 @@ impl Loss {
             Self::MissedUnroll { count } => {
                 format!("has a loop whose #[unroll({count})] was not honoured")
             }
+            Self::HintInClosure => {
+                "has a hint::unroll that was not honoured, as its closure has no loop around it"
+                    .to_owned()
+            }
             Self::LoopSpill => "spills registers to local memory in a hot loop".to_owned(),
         }
     }
@@ -56,7 +62,7 @@ impl Loss {
     pub fn remedy(self) -> &'static str {
         match self {
             Self::LocalArray { bytes: ..=REGISTER_BYTES } => {
-                "put #[unroll] on the loop, or call hint::unroll(0) in it, so that each index is a constant"
+                "make it a `for` loop with #[unroll], or with hint::unroll(0) in its body, so that each index is a constant"
             }
             Self::LocalArray { .. } => {
                 "no thread has that many registers: work on a smaller part at a time, or use shared memory"
@@ -67,6 +73,7 @@ impl Loss {
             Self::MissedUnroll { .. } => {
                 "give the loop a constant length that the count divides, or remove the hint"
             }
+            Self::HintInClosure => "write the loop with `for`, and put the hint in its body",
             Self::LoopSpill => {
                 "keep fewer values alive in the loop, or leave a thread more registers with lower #[launch_bounds]"
             }

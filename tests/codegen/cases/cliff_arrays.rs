@@ -4,7 +4,7 @@
 // COUNT: 6 warning: kernel
 // KERNEL: indexed
 // HAS: keeps an array of 256 bytes in local memory, because a loop of constant length was not unrolled
-// HAS: cliff_arrays.rs:54: ... for step in 0..64 { ... help: put #[unroll] on the loop ... #[cliffs(allow(local_array))]
+// HAS: cliff_arrays.rs:54: ... for step in 0..64 { ... help: make it a `for` loop with #[unroll] ... #[cliffs(allow(local_array))]
 // KERNEL: iterated
 // HAS: keeps an array of 256 bytes ... cliff_arrays.rs:64:
 // KERNEL: zipped

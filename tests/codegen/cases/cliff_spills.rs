@@ -3,19 +3,21 @@
 // WARN: --arch sm_90
 // COUNT: 3 warning: kernel
 // KERNEL: crowded
-// HAS: spills registers to local memory in a hot loop ... cliff_spills.rs:44: ... for row in rows {
+// HAS: spills registers to local memory in a hot loop ... cliff_spills.rs:46: ... for row in rows {
 // HAS: help: keep fewer values alive ... #[cliffs(allow(loop_spill))]
 // KERNEL: called
-// HAS: in a hot loop ... cliff_spills.rs:44:
+// HAS: in a hot loop ... cliff_spills.rs:46:
 // KERNEL: switching
-// HAS: in a hot loop ... cliff_spills.rs:72:
+// HAS: in a hot loop ... cliff_spills.rs:74:
 // WARN: --arch sm_80 --line-info
 // COUNT: 3 warning: kernel
-// COUNT: 2 cliff_spills.rs:44:
+// COUNT: 2 cliff_spills.rs:46:
 // WARN: --arch sm_100
 // COUNT: 3 warning: kernel
-// COUNT: 2 cliff_spills.rs:44:
+// COUNT: 2 cliff_spills.rs:46:
 // RUN: --arch sm_90
+// KERNEL: switching
+// HAS: brx.idx
 // KERNEL: allowed
 // SPILLS: yes
 // KERNEL: straight

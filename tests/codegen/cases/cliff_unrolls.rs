@@ -1,26 +1,31 @@
 //! `#[unroll]` that is not honoured is a cliff, at the attribute's own line.
+// WARN: --arch sm_80 --line-info
+// COUNT: 7 #[unroll] was not honoured
+// HAS: cliff_unrolls.rs:47:11
 // WARN: --arch sm_90
-// COUNT: 8 warning: kernel
+// COUNT: 7 #[unroll] was not honoured
+// LACKS: kernels::allowed
+// LACKS: kernels::honoured
 // KERNEL: short
-// HAS: has a loop whose #[unroll] was not honoured ... cliff_unrolls.rs:42:11 ... #[unroll] ... ^^^^^^
+// HAS: has a loop whose #[unroll] was not honoured ... cliff_unrolls.rs:47:11 ... #[unroll] ... ^^^^^^
 // HAS: help: give the loop a constant length ... #[cliffs(allow(missed_unroll))]
 // KERNEL: checked
-// HAS: cliff_unrolls.rs:51:
+// HAS: cliff_unrolls.rs:56:
 // KERNEL: skipping
-// HAS: cliff_unrolls.rs:60:
+// HAS: cliff_unrolls.rs:65:
 // KERNEL: searching
-// HAS: cliff_unrolls.rs:72:
+// HAS: cliff_unrolls.rs:77:
 // KERNEL: breaking
-// HAS: cliff_unrolls.rs:81:
+// HAS: cliff_unrolls.rs:86:
 // KERNEL: outer
-// HAS: cliff_unrolls.rs:93:
+// HAS: cliff_unrolls.rs:98:
 // KERNEL: called
-// HAS: cliff_unrolls.rs:28: ... cukiln::hint::unroll(0);
+// HAS: cliff_unrolls.rs:33: ... cukiln::hint::unroll(0);
+// KERNEL: folding
+// HAS: its closure has no loop around it ... cliff_unrolls.rs:115: ... help: write the loop with `for`
+// BEFORE-LLVM: 23
 // KERNEL: counted
-// HAS: has a loop whose #[unroll(4)] was not honoured ... cliff_unrolls.rs:110:
-// WARN: --arch sm_80 --line-info
-// COUNT: 8 warning: kernel
-// HAS: cliff_unrolls.rs:42:11
+// HAS: has a loop whose #[unroll(4)] was not honoured ... cliff_unrolls.rs:123:
 
 fn sum_of(values: &[u32], len: usize) -> u32 {
     let mut sum = 0u32;
@@ -104,7 +109,15 @@ pub mod kernels {
         *out.get_mut(thread::index_1d()).unwrap() = super::sum_of(values, len);
     }
 
-    /// A loop with a barrier can have no second loop for the iterations that are left over.
+    #[kernel]
+    pub fn folding(values: &[u32], mut out: DisjointSlice<u32>) {
+        *out.get_mut(thread::index_1d()).unwrap() = values.iter().fold(0, |sum, value| {
+            cukiln::hint::unroll(4);
+            sum.rotate_left(1) ^ value
+        });
+    }
+
+    /// Before LLVM 23, a loop with a barrier gets no second loop for the iterations that are left over.
     #[kernel]
     pub fn counted(len: u32) {
         #[unroll(4)]

@@ -13,6 +13,7 @@
 //! | `// FFMA: 1` | The kernel's machine code has that many fused multiply-adds. |
 //! | `// SPILLS: no` | No kernel of the image spills a register; with `yes`, one does. After `KERNEL`, only that one counts. |
 //! | `// QUIET:` | The assembler gave no warning, and there is no cliff. |
+//! | `// BEFORE-LLVM: 23` | The rest of the checks are only for an older LLVM. |
 //! | `// USES-EVERY-INTRINSIC: common` | The case reaches each entry of the catalog but those of [`HOPPER`]; with `hopper`, each of those. |
 
 use std::error::Error;
@@ -278,7 +279,8 @@ fn run(case: Case) -> Result<()> {
                 text = outcome.unused_intrinsics(argument == "hopper").join("\n");
                 text.is_empty()
             }
-            "SAFETY" => continue,
+            "BEFORE-LLVM" if runner.llvm.major_version() >= argument.parse()? => break,
+            "BEFORE-LLVM" | "SAFETY" => continue,
             _ if directive.chars().all(|letter| letter.is_ascii_uppercase()) => {
                 return Err(format!("{place}\nis no directive").into());
             }

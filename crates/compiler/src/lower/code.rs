@@ -64,20 +64,24 @@ impl<'a> Code<'a> {
         self.job.kernels.iter().map(move |kernel| (kernel, entry(kernel)))
     }
 
-    /// Notes the losses that `find` sees in each kernel's hot functions, unless the kernel allows them.
+    /// Notes the losses that `find` sees in each kernel's hot functions.
     pub(super) fn note_cliffs(
         &mut self,
         find: impl Fn(Function<'_>) -> Vec<(Loss, Option<Place>)>,
     ) {
-        // With line info alone, a place may be the standard library's.
-        let is_traced = self.job.shard.kernels.places.is_some();
+        let mut found = Vec::new();
         for (kernel, names) in self.job.kernels.iter().zip(&self.hot_functions) {
             let losses = names.iter().filter_map(|name| self.module.function(name)).flat_map(&find);
-            for (loss, place) in losses {
-                let cliff = kernel.cliff(loss, place.filter(|_| is_traced));
-                self.cliffs.extend(cliff.filter(|cliff| !self.cliffs.contains(cliff)));
-            }
+            found.extend(losses.map(|(loss, place)| (kernel, loss, place)));
         }
+        found.into_iter().for_each(|(kernel, loss, place)| self.note_cliff(kernel, loss, place));
+    }
+
+    /// Notes a loss once, unless the kernel allows it.
+    pub(super) fn note_cliff(&mut self, kernel: &Kernel, loss: Loss, place: Option<Place>) {
+        // With line info alone, a place may be the standard library's.
+        let cliff = kernel.cliff(loss, place.filter(|_| self.job.shard.kernels.places.is_some()));
+        self.cliffs.extend(cliff.filter(|cliff| !self.cliffs.contains(cliff)));
     }
 
     /// Raises the module's PTX version, given times ten, if it is lower.

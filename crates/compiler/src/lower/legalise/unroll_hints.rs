@@ -1,10 +1,14 @@
-//! Turns each call of `hint::unroll` into metadata on the loop around it.
+//! Turns each call of `hint::unroll` into metadata on the loop around it, and notes those in
+//! closures that have none.
 
 use std::collections::HashMap;
+
+use cukiln_formats::cliff::Loss;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::loops::Loops;
+use crate::analysis::references::References;
 use crate::error::Error;
 use crate::llvm::Instruction;
 use crate::lower::code::Code;
@@ -16,7 +20,7 @@ pub(in crate::lower) const UNROLL_COUNT: &str = "llvm.loop.unroll.count";
 pub(in crate::lower) const HINT_NUMBER: &str = "cukiln.unroll_hint";
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    let mut analysed = HashMap::new();
+    let (mut analysed, mut strays) = (HashMap::new(), Vec::new());
     for call in code.module.calls_of(UNROLL) {
         let function = call.function();
         let count = call.operand(0).as_integer().ok_or_else(|| {
@@ -30,6 +34,10 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
             (Loops::of(&cfg, &Dominators::of(&cfg)), cfg)
         });
         let innermost = loops.innermost(cfg.number_of(call.instruction()));
+        // In a named function, it may be the hint of a loop whose body always leaves it.
+        if innermost.is_none() && count != 1 && is_closure(&function.name()) {
+            strays.push((function, call.place()));
+        }
         let latches = innermost.into_iter().flat_map(|found| &found.latches);
         let latches: Vec<_> = latches.map(|latch| cfg.blocks[*latch].terminator()).collect();
         let request = match count {
@@ -42,5 +50,21 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         code.unroll_hints.push((count, call.place()));
         call.erase();
     }
+    if strays.is_empty() {
+        return Ok(());
+    }
+    let (references, mut found) = (References::of(&code.module), Vec::new());
+    for (kernel, entry) in code.entries() {
+        let reach = references.reach(entry.global());
+        let reached = strays.iter().filter(|(closure, _)| reach.contains(closure.global()));
+        found.extend(reached.map(|(_, place)| (kernel, place.clone())));
+    }
+    found
+        .into_iter()
+        .for_each(|(kernel, place)| code.note_cliff(kernel, Loss::HintInClosure, place));
     Ok(())
+}
+
+fn is_closure(name: &str) -> bool {
+    path_of(name).ends_with("::{closure}")
 }
