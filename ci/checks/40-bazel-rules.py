@@ -99,7 +99,7 @@ def check_examples() -> None:
         require(not allowing, f"{allowing} allow a cliff")
         # Bazel does not repeat the warnings of a cached action, so this reads what they are made from.
         HERE.bazel("build", "--build_tag_filters=-needs-xz", "//examples/...")
-        actions = HERE.bazel("aquery", 'mnemonic(CukilnExplain, //examples/... - attr(tags, "manual", //examples/...))')
+        actions = HERE.bazel("aquery", "mnemonic(CukilnExplain, //examples/...)")
         names = set(re.findall(r"bazel-out/[^\s,]+\.complaints\.json", actions))
         require(all(any(part in name for name in names) for part in ["sgemm", "hopper_gemm"]), f"it has only {names}")
         for name in names:
