@@ -90,9 +90,32 @@ FAULTS = [
         "tuning",
     ),
     instead(
-        "lower/tune/compares.rs",
+        "lower/tune/implied_checks.rs",
         "ranges::is_at_most(own.index, index)",
         "ranges::is_at_most(index, own.index)",
+        "tuning",
+    ),
+    instead(
+        "lower/tune/compares.rs",
+        "rewriter.hide(compare)",
+        'rewriter.replace(compare, 2, "%r = icmp ne i64 %a, %a")',
+        "tuning",
+    ),
+    instead("lower/tune/small_launches.rs", "Predicate::Uge", "Predicate::Ne", "tuning"),
+    instead("lower/tune/narrow_indices.rs", "predicate.unsigned()", "predicate.unsigned().swapped()", "tuning"),
+    instead("lower/tune/roundings.rs", "0.5f32.next_down()", "0.5f32", "tuning"),
+    instead("lower/optimise/orderings.rs", "'u'", "'s'", "tuning"),
+    instead("lower/optimise/zip_skips.rs", "(jump, n)", "(jump, rest)", "tuning"),
+    before(
+        "lower/tune/impossible_cases.rs",
+        "block.redirect(default, last);",
+        "let it = block.terminator(); it.set_operand(0, it.module().integer(it.operand(0).ty(), 0).value())",
+        "tuning",
+    ),
+    before(
+        "lower/tune/gathers.rs",
+        "bytes += size;",
+        "load.set_operand(0, read[0].start)",
         "tuning",
     ),
     instead(
@@ -230,6 +253,7 @@ FAULTS = [
     ),
     # What several passes share.
     instead("analysis/ranges.rs", "largest_without_wrapping(high.value(), DEPTH).is_some()", "true", "tuning"),
+    instead("analysis/narrowing.rs", "Interval::U32", "Interval::up_to(1 << 33)", "tuning"),
     instead("lower/rewriter.rs", "32 * word", "31 * word", "calling_conventions"),
     Fault(
         "lower/runtime/wide_casts.rs",

@@ -120,7 +120,7 @@ pub mod kernels {
 }
 
 // Without the tuning passes, a load stays in its loop, and the back end joins checks with `max`.
-// RUN: --arch sm_90 --disable read_ahead --disable compares
+// RUN: --arch sm_90 --disable read_ahead --disable implied_checks --disable compares
 // KERNEL: checked
 // COUNT: 1 ld.global.nc
 // KERNEL: neighbours

@@ -14,11 +14,6 @@ fn indices_below(len: usize) -> Vec<u32> {
 }
 
 impl Case {
-    fn expect(&self, of_rank: impl Fn(usize) -> u32) -> Result<(), Error> {
-        assert_eq!(self.output.to_vec()?, Vec::from_iter((0..THREADS).map(of_rank)));
-        Ok(())
-    }
-
     pub fn loops(mut self) -> Result<(), Error> {
         let module = load(&self.device)?;
         for len in [1, 2, 3, 4, 5, 7, 8, 9, 31, 33, 100, 1000] {

@@ -1,5 +1,5 @@
 //! Loops that codegen rewrites, with another count in each thread. See `tests/codegen` for the capitals.
-// RUN: --arch sm_90
+// RUN: --arch sm_90 --disable small_launches
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -83,12 +83,12 @@ pub mod kernels {
     }
 }
 
-// RUN: --arch sm_90 --disable batches
+// RUN: --arch sm_90 --disable small_launches --disable batches
 // KERNEL: gathers
 // COUNT: 2 ld.global.nc
 // KERNEL: columns
 // COUNT: 1 ld.global.nc
-// RUN: --arch sm_90 --disable batches --disable loop_checks --disable remainders
+// RUN: --arch sm_90 --disable small_launches --disable batches --disable loop_checks --disable remainders
 // KERNEL: runs
 // COUNT: 1 ld.global.nc
 // KERNEL: rings

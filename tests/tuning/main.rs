@@ -1,5 +1,7 @@
 //! Runs the case that its argument names. Each has its own process, as a trap ends a GPU context.
 
+mod index_cases;
+mod indices;
 #[allow(clippy::module_inception)]
 mod kernels;
 mod loop_cases;
@@ -28,6 +30,11 @@ fn assert_panics(launch: Result<(), Error>) {
 }
 
 impl Case {
+    fn expect(&self, of_rank: impl Fn(usize) -> u32) -> Result<(), Error> {
+        assert_eq!(self.output.to_vec()?, Vec::from_iter((0..THREADS).map(of_rank)));
+        Ok(())
+    }
+
     fn one_shard(mut self) -> Result<(), Error> {
         assert_eq!(cukiln::__private::loaded_images(&self.device)?, [""; 0]);
         for (rows, is_inner) in [(1, 0), (2, 1), (u32::MAX, 1)] {
@@ -112,6 +119,9 @@ fn main() -> Result<(), Error> {
         Some("loops") => case.loops(),
         Some("last_index") => case.last_index(),
         Some("gathered_index") => case.gathered_index(),
+        Some("indices") => case.indices(),
+        Some("last_pixel") => case.last_pixel(),
+        Some("long_rows") => case.long_rows(),
         other => panic!("there is no case {other:?}"),
     }
 }

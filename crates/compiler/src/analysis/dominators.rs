@@ -1,5 +1,7 @@
 //! Dominators and post-dominators, by the iteration of Cooper, Harvey and Kennedy.
 
+use std::ops::Range;
+
 use super::cfg::{Cfg, reversed};
 use crate::llvm::Opcode;
 
@@ -9,6 +11,8 @@ pub(crate) struct Dominators {
     parents: Vec<Option<usize>>,
     /// Each block's place in reverse post-order, in which a dominator comes first.
     ranks: Vec<usize>,
+    /// The places of each block and of all that it dominates, in a pre-order of the tree.
+    subtrees: Vec<Range<usize>>,
 }
 
 impl Dominators {
@@ -27,7 +31,8 @@ impl Dominators {
 
     fn from_root(edges: &[Vec<usize>], root: usize) -> Self {
         let (order, sources) = (reverse_post_order(edges, root), reversed(edges));
-        let mut tree = Self { parents: vec![None; edges.len()], ranks: vec![0; edges.len()] };
+        let (parents, ranks) = (vec![None; edges.len()], vec![0; edges.len()]);
+        let mut tree = Self { parents, ranks, subtrees: vec![0..0; edges.len()] };
         order.iter().enumerate().for_each(|(rank, node)| tree.ranks[*node] = rank);
         tree.parents[root] = Some(root);
         let mut has_changed = true;
@@ -38,7 +43,23 @@ impl Dominators {
                 has_changed |= std::mem::replace(&mut tree.parents[node], parent) != parent;
             }
         }
+        tree.number_subtrees(&order);
         tree
+    }
+
+    fn number_subtrees(&mut self, order: &[usize]) {
+        let mut sizes = vec![1; self.parents.len()];
+        for &node in order.iter().rev() {
+            self.immediate(node).into_iter().for_each(|parent| sizes[parent] += sizes[node]);
+        }
+        // Each range grows to its size as its children take their places.
+        for &node in order {
+            let start = self.immediate(node).map_or(0, |parent| {
+                self.subtrees[parent].end += sizes[node];
+                self.subtrees[parent].end - sizes[node]
+            });
+            self.subtrees[node] = start..start + 1;
+        }
     }
 
     fn common_dominator(&self, mut a: usize, mut b: usize) -> usize {
@@ -68,9 +89,7 @@ impl Dominators {
 
     /// Whether the root reaches `block`, and only through `dominator`. A block dominates itself.
     pub(crate) fn dominates(&self, dominator: usize, block: usize) -> bool {
-        let mut ancestors = std::iter::successors(Some(block), |it| self.immediate(*it));
-        self.reaches(block)
-            && ancestors.find(|it| self.ranks[*it] <= self.ranks[dominator]) == Some(dominator)
+        self.reaches(block) && self.subtrees[dominator].contains(&self.subtrees[block].start)
     }
 }
 

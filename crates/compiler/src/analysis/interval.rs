@@ -45,7 +45,9 @@ impl Interval {
     pub(crate) fn unsigned(self, bits: u32) -> Self {
         match self {
             Self { low: 0.., .. } => self,
-            Self { high: ..0, low } => Self { low: low + (1 << bits), high: self.high + (1 << bits) },
+            Self { high: ..0, low } => {
+                Self { low: low + (1 << bits), high: self.high + (1 << bits) }
+            }
             _ => Self::up_to((1 << bits) - 1),
         }
     }
@@ -58,7 +60,8 @@ impl Interval {
 
     /// The results of an operation that is monotonic in each operand.
     fn corners(self, other: Self, operation: fn(i128, i128) -> i128) -> Self {
-        let pairs = [self.low, self.high].into_iter().flat_map(|a| [(a, other.low), (a, other.high)]);
+        let pairs =
+            [self.low, self.high].into_iter().flat_map(|a| [(a, other.low), (a, other.high)]);
         let results = pairs.map(|(a, b)| operation(a, b)).map(|it| Self { low: it, high: it });
         results.reduce(Self::hull).expect("there are four")
     }
@@ -158,7 +161,10 @@ mod tests {
             let unsigned = unsigned.map(|(name, it)| (name, it.map(u8::cast_signed)));
             for (name, result) in signed.into_iter().chain(unsigned) {
                 let interval = Interval::after(name, [left, right], 8);
-                assert!(result.is_none_or(|it| holds(interval, it)), "{name} {a}, {b}: {interval:?}");
+                assert!(
+                    result.is_none_or(|it| holds(interval, it)),
+                    "{name} {a}, {b}: {interval:?}"
+                );
             }
         }
     }
@@ -174,7 +180,10 @@ mod tests {
             for (predicate, outcome) in outcomes {
                 let predicate = if outcome { predicate } else { predicate.negated() };
                 assert!(holds(left.where_it_is(predicate, right), a), "{a} {predicate:?} {b}");
-                assert!(holds(right.where_it_is(predicate.swapped(), left), b), "{a} {predicate:?} {b}");
+                assert!(
+                    holds(right.where_it_is(predicate.swapped(), left), b),
+                    "{a} {predicate:?} {b}"
+                );
             }
         }
     }

@@ -50,9 +50,11 @@ impl<'m> Intervals<'m> {
     /// As they would be if some values were known to lie in these intervals.
     pub(crate) fn supposing(function: Function<'m>, supposed: &Known<'m>) -> Self {
         let cfg = Cfg::of(function);
-        let (dominators, [defined, carried]) = (Dominators::of(&cfg), [(); 2].map(|()| Known::new()));
+        let (dominators, [defined, carried]) =
+            (Dominators::of(&cfg), [(); 2].map(|()| Known::new()));
         let ordered = orders(&cfg);
-        let mut intervals = Self { cfg, dominators, defined, shown: HashMap::new(), ordered, carried };
+        let mut intervals =
+            Self { cfg, dominators, defined, shown: HashMap::new(), ordered, carried };
         for round in 0.. {
             let arriving = intervals.sweep(supposed);
             if !intervals.widen(&arriving, round >= MAX_ROUNDS) {
@@ -91,7 +93,9 @@ impl<'m> Intervals<'m> {
         let known = |value| self.recorded(value, block, facts);
         let derived = value.as_instruction().and_then(|it| match it.opcode() {
             Opcode::ZExt => Some(known(it.operand(0)).unsigned(width(it.operand(0))?)),
-            Opcode::Add => Some(Interval::after("add", [0, 1].map(|at| known(it.operand(at))), width(value)?)),
+            Opcode::Add => {
+                Some(Interval::after("add", [0, 1].map(|at| known(it.operand(at))), width(value)?))
+            }
             Opcode::Sub => self.difference(it, block),
             _ => None,
         });
@@ -142,7 +146,10 @@ impl<'m> Intervals<'m> {
                     let value = phi.incoming(self.cfg.blocks[block]).expect("the block leads here");
                     let interval = self.given(value, block, &facts);
                     let hulls = if is_swept[next] { &mut arriving } else { &mut entering };
-                    hulls.entry(phi.value()).and_modify(|it| *it = it.hull(interval)).or_insert(interval);
+                    hulls
+                        .entry(phi.value())
+                        .and_modify(|it| *it = it.hull(interval))
+                        .or_insert(interval);
                 }
                 if self.cfg.predecessors[next].len() == 1 {
                     for (value, interval) in facts {
@@ -156,20 +163,17 @@ impl<'m> Intervals<'m> {
 
     /// Makes room in each phi for what arrives, and says whether any lacked it.
     fn widen(&mut self, arriving: &Known<'m>, gives_up: bool) -> bool {
-        let mut has_grown = false;
-        for (phi, new) in arriving {
-            let old = self.defined[phi];
-            if !new.is_within(old) {
-                let all = Interval::of_width(width(*phi).expect("it has an interval"));
-                let low = LOWS.into_iter().find(|it| *it <= new.low).unwrap_or(all.low);
-                let high = HIGHS.into_iter().find(|it| *it >= new.high).unwrap_or(all.high);
-                let grown = Interval {
-                    low: if new.low < old.low { low } else { old.low },
-                    high: if new.high > old.high { high } else { old.high },
-                };
-                self.carried.insert(*phi, if gives_up { all } else { all.meet(grown) });
-                has_grown = true;
-            }
+        let has_grown = arriving.iter().any(|(phi, new)| !new.is_within(self.defined[phi]));
+        for (phi, new) in arriving.iter().filter(|_| has_grown) {
+            let (old, all) =
+                (self.defined[phi], Interval::of_width(width(*phi).expect("it has one")));
+            let low = LOWS.into_iter().find(|it| *it <= new.low).unwrap_or(all.low);
+            let high = HIGHS.into_iter().find(|it| *it >= new.high).unwrap_or(all.high);
+            let grown = Interval {
+                low: if new.low < old.low { low } else { old.low },
+                high: if new.high > old.high { high } else { old.high },
+            };
+            self.carried.insert(*phi, if gives_up { all } else { all.meet(grown) });
         }
         has_grown
     }
@@ -204,7 +208,9 @@ impl<'m> Intervals<'m> {
 
     fn on_edge(&self, block: usize, next: usize) -> Known<'m> {
         let taken = condition_of_edge(&self.cfg, block, next);
-        taken.map(|(condition, outcome)| self.implied(condition, outcome, block)).unwrap_or_default()
+        taken
+            .map(|(condition, outcome)| self.implied(condition, outcome, block))
+            .unwrap_or_default()
     }
 
     /// What follows in `block` if a condition has this outcome.
@@ -230,7 +236,9 @@ impl<'m> Intervals<'m> {
                 continue;
             }
             facts.insert(value, before.meet(interval));
-            let Some(whole) = value.as_instruction().filter(|_| interval.low >= 0) else { continue };
+            let Some(whole) = value.as_instruction().filter(|_| interval.low >= 0) else {
+                continue;
+            };
             let is_natural = |part| self.given(part, block, facts).low >= 0;
             let bounds_its_parts = match whole.opcode() {
                 Opcode::Or => true,
@@ -275,7 +283,8 @@ fn orders<'m>(cfg: &Cfg<'m>) -> HashMap<[Value<'m>; 2], Vec<usize>> {
 /// The `a` and `b` of `a - a / b * b`, as LLVM writes a remainder beside its quotient.
 fn as_remainder(difference: Instruction<'_>) -> Option<[Value<'_>; 2]> {
     let product = difference.as_op(Opcode::Sub)?.operand(1).as_op(Opcode::Mul)?;
-    let (quotient, sides) = (product.operand(0).as_op(Opcode::UDiv)?, [difference.operand(0), product.operand(1)]);
+    let (quotient, sides) =
+        (product.operand(0).as_op(Opcode::UDiv)?, [difference.operand(0), product.operand(1)]);
     quotient.operands().eq(sides).then_some(sides)
 }
 
@@ -293,7 +302,9 @@ fn comparisons(condition: Value<'_>, outcome: bool) -> Vec<(Predicate, [Value<'_
         } else if part.is(Opcode::Freeze) {
             pending.push((part.operand(0), outcome));
         } else {
-            pending.extend(parts(part, outcome).into_iter().flatten().map(|it| (part.operand(it), outcome)));
+            pending.extend(
+                parts(part, outcome).into_iter().flatten().map(|it| (part.operand(it), outcome)),
+            );
         }
     }
     found

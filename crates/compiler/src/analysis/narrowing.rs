@@ -28,8 +28,10 @@ impl Extension {
 /// a conversion to a float, that of its operands.
 pub(crate) fn of<'m>(instruction: Instruction<'m>, intervals: &Intervals<'m>) -> Option<Extension> {
     let is_wide = |it: Value<'m>| it.ty().bits() == Some(64);
-    let operands = |count| (0..count).map(|it| intervals.of_operand(instruction, it)).collect::<Vec<_>>();
-    let only = |extension: Extension, count| extension.serves(&operands(count)).then_some(extension);
+    let operands =
+        |count| (0..count).map(|it| intervals.of_operand(instruction, it)).collect::<Vec<_>>();
+    let only =
+        |extension: Extension, count| extension.serves(&operands(count)).then_some(extension);
     match instruction.opcode() {
         Opcode::ICmp if is_wide(instruction.operand(0)) => Extension::of(&operands(2)),
         Opcode::UiToFp if is_wide(instruction.operand(0)) => only(Extension::Zero, 1),

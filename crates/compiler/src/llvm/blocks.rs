@@ -32,7 +32,10 @@ impl<'m> Function<'m> {
                 let new = copies.get(&operand).map(|it| it.value());
                 match (original.as_phi(), copy.as_phi()) {
                     (Some(original), Some(copy)) => {
-                        copy.add_incoming(new_block[&original.source(index)], new.unwrap_or(operand));
+                        copy.add_incoming(
+                            new_block[&original.source(index)],
+                            new.unwrap_or(operand),
+                        );
                     }
                     _ => new.into_iter().for_each(|new| copy.set_operand(index, new)),
                 }

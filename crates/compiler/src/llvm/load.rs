@@ -16,7 +16,7 @@ const OLDEST: u32 = 21;
 
 /// Settings that the C API reaches only through LLVM's own command line. LLVM ignores one that it
 /// does not know, so `assumptions` tries each out.
-const OPTIONS: [&CStr; 5] = [
+const OPTIONS: [&CStr; 6] = [
     c"cukiln",
     // Shared, constant and local addresses fit one register, as they do under nvcc.
     c"-nvptx-short-ptr",
@@ -24,6 +24,8 @@ const OPTIONS: [&CStr; 5] = [
     c"-unroll-threshold=2500",
     // A loop with an unknown trip count is unrolled only if its body is small.
     c"-unroll-partial-threshold=75",
+    // LLVM 22 would check a strided loop's last index ahead of it, at the cost of two 64-bit divisions.
+    c"-indvars-predicate-loop-traps=false",
     // The hardware's float atomic add flushes subnormals, so LLVM 23 would use a CAS loop instead.
     c"-nvptx-allow-ftz-atomics",
 ];

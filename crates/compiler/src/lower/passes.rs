@@ -77,7 +77,8 @@ pub static PASSES: &[Pass] = passes! {
         probe_caches [lazy_statics];
         inlining_budget [probe_caches].tuning();
         aligned_locals [simplify].tuning();
-        single_latches [simplify].tuning();
+        orderings [inlining_budget].tuning();
+        single_latches [orderings].tuning();
         byte_loops [single_latches].tuning();
         sin_cos [simplify].tuning();
         maths [byte_loops, probe_caches, sin_cos];
@@ -113,6 +114,8 @@ pub static PASSES: &[Pass] = passes! {
     }
     tune {
         remainders [loop_checks].tuning();
+        impossible_cases [loop_checks].tuning();
+        roundings [o3].tuning();
         read_only_loads [widen_copies].tuning();
         batches [loop_checks, read_only_loads].tuning();
         gathers [batches].tuning();

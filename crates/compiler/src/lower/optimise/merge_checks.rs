@@ -5,7 +5,7 @@
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::checks::Check;
-use crate::analysis::intrinsics::{is_independent_llvm_call, is_integer_arithmetic};
+use crate::analysis::intrinsics::{is_independent_llvm_call, is_integer_arithmetic, llvm_name};
 use crate::error::Error;
 use crate::llvm::{Block, Builder, Function, Instruction, Value};
 use crate::lower::code::Code;
@@ -57,10 +57,14 @@ fn collect_hoistable<'m>(
 ) -> bool {
     let must_move = |it: &Instruction<'m>| run.contains(&it.block()) && !hoisted.contains(it);
     let Some(instruction) = value.as_instruction().filter(must_move) else { return true };
-    let may_move = is_integer_arithmetic(instruction)
+    let may_move = (is_integer_arithmetic(instruction) || is_thread_index(instruction))
         && instruction.operands().all(|operand| collect_hoistable(operand, run, hoisted));
     hoisted.push(instruction);
     may_move && hoisted.len() <= MAX_HOISTED
+}
+
+fn is_thread_index(instruction: Instruction<'_>) -> bool {
+    llvm_name(instruction).is_some_and(|name| name == "nvvm.read.ptx.sreg.tid")
 }
 
 /// Makes `first` trap where `later` would have, and `later` never.

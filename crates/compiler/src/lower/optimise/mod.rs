@@ -11,6 +11,7 @@ pub(super) mod maths;
 pub(super) mod meetings;
 pub(super) mod merge_checks;
 pub(super) mod o3;
+pub(super) mod orderings;
 pub(super) mod probe_caches;
 pub(super) mod simplify;
 pub(super) mod sin_cos;

@@ -37,7 +37,8 @@ fn simplify(function: Function<'_>) -> bool {
         .filter_map(|(block, outcome)| {
             let condition = cfg.blocks[block].branch()?.condition().as_instruction()?;
             let [below, len] = bound(condition, outcome)?;
-            let [next, other] = [!outcome, outcome].map(|it| cfg.successors[block][usize::from(it)]);
+            let [next, other] =
+                [!outcome, outcome].map(|it| cfg.successors[block][usize::from(it)]);
             Some((block, next, Skip::of(below, len).filter(|_| next != other)?))
         })
         .collect();
@@ -76,12 +77,19 @@ fn simplify(function: Function<'_>) -> bool {
 }
 
 /// A copy of `value` in which `old`, at most `depth` operands down, is `new`.
-fn substituted<'m>(value: Value<'m>, [old, new]: [Value<'m>; 2], depth: u32, builder: Builder<'m>) -> Value<'m> {
-    let is_on_the_way = |it: &Instruction<'m>| it.is(Opcode::ICmp) || operation_name(*it) == Some("umax");
+fn substituted<'m>(
+    value: Value<'m>,
+    [old, new]: [Value<'m>; 2],
+    depth: u32,
+    builder: Builder<'m>,
+) -> Value<'m> {
+    let is_on_the_way =
+        |it: &Instruction<'m>| it.is(Opcode::ICmp) || operation_name(*it) == Some("umax");
     match value.as_instruction().filter(|it| depth > 0 && is_on_the_way(it)) {
         _ if value == old => new,
         Some(original) => {
-            let operands = original.operands().map(|it| substituted(it, [old, new], depth - 1, builder));
+            let operands =
+                original.operands().map(|it| substituted(it, [old, new], depth - 1, builder));
             builder.copy(original, &operands.collect::<Vec<_>>()).value()
         }
         None => value,
@@ -93,13 +101,16 @@ impl<'m> Skip<'m> {
     fn of(below: Value<'m>, len: Value<'m>) -> Option<Self> {
         let below = below.as_instruction()?;
         if operation_name(below)? == "umax" {
-            return (0..2).find_map(|it| Self::of(below.operand(it).as_op(Opcode::Add)?.value(), len));
+            return (0..2)
+                .find_map(|it| Self::of(below.operand(it).as_op(Opcode::Add)?.value(), len));
         }
         let landing = below.as_op(Opcode::Add)?;
-        let orders = |it: Instruction<'m>| [[0, 1], [1, 0]].map(|order| order.map(|at| it.operand(at)));
+        let orders =
+            |it: Instruction<'m>| [[0, 1], [1, 0]].map(|order| order.map(|at| it.operand(at)));
         orders(landing).into_iter().find_map(|[jump, at]| {
             let jump = jump.as_instruction().filter(|it| operation_name(*it) == Some("umin"))?;
-            let is_rest = |it: Value<'m>| it.as_op(Opcode::Sub).is_some_and(|it| it.operands().eq([len, at]));
+            let is_rest =
+                |it: Value<'m>| it.as_op(Opcode::Sub).is_some_and(|it| it.operands().eq([len, at]));
             let [n, rest] = orders(jump).into_iter().find(|[_, rest]| is_rest(*rest))?;
             Some(Self { landing, jump, n, rest })
         })

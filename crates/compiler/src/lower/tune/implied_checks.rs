@@ -29,8 +29,12 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         checks.iter().copied().for_each(drop_implied);
         if checks.iter().any(|check| check.bounds().len() >= MIN_OFFSETS) {
             let intervals = Intervals::of(function);
-            let rows = checks.iter().flat_map(|it| rows(*it, &intervals).into_iter().map(|row| (*it, row)));
-            rows.collect::<Vec<_>>().into_iter().for_each(|(check, row)| join(&mut rewriter, check, row));
+            let rows = checks
+                .iter()
+                .flat_map(|it| rows(*it, &intervals).into_iter().map(|row| (*it, row)));
+            rows.collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|(check, row)| join(&mut rewriter, check, row));
         }
     }
     Ok(())
@@ -64,11 +68,13 @@ fn drop_implied(check: Check<'_>) {
 fn rows<'m>(check: Check<'m>, intervals: &Intervals<'m>) -> Vec<Row<'m>> {
     let mut rows: Vec<Row<'m>> = Vec::new();
     for bound in check.bounds() {
-        let Some(sum) = bound.index.as_op(Opcode::Add).filter(|it| it.ty().bits() == Some(64)) else {
+        let Some(sum) = bound.index.as_op(Opcode::Add).filter(|it| it.ty().bits() == Some(64))
+        else {
             continue;
         };
         let fits = |index| intervals.of_operand(sum, index).is_within(Interval::U32);
-        let Some([base, offset]) = [[0, 1], [1, 0]].into_iter().find(|it| !fits(it[0]) && fits(it[1]))
+        let Some([base, offset]) =
+            [[0, 1], [1, 0]].into_iter().find(|it| !fits(it[0]) && fits(it[1]))
         else {
             continue;
         };

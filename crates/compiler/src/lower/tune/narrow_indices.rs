@@ -18,7 +18,10 @@ const PIPELINE: &str = "instsimplify,early-cse,adce";
 /// What is done to an instruction. All are chosen before any changes the code.
 enum Change {
     /// This text takes its place, with its first operands' low words.
-    Replace { operands: u32, body: String },
+    Replace {
+        operands: u32,
+        body: String,
+    },
     Phi(Extension),
     /// These operands of a wide product become extensions, which the back end folds into `mul.wide`.
     Factors(Vec<u32>),
@@ -47,7 +50,8 @@ fn narrow<'m>(rewriter: &mut Rewriter<'m>, function: Function<'m>) -> bool {
             Change::Replace { operands, body } => {
                 let words = instruction.operands().take(*operands as usize);
                 let words: Vec<_> = words.map(|it| low_word(builder, it)).collect();
-                instruction.replace_with(rewriter.insert(builder, instruction.ty(), &words, body).value());
+                instruction
+                    .replace_with(rewriter.insert(builder, instruction.ty(), &words, body).value());
             }
             Change::Phi(extension) => narrow_phi(*instruction, *extension),
             Change::Sums(operands) => {
@@ -55,7 +59,10 @@ fn narrow<'m>(rewriter: &mut Rewriter<'m>, function: Function<'m>) -> bool {
                     let sum = instruction.operand(index).as_instruction().expect("it stayed wide");
                     let terms = [0, 1].map(|it| low_word(builder, sum.operand(it)));
                     let body = "%word = add i32 %a, %b\n%r = zext i32 %word to i64";
-                    instruction.set_operand(index, rewriter.insert(builder, sum.ty(), &terms, body).value());
+                    instruction.set_operand(
+                        index,
+                        rewriter.insert(builder, sum.ty(), &terms, body).value(),
+                    );
                 }
             }
             Change::Factors(operands) => {
@@ -107,7 +114,8 @@ fn change<'m>(instruction: Instruction<'m>, intervals: &Intervals<'m>) -> Option
         Opcode::Phi => return Some(Change::Phi(extension)),
         Opcode::ICmp => {
             let predicate = instruction.predicate()?;
-            let predicate = if extension == Extension::Zero { predicate.unsigned() } else { predicate };
+            let predicate =
+                if extension == Extension::Zero { predicate.unsigned() } else { predicate };
             (2, format!("%r = icmp {} i32 %a, %b", format!("{predicate:?}").to_lowercase()))
         }
         Opcode::UiToFp => (1, format!("%r = uitofp i32 %a to {}", instruction.ty())),
@@ -129,7 +137,9 @@ fn operation<'m>(instruction: Instruction<'m>, intervals: &Intervals<'m>) -> Opt
         "uadd.sat" => format!("add {flags} i32 %a, %b"),
         "or" if instruction.is_disjoint() => "or disjoint i32 %a, %b".to_owned(),
         name @ ("add" | "sub" | "mul" | "shl") => format!("{name} {flags} i32 %a, %b"),
-        name if instruction.is(Opcode::Call) => format!("call i32 @llvm.{name}.i32(i32 %a, i32 %b)"),
+        name if instruction.is(Opcode::Call) => {
+            format!("call i32 @llvm.{name}.i32(i32 %a, i32 %b)")
+        }
         name => format!("{name} i32 %a, %b"),
     })
 }

@@ -15,7 +15,7 @@ use crate::analysis::cycles::Cycle;
 use crate::analysis::interval::Interval;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::intrinsics::{is_integer_arithmetic, llvm_name, operation_name};
-use crate::analysis::loops::{Loop, Loops};
+use crate::analysis::loops::Loops;
 use crate::analysis::{narrowing, origins};
 use crate::error::Error;
 use crate::llvm::{Block, Branch, Builder, Function, Instruction, Opcode, Predicate, Value};
@@ -46,17 +46,18 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     code.inline_snippets()?;
     let mut names = Vec::new();
     for (kernel, entry) in code.entries() {
-        if entry.instructions().count() > MAX_INSTRUCTIONS {
+        let sizes = sizes(kernel, entry);
+        if sizes.is_empty() || entry.instructions().count() > MAX_INSTRUCTIONS {
             continue;
         }
-        let sizes = sizes(kernel, entry);
         let limits = block_indices(entry).into_iter().map(|it| (it.value(), FEW_BLOCKS));
         let limits = limits.chain(sizes.iter().map(|it| (*it, SMALL)));
-        let small = limits.map(|(value, end)| (value, Interval::up_to(i128::from(end) - 1))).collect();
+        let small =
+            limits.map(|(value, end)| (value, Interval::up_to(i128::from(end) - 1))).collect();
         let intervals = Intervals::supposing(entry, &small);
         let loops = Cycle::all(entry).into_iter();
         let loops: Vec<_> = loops.filter_map(|it| GridLoop::of(&it, &sizes, &intervals)).collect();
-        if !sizes.is_empty() && pays(entry, &intervals, &loops) {
+        if pays(entry, &intervals, &loops) {
             split(entry, &sizes, &loops);
             names.push(entry.name());
         }
@@ -83,9 +84,11 @@ fn sizes<'m>(kernel: &Kernel, entry: Function<'m>) -> Vec<Value<'m>> {
         .filter(|(_, (_, carrier))| *carrier != Carrier::Pointer)
         .partition(|(_, (_, carrier))| *carrier == Carrier::Length);
     // A struct is passed `byval`, so all threads read the same.
-    let structs: Vec<_> = copied.iter().filter(|it| it.0.is_byval()).map(|it| it.0.value()).collect();
+    let structs: Vec<_> =
+        copied.iter().filter(|it| it.0.is_byval()).map(|it| it.0.value()).collect();
     let fields = prologue(entry).filter(|it| {
-        it.as_load().is_some_and(|load| origins::of(load.address()).iter().all(|it| structs.contains(it)))
+        it.as_load()
+            .is_some_and(|load| origins::of(load.address()).iter().all(|it| structs.contains(it)))
     });
     let others = copied.iter().map(|it| (it.0.value(), it.0.users()));
     let others = others.chain(fields.map(|it| (it.value(), it.users())));
@@ -108,7 +111,8 @@ impl<'m> GridLoop<'m> {
         let repeats_if = cycle.latch.successors().next() == Some(cycle.header);
         let [next, len] = bound(latch.condition().as_instruction()?, repeats_if)?;
         let sum = next.as_op(Opcode::Add).filter(|_| sizes.contains(&len))?;
-        let step = (0..2).map(|it| sum.operand(it)).find(|it| shape_registers(*it, 6) == Some(true))?;
+        let step =
+            (0..2).map(|it| sum.operand(it)).find(|it| shape_registers(*it, 6) == Some(true))?;
         // Then the sum does not wrap, and is at least the step.
         let is_natural = (0..2).all(|it| intervals.of_operand(sum, it).low >= 0);
         is_natural.then_some(Self { header: cycle.header, latch, repeats_if, step, len })
@@ -132,41 +136,57 @@ fn shape_registers(value: Value<'_>, depth: u32) -> Option<bool> {
 }
 
 fn pays<'m>(entry: Function<'m>, small: &Intervals<'m>, grid_loops: &[GridLoop<'m>]) -> bool {
-    let (general, cfg) = (Intervals::of(entry), &small.cfg);
+    let cfg = &small.cfg;
     let (once, repeating): (Vec<_>, Vec<_>) = Loops::of(cfg, &small.dominators)
         .0
         .into_iter()
         .partition(|found| grid_loops.iter().any(|it| it.header == cfg.blocks[found.header]));
-    let is_checked = |found: &Loop| (0..cfg.blocks.len()).any(|it| found.holds[it] && Check::at(cfg, it).is_some());
-    let checked: Vec<_> = once.iter().filter(|it| is_checked(it)).collect();
-    let (mut work, mut saved) = (0, 0);
-    for instruction in small.instructions() {
-        let block = cfg.number_of(instruction);
-        let depth = repeating.iter().filter(|it| it.holds[block]).count();
-        let is_nested_load =
-            instruction.is(Opcode::Load) && depth > 0 && checked.iter().any(|it| it.holds[block]);
-        let is_narrowed = narrowing::of(instruction, small).is_some()
-            && narrowing::of(instruction, &general).is_none();
-        let (least, spared) = match instruction.opcode() {
-            Opcode::Phi | Opcode::ZExt | Opcode::Trunc | Opcode::Freeze => (0, 0),
-            // Where a check leaves the outer of two loops, the assembler spends two `R2UR`s on each inner load.
-            Opcode::Load if is_nested_load => (1, 2),
-            Opcode::Mul | Opcode::UDiv | Opcode::URem | Opcode::Call if is_narrowed => (1, 3),
-            _ => (1, u64::from(is_narrowed)),
-        };
-        let turns = TURNS.pow(depth.min(3) as u32);
-        work += turns * (least + spared);
-        saved += turns * spared;
+    let depth = |block: usize| repeating.iter().filter(|it| it.holds[block]).count();
+
+    // With a check, the assembler takes no value in a nest of loops to be the same for a whole warp, and
+    // spends two `R2UR`s on each load there.
+    let is_nested = |block: usize| depth(block) > 0 && once.iter().any(|it| it.holds[block]);
+    let loads = |block: usize| cfg.blocks[block].instructions().any(|it| it.is(Opcode::Load));
+    if (0..cfg.blocks.len()).any(|it| is_nested(it) && loads(it))
+        && (0..cfg.blocks.len()).any(|it| Check::at(cfg, it).is_some())
+    {
+        return true;
     }
-    eprintln!("{} {work} {saved} {}", entry.name(), 100 * saved / work);
-    saved >= MIN_SAVED && 100 * saved >= MIN_PERCENT * work
+
+    let turns = |it: Instruction<'m>| TURNS.pow(depth(cfg.number_of(it)).min(3) as u32);
+    let is_free = |it: &Instruction<'m>| {
+        matches!(it.opcode(), Opcode::Phi | Opcode::ZExt | Opcode::Trunc | Opcode::Freeze)
+    };
+    let work: Vec<_> = small.instructions().filter(|it| !is_free(it)).collect();
+    let least: u64 = work.iter().copied().map(turns).sum();
+    let is_enough = |narrowed: &[Instruction<'m>]| {
+        let saved: u64 = narrowed.iter().map(|it| turns(*it) * cost_of_width(*it)).sum();
+        saved >= MIN_SAVED && 100 * saved >= MIN_PERCENT * (least + saved)
+    };
+    let mut narrowed = work.clone();
+    narrowed.retain(|it| narrowing::of(*it, small).is_some());
+    is_enough(&narrowed) && {
+        let general = Intervals::of(entry);
+        narrowed.retain(|it| narrowing::of(*it, &general).is_none());
+        is_enough(&narrowed)
+    }
+}
+
+/// How many more machine instructions it takes in 64 bits than in 32.
+fn cost_of_width(instruction: Instruction<'_>) -> u64 {
+    match instruction.opcode() {
+        Opcode::Mul | Opcode::UDiv | Opcode::URem | Opcode::Call => 3,
+        _ => 1,
+    }
 }
 
 /// The old body stays for small launches, and a copy serves the rest.
 fn split<'m>(entry: Function<'m>, sizes: &[Value<'m>], grid_loops: &[GridLoop<'m>]) {
     let (module, blocks): (_, Vec<_>) = (entry.module(), entry.blocks().collect());
     let mut shared: Vec<_> = prologue(entry).filter(|it| !it.is(Opcode::Alloca)).collect();
-    let slots = blocks[0].instructions().filter(|it| it.is(Opcode::Alloca) && it.allocated_bytes().is_some());
+    let slots = blocks[0]
+        .instructions()
+        .filter(|it| it.is(Opcode::Alloca) && it.allocated_bytes().is_some());
     shared.splice(..0, slots);
     let builder = entry.prepend_block();
     shared.into_iter().for_each(|instruction| builder.move_here(instruction));
