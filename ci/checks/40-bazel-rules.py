@@ -92,6 +92,34 @@ def check_reruns(package: Path) -> None:
         HERE.refuses(build, "error: kernel `denied::kernels::waits`", "denied.rs:12:11", "deny(missed_unroll)")
 
 
+def check_chosen_shards(package: Path) -> None:
+    relative = package.relative_to(ROOT)
+    target, outputs = f"//{relative}:many.device", ROOT / "bazel-bin" / relative / "many.device"
+
+    def kept() -> list[set[tuple[str, int]]]:
+        """A result that is made again has a new seal."""
+        seals = [(outputs / f"{name}.kept").glob("*/seal") for name in ["lowered.compute_80", "images.sm_80"]]
+        return [{(seal.parent.name, seal.stat().st_mtime_ns) for seal in each} for each in seals]
+
+    with claim("with no `shards`, 28 kernels make four, and those that use function pointers share one"):
+        HERE.bazel("build", target)
+        shards = [file.read_text() for file in outputs.glob("chosen/shards/*.kernels.json")]
+        require(len(shards) == 4 and any("::gives" in it and "::takes" in it for it in shards), str(shards))
+    with claim("an edit then lowers and finalizes one, and gives the bytes of a build with no workers"):
+        before = kept()
+        edit(package / "many.rs", "q 117", "q 217")
+        edited = digests(HERE.files(target))
+        counts = [(len(new), len(new - old)) for old, new in zip(before, kept(), strict=True)]
+        require(counts == [(4, 1)] * 2, f"these are kept and new: {counts}")
+        for folder in [*outputs.glob("lowered.*/"), *outputs.glob("images.*/")]:
+            folder.chmod(0o755)
+            shutil.rmtree(folder)
+        fresh = digests(HERE.files("--spawn_strategy=sandboxed", "--disk_cache=", target))
+        require(fresh == edited and (outputs / "images.sm_80").exists() and not any(kept()), "the bundles differ")
+    with claim("its output group is still one cubin"):
+        require(len(HERE.files("--output_groups=cubin", target)) == 1, "there are several")
+
+
 def check_examples() -> None:
     with claim("no example has a warning, or allows one"):
         sources = (ROOT / "examples").rglob("*.rs")
@@ -223,6 +251,7 @@ def check() -> None:
     HERE.bazel("build", "//tools/cli:cukiln")
     with scratch_package() as package:
         check_reruns(package)
+        check_chosen_shards(package)
     check_examples()
     check_flags()
     check_setmaxnreg()

@@ -12,6 +12,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import cargo_reach
 import outputs
 import store
 from cargo_user import User
@@ -189,6 +190,7 @@ def check() -> None:
             check_against_bazel(user, demo)
         with claim("install takes a package from git, and does not ignore its settings"):
             check_install(user, demo)
+        cargo_reach.check(user)
         check_workspace(user)
 
 

@@ -127,11 +127,11 @@ def check() -> None:
             (package / "links-cuda/src/lib.rs").touch()
             log = user.cargo(package, "cukiln", "build", "--bin=mixed").stderr
             require("does not depend on cukiln" in log, log)
-        with claim("a dependency's truncated bitcode is named, with what to do"):
-            for bitcode in user.home.glob("target/**/cukiln/half-*.bc"):
-                os.truncate(bitcode, 100)
+        with claim("a dependency's truncated record is named, with what to do"):
+            for record in user.home.glob("target/**/cukiln/libhalf-*.json"):
+                os.truncate(record, 100)
             (package / "src/main.rs").touch()
-            user.refused(package, "cukiln build", ".bc is damaged or missing; run `cargo cukiln clean`")
+            user.refused(package, "cukiln build", ".json is damaged or missing; run `cargo cukiln clean`")
 
 
 if __name__ == "__main__":

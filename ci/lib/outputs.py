@@ -47,9 +47,10 @@ def digests(workspace: Workspace, targets: Sequence[str], *flags: str) -> dict[O
     for action in graph["actions"]:
         for path in (paths[output] for output in action["outputIds"]):
             # The graph also has actions that nothing asks for, such as the host pass of a program's `NAME.crate`.
-            if (workspace.path / path).is_file():
+            output = workspace.path / path
+            for file in filter(Path.is_file, [output, *output.glob("*")]):
                 stage = "tools" if "-exec" in path.split("/")[1] else action["mnemonic"]
-                found[Output(STAGES.index(stage), path)] = store.sha256(workspace.path / path)
+                found[Output(STAGES.index(stage), str(file.relative_to(workspace.path)))] = store.sha256(file)
     return found
 
 
@@ -57,9 +58,12 @@ def require_bazels(target: str, images: Iterable[Path]) -> None:
     """Requires that the three images which `cukiln inspect --extract` wrote have the bytes of a Bazel target's."""
     # A check that runs at the same time may rebuild the usual output folder with other flags.
     apart = Workspace(flags=["--platform_suffix=compared", "--experimental_convenience_symlinks=ignore"])
-    bazels = {store.sha256(path) for path in apart.files(target, "--output_groups=cubin,ptx")}
-    others = {store.sha256(path) for path in images}
-    require(len(others) == 3 and others <= bazels, f"the images are {others}, and Bazel's are {bazels}")
+    files = apart.files(target, "--output_groups=bundle,cubin,ptx")
+    bazels = {store.sha256(path) for path in files}
+    others = {store.sha256(path): path.read_bytes() for path in images}
+    require(len(others) == 3 and set(others) <= bazels, f"the images are {set(others)}, and Bazel's are {bazels}")
+    [bundle] = [path.read_bytes() for path in files if path.suffix == ".oxart"]
+    require(all(image in bundle for image in others.values()), "Bazel's bundle holds other images")
 
 
 def require_same(expected: Mapping[Output, str], fresh: Mapping[Output, str], *, has_c: bool) -> None:

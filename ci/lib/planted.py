@@ -278,6 +278,7 @@ FAULTS = [
 WITHOUT_FAULT = {
     # They find, name, link or check code, and change no instruction that runs.
     *(f"extract/{name}.rs" for name in ["argument_types", "gather", "kernels", "request", "shards", "sources"]),
+    *["extract/reach.rs", "extract/twins.rs"],
     *(f"lower/legalise/{name}.rs" for name in ["refusal_markers", "retarget", "static_addresses"]),
     *["lower/check/refusals.rs", "lower/check/resources.rs", "lower/guard/loading.rs", "lower/emit/names.rs"],
     *["lower/check/launches.rs", "lower/runtime/libc.rs", "lower/runtime/libdevice.rs"],

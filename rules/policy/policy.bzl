@@ -13,7 +13,6 @@ DEFAULT_ARCHS = [
 # Of the switches `fma` and `line_info`. The two languages spell booleans differently.
 ON_BY_DEFAULT = ["fma"]
 
-DEFAULT_SHARDS = 1
 MAX_SHARDS = 256
 
 # The device pass, which is the host pass's rustc command with these changes

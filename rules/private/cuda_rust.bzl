@@ -70,7 +70,7 @@ def cuda_rust_library(name, **kwargs):
             - `archs`: a list of [groups](bazel.md#archs) such as `compute_80:sm_80,sm_86`, in place of the `archs` flag.
             - `device_deps`: `cuda_device_library` targets that define the crate's `#[device]` extern functions.
             - `needs_cc`: the lowest compute capability that the kernels claim, such as `"8.0"` or `"9.0a"`. The build checks it.
-            - `shards`: splits the kernels into 1 to 256 parts, so that an edit lowers and finalizes one.
+            - `shards`: splits the kernels into 1 to 256 parts, each with [its own actions](bazel.md#shards). By default their number follows the kernels'.
     """
     rust, shared = _declare_device_code(name, kwargs)
     rust_library(name = name + ".crate", **rust)

@@ -37,6 +37,10 @@ def output(ctx, path):
     """Declares a file in the target's own folder."""
     return ctx.actions.declare_file("{}/{}".format(ctx.label.name, path))
 
+def output_folder(ctx, path):
+    """Declares a folder there."""
+    return ctx.actions.declare_directory("{}/{}".format(ctx.label.name, path))
+
 def run_stage(ctx, tool, mnemonic, message, args, inputs, outputs, worker = None):
     """Runs one stage, with no environment.
 
@@ -90,27 +94,22 @@ def requested_images(ctx):
                 ))
     return images
 
-def finalize(ctx, arch, stem, files, sources, lowered = None):
-    """Links modules into one image.
+def finalizer_options(ctx, args, arch, files, sources):
+    """Adds the finalizer's tools and options to its arguments.
 
     Args:
         ctx: The rule's context.
+        args: The action's arguments.
         arch: The parsed arch of the image.
-        stem: The image's name, without an extension.
-        files: The target's own modules and sidecars.
-        sources: The DeviceSourcesInfo to link in.
-        lowered: Codegen's description of the kernels, to check the image against.
+        files: All that is linked: modules and sidecars, or folders of PTX.
+        sources: The DeviceSourcesInfo among those.
 
     Returns:
-        The `arch`, the `image` and its `record`. With `lowered`, the action succeeds even if the code is
-        rejected, and the caller must have its `complaints` explained.
+        The action's `inputs` and its `worker`.
     """
     cuda = ctx.toolchains[TOOLCHAIN_TYPE]
-    image = output(ctx, "{}.{}.{}".format(stem, arch.name, "ptx" if arch.virtual else "cubin"))
-    record = output(ctx, "{}.{}{}".format(stem, arch.name, RECORD_SUFFIX))
-    files = files + sources.files.to_list()
-    modules = [file for file in files if file.extension in MODULE_EXTENSIONS]
-    extensions = [file.extension for file in modules]
+    files = list(files)
+    extensions = [file.extension for file in files]
 
     # Only the libraries in use are inputs, as each is a hundred megabytes to stage and digest.
     libraries = {}
@@ -131,7 +130,6 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
     else:
         worker = persistent_worker(["--nvjitlink", cuda.nvjitlink.path], [cuda.nvjitlink])
 
-    args = ctx.actions.args()
     for flag, library in libraries.items():
         args.add(flag, library)
     files += add_digest(args, "--nvjitlink-digest", ctx.attr._nvjitlink_digest, cuda.nvjitlink)
@@ -144,15 +142,44 @@ def finalize(ctx, arch, stem, files, sources, lowered = None):
         args.add("--no-fma")
     if setting(ctx.attr._line_info):
         args.add("--line-info")
-    complaints = []
+    args.add("--arch", arch.name)
+    return struct(inputs = depset(files + libraries.values(), transitive = headers), worker = worker)
+
+def image_suffix(arch):
+    """Returns the ending of an image's name."""
+    return ".ptx" if arch.virtual else ".cubin"
+
+def finalize(ctx, arch, stem, files, sources, lowered = None):
+    """Links modules into one image.
+
+    Args:
+        ctx: The rule's context.
+        arch: The parsed arch of the image.
+        stem: The image's name, without an extension.
+        files: The target's own modules and sidecars.
+        sources: The DeviceSourcesInfo to link in.
+        lowered: Codegen's description of the kernels, to check the image against.
+
+    Returns:
+        The `arch`, the `image` and its `record`. With `lowered`, the action succeeds even if the code is
+        rejected, and the caller must have its `complaints` explained.
+    """
+    stem = "{}.{}".format(stem, arch.name)
+    image, record = output(ctx, stem + image_suffix(arch)), output(ctx, stem + RECORD_SUFFIX)
+    files = files + sources.files.to_list()
+    args = ctx.actions.args()
+    action = finalizer_options(ctx, args, arch, files + ([lowered] if lowered else []), sources)
+    complaints = [output(ctx, stem + COMPLAINTS_SUFFIX)] if lowered else []
     if lowered:
-        complaints = [output(ctx, "{}.{}{}".format(stem, arch.name, COMPLAINTS_SUFFIX))]
         args.add("--lowered", lowered).add("--complaints", complaints[0])
-        files.append(lowered)
-    args.add("--arch", arch.name).add("--output", image).add("--record", record).add("--").add_all(modules)
-    inputs = depset(files + libraries.values(), transitive = headers)
-    run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, inputs, [image, record] + complaints, worker)
+    args.add("--output", image).add("--record", record).add("--").add_all([file for file in files if file.extension in MODULE_EXTENSIONS])
+    run_stage(ctx, ctx.executable._finalize, "CukilnFinalize", "Finalizing {} for " + arch.name, args, action.inputs, [image, record] + complaints, action.worker)
     return struct(arch = arch, image = image, record = record, complaints = complaints)
+
+def _pack_arguments(file):
+    if file.extension not in ["cubin", "ptx"]:
+        return None
+    return ["--image", file.path, "--record", file.path.rpartition(".")[0] + RECORD_SUFFIX]
 
 def _link_info(ctx, archive):
     # `alwayslink` would be lost in a rust_static_library, so the linker is asked for the anchor by
@@ -164,12 +191,13 @@ def _link_info(ctx, archive):
     )
     return CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = depset([linker_input])))
 
-def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], checks = [], gates = []):
+def pack_and_anchor(ctx, images, folders = [], deferred = [], instances = None, ptx = [], checks = [], gates = []):
     """Packs images into a bundle, and that into an archive to link.
 
     Args:
         ctx: The rule's context.
         images: What `finalize` returned.
+        folders: Folders of images and records to pack instead. `images` then only fill the output groups.
         deferred: Modules to finalize at load, and their sidecars.
         instances: Codegen's list of generic instances.
         ptx: PTX files for the `ptx` output group, besides the images.
@@ -181,11 +209,11 @@ def pack_and_anchor(ctx, images, deferred = [], instances = None, ptx = [], chec
     """
     bundle, manifest = output(ctx, BUNDLE_FILE), output(ctx, MANIFEST_FILE)
     args = ctx.actions.args().add(ctx.attr.crate_id, format = "--name=%s")
-    for image in images:
-        args.add("--image", image.image).add("--record", image.record)
+    packed = folders or [file for image in images for file in [image.image, image.record]]
+    args.add_all(packed, map_each = _pack_arguments)
     args.add_all([file for file in deferred if file.extension in MODULE_EXTENSIONS], before_each = "--deferred")
     args.add("--bundle", bundle).add("--manifest", manifest)
-    inputs = [image.image for image in images] + [image.record for image in images] + deferred + gates
+    inputs = packed + deferred + gates
     run_stage(ctx, ctx.executable._pack, "CukilnPack", "Packing {}", args, inputs, [bundle, manifest])
 
     # rustc finds a native library by its file name and not its path, so each crate's archive needs a name of its own.

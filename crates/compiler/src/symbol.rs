@@ -152,6 +152,26 @@ pub(crate) fn defining_crate(symbol: &str) -> Option<String> {
     }
 }
 
+/// Splits a v0 symbol into the function's own path and the crate that instantiated it, if it names one.
+pub(crate) fn split_instance(symbol: &str) -> Option<(&str, &str)> {
+    let symbol = symbol.split_once(LOCAL_SUFFIX).map_or(symbol, |(symbol, _)| symbol);
+    // That crate is a root or a back reference, and no path starts with another whole path.
+    let starts = symbol.rmatch_indices(['B', 'C']).filter(|_| symbol.starts_with("_R"));
+    let mut halves = starts.take(8).map(|(at, _)| symbol.split_at(at));
+    halves.find(|(path, _)| rustc_demangle::try_demangle(path).is_ok())
+}
+
+/// The crates that a v0 symbol's path names, types and traits included.
+pub(crate) fn crates_in(symbol: &str) -> Vec<String> {
+    let symbol = symbol.split_once(LOCAL_SUFFIX).map_or(symbol, |(symbol, _)| symbol);
+    // Only a crate's name has a bracket right after it, with its hash.
+    let path = rustc_demangle::demangle(symbol).to_string();
+    let before = path.match_indices('[').map(|(at, _)| &path[..at]);
+    let names =
+        before.filter_map(|text| text.rsplit(|it: char| !it.is_alphanumeric() && it != '_').next());
+    names.filter(|name| !name.is_empty()).map(String::from).chain(defining_crate(symbol)).collect()
+}
+
 /// The `b` of `<a::A as b::B>::f`.
 fn crate_of_trait(path: &str) -> Option<String> {
     let path = path.replace("->", "").replace("'<'", "").replace("'>'", "");
@@ -199,6 +219,16 @@ mod tests {
         let taken = ["a::f", "a::g", "a::f"].map(|path| names.take(path));
         assert_eq!(taken, ["a::f", "a::g", "a::f #2"]);
         assert_eq!(path_of(&taken[2]), "a::f");
+    }
+
+    #[test]
+    fn an_instance_is_told_from_the_crate_that_made_it() {
+        let path = "_RINvCs1_5exact3dotNtCs3_3BBC1CE";
+        for maker in ["Cs2_4user", "Cs2B_5CAB_C", "B2_"] {
+            assert_eq!(split_instance(&format!("{path}{maker}.cukiln1.0.2")), Some((path, maker)));
+        }
+        assert_eq!([path, "_ZN1C1B17h0123456789abcdefE"].map(split_instance), [None, None]);
+        assert_eq!(crates_in(path), ["exact", "BBC", "exact"]);
     }
 
     #[test]

@@ -132,6 +132,27 @@ pub fn create_dir(path: impl AsRef<Path>) -> Result<(), FileError> {
     fs::create_dir_all(path).map_err(|error| FileError::Write(path.to_owned(), error))
 }
 
+/// What a folder holds, in order.
+pub fn list(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, FileError> {
+    let path = path.as_ref();
+    let list =
+        || fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
+    let mut entries = list().map_err(|error| FileError::Read(path.to_owned(), error))?;
+    entries.sort();
+    Ok(entries)
+}
+
+/// Removes a folder and all in it, if there is one.
+pub fn remove_dir(path: impl AsRef<Path>) -> Result<(), FileError> {
+    let path = path.as_ref();
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(FileError::Write(path.to_owned(), error))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Removes a file, if there is one.
 pub fn remove(path: impl AsRef<Path>) -> Result<(), FileError> {
     let path = path.as_ref();

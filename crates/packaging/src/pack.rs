@@ -62,9 +62,9 @@ pub fn pack(
     }
     let mut kernels = BTreeMap::new();
     let mut omitted = BTreeMap::<_, BTreeSet<_>>::new();
-    let mut by_arch = BTreeMap::<_, Vec<_>>::new();
+    let mut by_arch = BTreeMap::<_, Vec<(_, Image)>>::new();
     for (index, (bytes, record)) in images.into_iter().enumerate() {
-        let ImageRecord { mut image, kernels: present, omitted: absent, .. } = record;
+        let ImageRecord { image, kernels: present, omitted: absent, .. } = record;
         if blake3_hex(&bytes) != image.digest {
             return Err(PackError::Digest(index + 1, image.arch));
         }
@@ -74,9 +74,13 @@ pub fn pack(
         kernels
             .extend(present.into_iter().chain(absent).map(|kernel| (kernel.entry.clone(), kernel)));
         let shards = by_arch.entry(image.arch).or_default();
-        if !image.entries.is_empty() {
-            image.payload = format!("{}.{}.{}", image.arch, shards.len(), image.kind.extension());
-            shards.push((bytes, image));
+        shards.extend((!image.entries.is_empty()).then_some((bytes, image)));
+    }
+    for shards in by_arch.values_mut() {
+        // Build systems list a folder of shards in different orders.
+        shards.sort_by(|(_, one), (_, other)| one.entries.iter().cmp(&other.entries));
+        for (index, (_, image)) in shards.iter_mut().enumerate() {
+            image.payload = format!("{}.{index}.{}", image.arch, image.kind.extension());
         }
     }
 

@@ -8,6 +8,9 @@ use std::{iter, panic, thread};
 
 use crate::report::describe;
 
+/// As much as a main thread has, as LLVM recurses deeply.
+const STACK_BYTES: usize = 8 << 20;
+
 /// The result of `work` for each task.
 pub fn map<T: Sync, R: Send>(
     tasks: &[T],
@@ -51,7 +54,9 @@ fn run<T: Sync, State: Default, R: Send>(
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let threads = cores.min(max_threads.max(1)).min(tasks.len());
     let mut results: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(worker)).collect();
+        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        let workers: Vec<_> =
+            (0..threads).map(spawn).collect::<Result<_, _>>().expect("a thread can be started");
         let joined = workers.into_iter().map(|worker| worker.join());
         joined.flat_map(|done| done.unwrap_or_else(|panic| panic::resume_unwind(panic))).collect()
     });

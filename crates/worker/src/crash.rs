@@ -9,6 +9,7 @@ use std::os::fd::RawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::protocol::response;
 
@@ -29,6 +30,7 @@ thread_local! {
 }
 
 static PREVIOUS_ACTIONS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
+static IS_ANSWERED: AtomicBool = AtomicBool::new(false);
 static WORKER: OnceLock<Worker> = OnceLock::new();
 
 /// Where a persistent worker writes its responses, and the `execv` arguments that restart it.
@@ -97,6 +99,10 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, _context: *mu
             }
             return;
         };
+        // A request has one answer, however many of its threads crash. The first ends the others.
+        while IS_ANSWERED.swap(true, Ordering::Relaxed) {
+            libc::pause();
+        }
         let (words, worker) = (&words[index], WORKER.get());
         let to = worker.map_or(libc::STDERR_FILENO, |worker| worker.responses);
         libc::write(to, words.as_ptr().cast(), words.len());

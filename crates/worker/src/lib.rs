@@ -1,10 +1,12 @@
 //! Runs a stage once, or as one of Bazel's persistent workers.
 //!
 //! Starting a process and loading LLVM or nvJitLink takes longer than compiling a small shard. A
-//! worker keeps those libraries loaded between actions, and no other state. This crate's API is not
-//! stable.
+//! worker keeps those libraries loaded between actions, and no other state in memory. This crate's API is
+//! not stable.
 
 mod crash;
+mod each_shard;
+mod kept;
 mod protocol;
 
 use std::error::Error;
@@ -22,9 +24,12 @@ use cukiln_io::files;
 use cukiln_plumbing::report;
 
 pub use self::crash::explain_signals;
+use self::each_shard::EachShard;
 use self::protocol::{Request, response};
 
 type Outcome = Result<(), Box<dyn Error>>;
+/// Runs a stage with a whole command line.
+type Stage<'a> = dyn Fn(Vec<OsString>) -> Outcome + Sync + 'a;
 
 /// The warnings of the current request. `None` outside a worker.
 fn warnings() -> MutexGuard<'static, Option<String>> {
@@ -45,7 +50,7 @@ pub fn warn(message: &str) {
 ///
 /// Bazel adds one last argument: `--persistent_worker`, or `@FILE.params` where it runs the
 /// action by itself. Each request, or that file, then has the other arguments.
-pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome) -> ExitCode {
+pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome + Sync) -> ExitCode {
     let mut arguments: Vec<_> = std::env::args_os().collect();
     let last = arguments.last().and_then(|last| last.to_str()).unwrap_or_default().to_owned();
     report::exit_on_error(if last == "--persistent_worker" {
@@ -53,23 +58,38 @@ pub fn main<Arguments: Parser>(run: impl Fn(Arguments) -> Outcome) -> ExitCode {
     } else if let Some(path) = last.strip_prefix('@').filter(|path| path.ends_with(".params")) {
         arguments.pop();
         files::read_text_within(path, limits::ARGUMENTS).map_err(Box::from).and_then(|text| {
-            run(Arguments::parse_from(arguments.into_iter().chain(text.lines().map(Into::into))))
+            let lines = text.lines().map(String::from).collect();
+            let request = Request { arguments: lines, inputs: Vec::new() };
+            perform(&arguments, request, &|arguments| run(Arguments::parse_from(arguments)))
         })
     } else {
         run(Arguments::parse())
     })
 }
 
+/// Does one action, whose arguments follow those in `startup`.
+fn perform(startup: &[OsString], request: Request, run: &Stage<'_>) -> Outcome {
+    match EachShard::parse(&request.arguments)? {
+        Some(each) => each.run(startup, &request.inputs, run),
+        None => run(startup
+            .iter()
+            .cloned()
+            .chain(request.arguments.into_iter().map(Into::into))
+            .collect()),
+    }
+}
+
 /// Answers Bazel's requests until there are no more. `command` is this process's command line.
-fn work<Arguments: Parser>(command: &[OsString], run: impl Fn(Arguments) -> Outcome) -> Outcome {
+fn work<Arguments: Parser>(
+    command: &[OsString],
+    run: impl Fn(Arguments) -> Outcome + Sync,
+) -> Outcome {
     let mut responses = take_stdout()?;
     crash::answer_as_worker(responses.as_raw_fd(), command)?;
     let startup = &command[..command.len() - 1];
     while let Some(request) = Request::read(io::stdin().lock(), limits::ARGUMENTS)? {
-        let arguments =
-            startup.iter().cloned().chain(request.arguments.into_iter().map(Into::into));
         *warnings() = Some(String::new());
-        let outcome = Arguments::try_parse_from(arguments).map_err(Box::from).and_then(&run);
+        let outcome = perform(startup, request, &|it| run(Arguments::try_parse_from(it)?));
         let (code, output) = match outcome {
             Ok(()) => (0, String::new()),
             Err(error) => (1, format!("error: {}\n", report::describe(&*error))),

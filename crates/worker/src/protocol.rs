@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io::Read;
+use std::path::PathBuf;
 
 use cukiln_formats::limits::Limit;
 use serde::Deserialize;
@@ -11,6 +12,16 @@ use serde::Deserialize;
 pub(crate) struct Request {
     #[serde(default)]
     pub(crate) arguments: Vec<String>,
+    #[serde(default)]
+    pub(crate) inputs: Vec<Input>,
+}
+
+/// A file that an action may read. Its tools are among them.
+#[derive(Deserialize)]
+pub(crate) struct Input {
+    pub(crate) path: PathBuf,
+    #[serde(default)]
+    pub(crate) digest: String,
 }
 
 impl Request {

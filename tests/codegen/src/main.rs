@@ -110,7 +110,7 @@ impl Runner {
             kernel_crates: Vec::new(),
             needs_cc: run.needs_cc,
             fuse: run.fuse.clone(),
-            shards: 1,
+            shards: Some(1),
             llvm_digest: None,
         }
     }

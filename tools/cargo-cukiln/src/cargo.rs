@@ -10,12 +10,11 @@ use cukiln_io::files;
 use cukiln_toolkit::{Cuda, Rust};
 use serde::Deserialize;
 
-use crate::Result;
 use crate::manifest::Table;
-use crate::next_wrapper;
 use crate::options::{Options, take_value};
 use crate::policy::{POLICY, Switch};
 use crate::settings::{self, Mode, Settings};
+use crate::{Result, inherited, next_wrapper};
 
 /// Tells backup programs to skip a folder.
 const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
@@ -151,6 +150,7 @@ impl Build {
         let mut settings = Settings {
             version: VERSION,
             dir: workspace.own_directory(),
+            root: workspace.workspace_root.clone(),
             mode: Mode::Check,
             rust,
             tools: Vec::new(),
@@ -222,6 +222,7 @@ impl Build {
         cargo.env("RUSTC_WRAPPER", this);
         cargo.env(settings::PATH_VARIABLE, self.settings.save()?);
         cargo.env(settings::DEVICE_PASS_VARIABLE, self.settings.device_pass_key());
+        inherited::note(&mut cargo);
         Ok(cargo)
     }
 

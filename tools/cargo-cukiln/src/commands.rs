@@ -8,11 +8,13 @@ use std::process::ExitCode;
 use cukiln_cli::{check, inspect};
 use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::Arch;
+use cukiln_io::files;
 use cukiln_toolkit::{Cuda, Rust};
 
 use crate::cargo::{self, Artifact, Build, Workspace};
 use crate::manifest::Table;
 use crate::options::{Options, take_value};
+use crate::stages::Shard;
 use crate::wrapper::Unit;
 use crate::{Result, install, new, stages};
 
@@ -113,7 +115,7 @@ fn check(cc: Option<Arch>, json: bool, options: Options) -> Result {
     let (mut shards, mut shard_kernels, mut archs) = (Vec::new(), Vec::new(), Vec::new());
     for Artifact { manifest_path, filenames } in build.artifacts()? {
         let Some(unit) = filenames.iter().find_map(|file| Unit::of_output(file)) else { continue };
-        for shard in unit.shards(unit.read()?.shards) {
+        for shard in Shard::all_in(&unit.work_dir()) {
             if shard.has_kernels()? {
                 let table = Table::of_package(&manifest_path)?;
                 archs.extend(build.settings.images(&manifest_path, &table)?.into_values());
@@ -165,5 +167,5 @@ fn clean(mut arguments: Vec<OsString>) -> Result {
         return Ok(());
     }
     // No build reads the PTX and cubins there, so all can go even if one package is cleaned.
-    stages::remove_dir(&stages::outputs_dir(&own))
+    Ok(files::remove_dir(stages::outputs_dir(&own))?)
 }

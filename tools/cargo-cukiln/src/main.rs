@@ -8,6 +8,7 @@ mod archs;
 mod cargo;
 mod commands;
 mod diagnostic;
+mod inherited;
 mod install;
 mod manifest;
 mod new;

@@ -95,9 +95,9 @@ impl Table {
         self.device_deps.is_some() || !self.bundles.is_empty()
     }
 
-    /// How many shards the package's kernels are split into.
-    pub fn shards(&self) -> usize {
-        self.shards.map_or(POLICY.default_shards, |count| count.0)
+    /// How many shards the package's kernels are split into, if it says.
+    pub fn shards(&self) -> Option<usize> {
+        self.shards.map(|count| count.0)
     }
 }
 
@@ -108,7 +108,7 @@ mod tests {
     #[test]
     fn shards_have_the_limits_of_bazels_rules() {
         let read = |count| toml::from_str::<Table>(&format!("shards = {count}"));
-        assert_eq!([1, 256].map(|count| read(count).unwrap().shards()), [1, 256]);
+        assert_eq!([1, 256].map(|count| read(count).unwrap().shards()), [1, 256].map(Some));
         for count in [-1, 0, 257] {
             assert!(read(count).err().unwrap().to_string().contains("from 1 to 256"));
         }

@@ -4,7 +4,20 @@
 //! Cargo takes. So this reads the one key.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::settings::WRAPPER_VARIABLE;
+
+/// In our wrapper: a program and its arguments, to be run through the user's.
+pub fn wrapped(words: impl IntoIterator<Item = impl Into<OsString>>) -> Command {
+    let mut words =
+        env::var_os(WRAPPER_VARIABLE).into_iter().chain(words.into_iter().map(Into::into));
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words);
+    command
+}
 
 /// `None` where there is none, or an empty one has turned it off.
 pub fn find(current_dir: &Path) -> Option<PathBuf> {

@@ -14,7 +14,6 @@ pub static POLICY: LazyLock<Policy> = LazyLock::new(|| {
 pub struct Policy {
     pub default_archs: Vec<String>,
     on_by_default: Vec<Switch>,
-    pub default_shards: usize,
     pub max_shards: usize,
 
     pub device_flags: Vec<String>,
@@ -27,8 +26,6 @@ pub struct Policy {
     pub device_pass_variable: String,
 
     pub instances_file: String,
-    pub shard_bitcode_suffix: String,
-    pub shard_kernels_suffix: String,
     pub lowered_suffix: String,
     pub bundle_file: String,
     pub manifest_file: String,
@@ -63,6 +60,7 @@ pub fn cases<T: serde::de::DeserializeOwned>(name: &str) -> Vec<T> {
 mod tests {
     use std::collections::BTreeSet;
     use std::fs;
+    use std::path::PathBuf;
 
     use cukiln_io::{modules, sidecars};
 
@@ -92,6 +90,14 @@ mod tests {
             fs::write(&path, "text").unwrap();
             assert_eq!(modules::read(path).unwrap().language.extension(), extension);
         }
+    }
+
+    #[test]
+    fn the_shards_have_the_names_that_extract_gives_them() {
+        let policy: toml::Table = toml::from_str(include_str!("../policy.toml")).unwrap();
+        let name = |key: &str| PathBuf::from(format!("7{}", policy[key].as_str().unwrap()));
+        let expected = ["SHARD_BITCODE_SUFFIX", "SHARD_KERNELS_SUFFIX"].map(name);
+        assert_eq!(cukiln_codegen::shard_files("".as_ref(), 7), expected);
     }
 
     #[test]

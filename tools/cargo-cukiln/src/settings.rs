@@ -45,6 +45,8 @@ pub struct Settings {
     pub version: u32,
     /// Cargo's target folder for these builds, which holds our own files too.
     pub dir: PathBuf,
+    /// The workspace's folder.
+    pub root: PathBuf,
     pub mode: Mode,
     pub rust: Rust,
     /// The digests of this program and of each of the tools that the stages use.
@@ -78,7 +80,7 @@ impl Settings {
     pub fn device_pass_key(&self) -> String {
         // Raise this when the wrapper's code for that pass or its record changes, so that Cargo
         // compiles again the crates that an older build left.
-        const REVISION: u32 = 5;
+        const REVISION: u32 = 6;
         let flags = blake3_hex(POLICY.device_flags.join(" ").as_bytes());
         format!("{}-{REVISION}-{flags:.8}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
     }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{fs, io};
 
 use cukiln_cli::explain::{Build, Image, Trouble, explain};
 use cukiln_compiler::extract::Request;
@@ -15,8 +14,7 @@ use cukiln_formats::json;
 use cukiln_formats::manifest::ImageRecord;
 use cukiln_formats::sidecar::options;
 use cukiln_formats::stage::{Complaints, Instances, Lowered, ShardKernels};
-use cukiln_io::files::{self, FileError};
-use cukiln_io::modules;
+use cukiln_io::{files, modules};
 use cukiln_packaging::{anchor, pack, sidecar};
 use cukiln_plumbing::parallel;
 use cukiln_plumbing::report::describe;
@@ -57,7 +55,10 @@ pub struct Extract<'a> {
     pub kernel_crates: &'a BTreeSet<String>,
     pub needs_cc: Option<Claim>,
     pub instances: &'a Path,
-    pub shards: &'a [Shard],
+    /// How many shards to make, where `extract` is not to choose.
+    pub count: Option<usize>,
+    /// The folder for them, which holds no others.
+    pub dir: &'a Path,
 }
 
 /// Where each crate's PTX, sidecars, cubins and bundle are left for people to read.
@@ -65,36 +66,43 @@ pub fn outputs_dir(target: &Path) -> PathBuf {
     target.join("device")
 }
 
-/// Removes a folder and all in it, if there is one.
-pub fn remove_dir(dir: &Path) -> Result {
-    match fs::remove_dir_all(dir) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(FileError::Write(dir.to_owned(), error).into())
-        }
-        _ => Ok(()),
-    }
-}
-
 impl Shard {
+    fn numbered(dir: &Path, index: usize) -> Self {
+        let [bitcode, kernels] = cukiln_codegen::shard_files(dir, index);
+        Self { bitcode, kernels }
+    }
+
+    /// Those that `extract` has written to a folder.
+    pub fn all_in(dir: &Path) -> Vec<Self> {
+        (0..).map(|index| Self::numbered(dir, index)).take_while(|it| it.kernels.exists()).collect()
+    }
+
     pub fn has_kernels(&self) -> Result<bool> {
         Ok(!files::read_json::<ShardKernels>(&self.kernels)?.kernels.is_empty())
     }
 }
 
 impl Extract<'_> {
-    /// Every file that it writes.
-    pub fn outputs(&self) -> impl Iterator<Item = &Path> {
-        let shards = self.shards.iter().flat_map(|shard| [&*shard.bitcode, &*shard.kernels]);
-        shards.chain([self.instances])
+    /// Every file that it has written.
+    pub fn outputs(&self) -> Vec<PathBuf> {
+        let shards = Shard::all_in(self.dir).into_iter();
+        shards.flat_map(|it| [it.bitcode, it.kernels]).chain([self.instances.into()]).collect()
     }
 
-    pub fn run(&self, settings: &Settings) -> Result {
+    /// Gives the names of the crates that the kernels reach.
+    pub fn run(&self, settings: &Settings) -> Result<BTreeSet<String>> {
+        let reached = self.dir.join("reached.txt");
         let mut extract = codegen("extract", settings)?;
+        extract.arg("--reached").arg(&reached);
         extract.arg("--crate-bitcode").arg(self.bitcode).arg("--instances").arg(self.instances);
         for (flag, paths) in [("--dep", self.dependencies), ("--std", &settings.rust.std)] {
             extract.args(paths.iter().flat_map(|path| [Path::new(flag), path]));
         }
-        for Shard { bitcode, kernels } in self.shards {
+        if self.count.is_none() {
+            extract.arg("--shard-dir").arg(self.dir);
+        }
+        for index in 0..self.count.unwrap_or(0) {
+            let Shard { bitcode, kernels } = Shard::numbered(self.dir, index);
             extract.arg("--shard").arg(bitcode).arg("--shard-kernels").arg(kernels);
         }
         extract.args(self.kernel_crates.iter().map(|name| format!("--kernel-crate={name}")));
@@ -106,10 +114,10 @@ impl Extract<'_> {
                 extract.arg("--dep-version").arg(bitcode).arg(version);
             }
         }
-        match run(extract.args(settings.line_info.then_some("--line-info")))? {
-            Ok(()) => Ok(()),
-            Err(complaints) => self.explain(settings, &[Trouble { image: None, complaints }]),
+        if let Err(complaints) = run(extract.args(settings.line_info.then_some("--line-info")))? {
+            self.explain(settings, &[Trouble { image: None, complaints }])?;
         }
+        Ok(files::read_text(reached)?.lines().map(String::from).collect())
     }
 
     /// Shows what the stages complained of at the user's lines, and fails if any is an error.
@@ -124,7 +132,7 @@ impl Extract<'_> {
             kernel_crates: self.kernel_crates.iter().cloned().collect(),
             needs_cc: self.needs_cc,
             fuse: settings.fma_crates.clone(),
-            shards: self.shards.len(),
+            shards: self.count,
             llvm_digest: None,
         };
         let (llvm, toolkit) = (&settings.rust.llvm, settings.toolkit());
@@ -149,8 +157,8 @@ pub struct Stages<'a> {
 impl Stages<'_> {
     /// A static library that holds the crate's bundle and anchor.
     pub fn run(&self, extract: &Extract<'_>, images: &Images) -> Result<Vec<u8>> {
-        let shards = extract.shards;
-        remove_dir(&self.dir)?;
+        let shards = Shard::all_in(extract.dir);
+        files::remove_dir(&self.dir)?;
         let mut occupied = Vec::new();
         for (index, shard) in shards.iter().enumerate() {
             if shard.has_kernels()? {

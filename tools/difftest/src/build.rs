@@ -28,6 +28,9 @@ const MANIFEST: &str = r#"[package]
 name = "support"
 edition = "2024"
 
+[package.metadata.cukiln]
+shards = 1
+
 [dependencies]
 cukiln.path = "../../crates/cukiln"
 

@@ -9,16 +9,21 @@ mod kernels;
 mod log_levels;
 mod memory;
 mod probes;
+mod reach;
 mod request;
 mod runtime;
 mod shards;
 mod sources;
 mod statics;
 mod trace;
+mod twins;
+
+use std::collections::BTreeSet;
 
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
 use cukiln_io::files;
 
+pub use self::reach::ANY_CRATE;
 pub use self::request::Request;
 use self::sources::Sources;
 use crate::crash::Task;
@@ -29,10 +34,12 @@ pub use crate::shard::Shard;
 
 /// What [`extract`] found.
 pub struct Extracted {
-    /// As many as were asked for. Some may have no kernel.
+    /// At least one. Some may have no kernel.
     pub shards: Vec<Shard>,
     /// The ids of the kernels and globals.
     pub instances: Instances,
+    /// The names of the crates whose device passes the shards need, or [`ANY_CRATE`].
+    pub reached: BTreeSet<String>,
 }
 
 /// Extracts a crate's kernels.
@@ -72,8 +79,10 @@ fn extract_found(
     kernels::refuse_clashes(&found)?;
     argument_types::check(&module, &found)?;
     gather::complete(&mut module, sources, &fusing, request)?;
+    let reached = reach::crates(&module);
 
     kernels::name_bodies(&module, &found);
+    twins::merge(&mut module, sources);
     let globals = memory::place(&mut module);
     log_levels::freeze(&module, &kernel_crates);
     probes::label_probing_crates(&module, &kernel_crates);
@@ -102,5 +111,6 @@ fn extract_found(
     Ok(Extracted {
         shards: shards.collect(),
         instances: Instances { version: VERSION, kernels, globals },
+        reached,
     })
 }

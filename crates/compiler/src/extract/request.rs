@@ -25,8 +25,8 @@ pub struct Request {
     pub needs_cc: Option<Claim>,
     /// The crates, besides those and cukiln, whose products and sums may fuse. `*` is all.
     pub fuse: Vec<String>,
-    /// How many shards to split the kernels into; at least one.
-    pub shards: usize,
+    /// How many shards to split the kernels into, at least one. `None` leaves it to their number.
+    pub shards: Option<usize>,
     /// The SHA-256 of libLLVM, if the caller has it already.
     pub llvm_digest: Option<String>,
 }

@@ -118,6 +118,12 @@ impl<'a> Sources<'a> {
         self.open(context, Place(0, 0))
     }
 
+    /// Whether [`Self::open`] gave this name to a private symbol of the standard library.
+    pub(super) fn is_local_to_std(&self, symbol: &str) -> bool {
+        let number = symbol.split_once(LOCAL_SUFFIX).and_then(|(_, rest)| rest.split('.').next());
+        number.and_then(|it| self.0.get(it.parse::<usize>().ok()?)).is_some_and(Crate::is_rlib)
+    }
+
     /// Where a symbol is defined.
     pub(super) fn find(&self, context: &Context, symbol: &str) -> Result<Option<Place>, Error> {
         // A mangled name has one meaning, and names its crate. Of other names the first one wins.

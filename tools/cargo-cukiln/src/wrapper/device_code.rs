@@ -1,19 +1,22 @@
 //! Takes a kernel crate from its device pass as far as the build's mode asks.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use cukiln_cli::expansions::{Recipe, Runs};
+use cukiln_cli::expansions::Runs;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_io::files;
 
-use super::{Crate, Unit};
+use super::device_passes::{self, DevicePasses, Outputs};
+use super::reach::Reach;
+use super::{Crate, Record, Unit};
 use crate::Result;
 use crate::manifest::Table;
 use crate::policy::POLICY;
 use crate::settings::Mode;
 use crate::sources::Sources;
-use crate::stages::{self, Extract, Stages};
+use crate::stages::{self, Extract, Shard, Stages};
 
 /// What Nix's stages call the folder of a bundle.
 fn folder(name: &str, id: &str) -> String {
@@ -24,11 +27,10 @@ impl Crate {
     /// The static library with the anchor of the crate `id`, where this build links one. Those of
     /// the package's `bundles` go into the record.
     pub(super) fn device_code(&mut self, id: &str) -> Result<Option<PathBuf>> {
-        stages::remove_dir(&self.unit.work_dir())?;
+        files::remove_dir(self.unit.work_dir())?;
         files::create_dir(self.unit.work_dir())?;
         let table = Table::of_package(&self.manifest)?;
         let package_dir = self.manifest.parent().ok_or("Cargo named no manifest")?;
-        self.record.shards = table.shards();
         self.record
             .device_deps
             .merge(table.device_deps.clone().unwrap_or_default().within(package_dir));
@@ -61,31 +63,47 @@ impl Crate {
             return Ok(Some(files::read(dir.join(folder).join(&POLICY.anchor_file))?));
         }
         let images = settings.images(&self.manifest, table)?;
-        let shards = self.unit.shards(self.record.shards);
-        let instances = self.unit.work_dir().join(&POLICY.instances_file);
-        let (mut dependencies, mut versions) = (Vec::new(), BTreeMap::new());
-        for unit in self.dependencies()? {
-            versions.extend(unit.read()?.package_version.map(|it| (unit.bitcode(), it)));
-            dependencies.push(unit.bitcode());
-        }
-        let extract = Extract {
-            bitcode: &self.unit.bitcode(),
-            dependencies: &dependencies,
-            versions: &versions,
-            kernel_crates: &self.record.kernel_crates,
-            needs_cc: table.needs_cc,
-            instances: &instances,
-            shards: &shards,
-        };
-        extract.run(settings)?;
-        self.check_macros(&extract)?;
+        let dependencies = self.dependencies()?;
+        let can_skip = device_passes::can_skip(settings, self.rustc.bare())?;
+        let mut lacking = BTreeSet::new();
+        // Which crates the kernels reach shows only in their bitcode. So this starts with those that
+        // are known, and goes round again while it finds more.
+        loop {
+            let mut reach = Reach::lock(settings, can_skip)?;
+            reach.add(&lacking)?;
+            let passes = DevicePasses::complete(settings, &self.hash_seed, &dependencies, &reach);
+            drop(reach);
+            let passes = passes?;
+            let own = passes.outputs_of(&self.unit, &self.record);
+            passes.run(&own, |_| {})?;
 
-        let sources = &self.record.device_deps;
-        if let Mode::EmitShards(dir) = &settings.mode {
-            self.emit(&dir.join(folder), id, extract.outputs(), sources)?;
+            let versions = passes
+                .outputs
+                .iter()
+                .filter_map(|it| Some((it.bitcode(), it.record.package_version.clone()?)));
+            let extract = Extract {
+                bitcode: &own.bitcode(),
+                dependencies: &Vec::from_iter(passes.outputs.iter().map(Outputs::bitcode)),
+                versions: &versions.collect(),
+                kernel_crates: &self.record.kernel_crates,
+                needs_cc: table.needs_cc,
+                instances: &self.unit.work_dir().join(&POLICY.instances_file),
+                // Each shard would get its own copy of the C++, and of that code's variables.
+                count: table.shards().or((!self.record.device_deps.is_empty()).then_some(1)),
+                dir: &self.unit.work_dir(),
+            };
+            lacking = passes.lacking(&dependencies, &extract.run(settings)?);
+            if !lacking.is_empty() {
+                continue;
+            }
+            self.check_macros(&extract, &passes, &dependencies)?;
+            let sources = &self.record.device_deps;
+            if let Mode::EmitShards(dir) = &settings.mode {
+                self.emit(&dir.join(folder), id, &extract.outputs(), sources)?;
+            }
+            let stages = self.stages(id, self.outputs_dir(), sources);
+            return stages.map(|stages| stages.run(&extract, &images)).transpose();
         }
-        let Some(stages) = self.stages(id, self.outputs_dir(), sources) else { return Ok(None) };
-        stages.run(&extract, &images).map(Some)
     }
 
     /// One of the package's `bundles`, which have no Rust in them.
@@ -98,7 +116,7 @@ impl Crate {
             Mode::LinkAnchors(dir) => {
                 return Ok(Some(files::read(dir.join(folder).join(&POLICY.anchor_file))?));
             }
-            Mode::EmitShards(dir) => self.emit(&dir.join(&folder), id, [], sources)?,
+            Mode::EmitShards(dir) => self.emit(&dir.join(&folder), id, &[], sources)?,
             _ => {}
         }
         let dir = self.outputs_dir().join(folder);
@@ -115,24 +133,21 @@ impl Crate {
         Some(Stages { settings: &self.settings, toolkit, crate_id: id, sources, dir })
     }
 
-    /// The device passes of all that it links, however indirectly.
-    fn dependencies(&self) -> Result<Vec<Unit>> {
+    /// All that it links, however indirectly.
+    fn dependencies(&self) -> Result<Vec<(Unit, Record)>> {
         let mut units = Vec::new();
         for stem in &self.record.dependencies {
-            units.extend(self.rustc.units_of(stem)?);
+            for unit in self.rustc.units_of(stem)? {
+                let record = unit.read()?;
+                units.push((unit, record));
+            }
         }
         Ok(units)
     }
 
     /// Fills `dir` with what Nix's stages need of one bundle, in forms that a shell can read. Each
     /// file is replaced in one step, as several programs of a package write the same `bundles`.
-    fn emit<'a>(
-        &self,
-        dir: &Path,
-        id: &str,
-        extracted: impl IntoIterator<Item = &'a Path>,
-        sources: &Sources,
-    ) -> Result {
+    fn emit(&self, dir: &Path, id: &str, extracted: &[PathBuf], sources: &Sources) -> Result {
         files::create_dir(dir)?;
         for file in extracted {
             let name = file.file_name().unwrap_or_default();
@@ -149,41 +164,42 @@ impl Crate {
 
     /// Fails if a procedural macro orders closures differently each time that it runs, as the host
     /// pass would then give one closure the id of another.
-    fn check_macros(&self, extract: &Extract<'_>) -> Result {
-        let unit = Unit { dir: self.unit.work_dir().join("again"), stem: self.unit.stem.clone() };
-        let (bitcode, instances) = (&unit.bitcode(), &unit.file(&POLICY.instances_file));
-        let shards = &unit.shards(self.record.shards);
-        let again = Extract { bitcode, instances, shards, ..*extract };
+    fn check_macros(
+        &self,
+        extract: &Extract<'_>,
+        passes: &DevicePasses<'_>,
+        dependencies: &[(Unit, Record)],
+    ) -> Result {
+        if !self.record.reaches_macros {
+            return Ok(());
+        }
+        let dir = &self.unit.work_dir().join("again");
+        let outputs = Outputs { unit: &self.unit, record: &self.record, dir: dir.clone() };
+        let (bitcode, instances) = (&outputs.bitcode(), &dir.join(&POLICY.instances_file));
+        let again = Extract { bitcode, instances, dir, ..*extract };
+        let shards = Shard::all_in(extract.dir);
         let [first, second] = [extract, &again].map(|it| {
-            it.shards
-                .iter()
-                .map(|shard| shard.bitcode.clone())
-                .chain([it.instances.into()])
-                .collect()
+            let names = shards.iter().filter_map(|shard| shard.bitcode.file_name());
+            names.map(|name| it.dir.join(name)).chain([it.instances.into()]).collect()
         });
-        let shard_kernels = extract.shards.iter().map(|shard| shard.kernels.clone()).collect();
-        let instances = extract.instances.into();
-        let Some(expansion) = &self.record.expansion else { return Ok(()) };
-        let seeded = |recipe: &Recipe| {
-            let mut rustc = recipe.command();
+        let shard_kernels = shards.into_iter().map(|shard| shard.kernels).collect();
+        let as_on_host = |rustc: &mut Command| _ = rustc.env_remove(&POLICY.device_pass_variable);
+        let expansion = |record: &Record| {
+            let mut rustc = record.pass.command(&self.settings, |_| None);
             self.hash_seed.preload(&mut rustc);
+            as_on_host(&mut rustc);
             rustc
         };
-        let dependencies = |name: &str| {
-            let is_named = |it: &&Unit| it.stem.split('-').next() == Some(&format!("lib{name}"));
-            let mut commands = Vec::new();
-            for unit in self.dependencies()?.iter().filter(is_named) {
-                commands.extend(unit.read()?.expansion.as_ref().map(seeded));
-            }
-            Ok(commands)
+        let expansions = |name: &str| {
+            let records = dependencies.iter().map(|(_, record)| record);
+            Ok(records.filter(|it| it.name == name && it.reaches_macros).map(expansion).collect())
         };
         let run_again = || {
-            files::create_dir(unit.work_dir())?;
-            self.device_pass(&unit, false)?;
-            again.run(&self.settings)
+            passes.run(&outputs, as_on_host)?;
+            again.run(&self.settings).map(drop)
         };
-        let runs = Runs { instances, shard_kernels, first, second };
-        runs.check(seeded(expansion), dependencies, run_again)?;
-        stages::remove_dir(&unit.dir)
+        let runs = Runs { instances: extract.instances.into(), shard_kernels, first, second };
+        runs.check(expansion(&self.record), expansions, run_again)?;
+        Ok(files::remove_dir(dir)?)
     }
 }

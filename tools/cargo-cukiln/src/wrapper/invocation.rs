@@ -10,11 +10,12 @@ use std::process::Command;
 use cukiln_io::files;
 
 use super::unit::{Unit, Unusable};
+use crate::next_wrapper::wrapped;
 use crate::policy::POLICY;
 
 /// One run of rustc that compiles a crate of the program.
 pub struct Invocation {
-    /// rustc, after any wrappers such as sccache or Clippy's driver.
+    /// rustc, after any wrapper of the workspace, such as Clippy's driver.
     compiler: Vec<OsString>,
     /// Its arguments, as Cargo gave them.
     given: Vec<OsString>,
@@ -112,7 +113,7 @@ impl Invocation {
         names.into_iter().filter(|it| it.0).map(|it| self.out_dir.join(it.1)).collect()
     }
 
-    /// The device passes of its direct dependencies.
+    /// Its direct dependencies.
     pub fn linked_crates(&self) -> Result<Vec<Unit>, Unusable> {
         let paths =
             self.values("--extern").filter_map(|value| Some(Path::new(value.split_once('=')?.1)));
@@ -135,7 +136,7 @@ impl Invocation {
         rustc
     }
 
-    /// The device passes of the direct or indirect dependencies with this stem. Two versions of a
+    /// The direct or indirect dependencies with this stem. Two versions of a
     /// crate have the same where Cargo leaves out the hash.
     pub fn units_of(&self, stem: &str) -> Result<Vec<Unit>, Unusable> {
         let dirs = self.values("-L").filter_map(|value| value.strip_prefix("dependency="));
@@ -147,39 +148,25 @@ impl Invocation {
         if units.is_empty() { Err(Unusable::NoDevicePass(stem.to_owned())) } else { Ok(units) }
     }
 
-    /// Both passes go through the wrappers, which may add to the crate's cfgs.
-    fn wrapped(&self) -> Command {
-        let mut rustc = Command::new(&self.compiler[0]);
-        rustc.args(&self.compiler[1..]);
-        rustc
-    }
-
-    /// What Cargo asked for.
+    /// What Cargo asked for, through the user's `RUSTC_WRAPPER`.
     pub fn host_pass(&self) -> Command {
-        let mut rustc = self.wrapped();
-        rustc.args(&self.given);
-        rustc
+        wrapped([&self.compiler[..], &self.given].concat())
     }
 
-    /// The same crate as unoptimised bitcode, against the device passes of its dependencies.
-    pub fn device_pass(&self, debug_info: u8, out_dir: &Path) -> Command {
-        let mut rustc = self.wrapped();
+    /// The command that gives the same crate as unoptimised bitcode, but for its output folder.
+    pub fn device_pass(&self, debug_info: u8) -> Vec<String> {
+        let mut words =
+            Vec::from_iter(self.compiler.iter().map(|it| it.to_string_lossy().into_owned()));
         for (flag, value) in &self.arguments {
-            match value {
-                None if POLICY.host_switches.contains(flag) => {}
-                None => _ = rustc.arg(flag),
-                Some(value) => {
-                    rustc.args(
-                        device_value(flag, value).into_iter().flat_map(|it| [flag.clone(), it]),
-                    );
-                }
+            if is_kept(flag, value.as_deref()) {
+                words.extend([flag].into_iter().chain(value).cloned());
             }
         }
         // Closures are numbered after cfgs are applied, so the passes must see the same ones.
-        rustc.args(self.has_debug_assertions().then_some("--cfg=debug_assertions"));
-        rustc.args(&POLICY.device_flags).arg(format!("-Cdebuginfo={debug_info}"));
-        rustc.arg("--emit=metadata,llvm-bc").arg("--out-dir").arg(out_dir);
-        rustc
+        words.extend(self.has_debug_assertions().then(|| "--cfg=debug_assertions".to_owned()));
+        words.extend(POLICY.device_flags.iter().cloned());
+        words.extend([format!("-Cdebuginfo={debug_info}"), "--emit=metadata,llvm-bc".to_owned()]);
+        words
     }
 
     fn has_debug_assertions(&self) -> bool {
@@ -220,26 +207,18 @@ fn split_option(option: &str) -> (String, &str) {
     (name.replace('_', "-"), value)
 }
 
-/// What the device pass gives a flag in place of `value`, or `None` where it leaves the flag out.
-fn device_value(flag: &str, value: &str) -> Option<String> {
-    let (key, path) = value.split_once('=').unwrap_or((value, ""));
-    let replaced = match flag {
-        "-C" => {
-            let name = split_option(value).0;
+/// Whether the device pass keeps one of the host pass's arguments.
+fn is_kept(flag: &str, value: Option<&str>) -> bool {
+    match value {
+        None => !POLICY.host_switches.iter().any(|it| it == flag),
+        Some(option) if flag == "-C" => {
+            let name = split_option(option).0;
             let mut own = POLICY.device_flags.iter().filter_map(|flag| flag.strip_prefix("-C"));
-            let is_dropped = POLICY.host_codegen_options.contains(&name)
-                || own.any(|it| split_option(it).0 == name);
-            return (!is_dropped).then(|| value.to_owned());
+            !POLICY.host_codegen_options.contains(&name)
+                && !own.any(|it| split_option(it).0 == name)
         }
-        "--extern" => Unit::of_output(path.as_ref()).map(|unit| unit.file("rmeta")),
-        // The folder of procedural macros has no device passes in it, and stays.
-        "-L" if key == "dependency" => {
-            Some(Unit::new(path.as_ref(), "").dir).filter(|it| it.is_dir())
-        }
-        _ if POLICY.host_flags.iter().any(|it| it == flag) => return None,
-        _ => None,
-    };
-    Some(replaced.map_or(value.to_owned(), |path| format!("{key}={}", path.display())))
+        Some(_) => !POLICY.host_flags.iter().any(|it| it == flag),
+    }
 }
 
 #[cfg(test)]
@@ -256,10 +235,8 @@ mod tests {
     }
 
     fn device_pass(flags: &str) -> String {
-        let rustc = parse(&format!("--crate-name a --target t --out-dir /d {flags}"))
-            .unwrap()
-            .device_pass(2, "/d".as_ref());
-        rustc.get_args().map(|it| it.to_str().unwrap()).collect::<Vec<_>>().join(" ")
+        let rustc = parse(&format!("--crate-name a --target t --out-dir /d {flags}")).unwrap();
+        rustc.device_pass(2)[1..].join(" ")
     }
 
     #[test]
@@ -282,8 +259,8 @@ mod tests {
         assert_eq!([old.unique_name(), new.unique_name()], ["a-2", "a-1"]);
         assert_eq!(new.linked_outputs(), [Path::new("/d/a")]);
         assert_eq!(
-            [new.dep_info(), new.unit().bitcode()],
-            ["/d/a.d", "/d/cukiln/a.bc"].map(Path::new)
+            [new.dep_info(), new.unit().file("json")],
+            ["/d/a.d", "/d/cukiln/liba.json"].map(Path::new)
         );
     }
 
@@ -318,7 +295,7 @@ mod tests {
         for (host, kept) in crate::policy::cases::<(String, String)>("DEVICE_PASSES") {
             let own = POLICY.device_flags.join(" ");
             let expected = format!(
-                "--crate-name a --target t {kept} {own} -Cdebuginfo=2 --emit=metadata,llvm-bc --out-dir /d"
+                "--crate-name a --target t {kept} {own} -Cdebuginfo=2 --emit=metadata,llvm-bc"
             );
             assert_eq!(device_pass(&host), expected.replace("  ", " "));
         }

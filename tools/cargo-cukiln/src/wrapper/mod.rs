@@ -1,12 +1,15 @@
-//! Stands between Cargo and rustc, and gives each of the program's crates a device pass.
+//! Stands between Cargo and rustc, and notes how to give each of the program's crates a device pass.
 //!
-//! The device pass comes first: Cargo starts a crate's dependents as soon as the host pass has
+//! A kernel crate runs those that it needs. Its device code comes first: Cargo starts a crate's dependents as soon as the host pass has
 //! written its metadata, and a library's anchor has to go into its rlib.
 
 mod dep_info;
 mod device_code;
+mod device_passes;
 mod hash_seed;
 mod invocation;
+mod reach;
+mod stored_pass;
 mod unit;
 
 use std::ffi::OsString;
@@ -15,28 +18,29 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use cukiln_cli::contents::Contents;
-use cukiln_cli::expansions::Recipe;
 use cukiln_cli::verify;
 use cukiln_formats::stage::VERSION;
 use cukiln_io::files;
 use cukiln_plumbing::report::describe;
+use device_passes::Failed;
 use hash_seed::HashSeed;
 use invocation::Invocation;
+use stored_pass::StoredPass;
 use unit::Record;
 pub use unit::Unit;
 
 use crate::manifest::Table;
+use crate::next_wrapper::wrapped;
 use crate::policy::POLICY;
-use crate::settings::{self, Mode, Settings};
+use crate::settings::{self, Settings};
 use crate::{Result, diagnostic};
 
 /// Does what Cargo asked of rustc with `command`, and more where that compiles a program's crate.
 pub fn run(settings: &Path, command: &[OsString]) -> Result<ExitCode> {
-    let next = std::env::var_os(settings::WRAPPER_VARIABLE);
-    let command: Vec<_> = next.into_iter().chain(command.iter().cloned()).collect();
-    let Some(rustc) = Invocation::parse(&command)? else {
-        let error = Command::new(&command[0]).args(&command[1..]).exec();
-        return Err(format!("cannot run {}: {error}", command[0].display()).into());
+    let Some(rustc) = Invocation::parse(command)? else {
+        let mut command = wrapped(command);
+        let error = command.exec();
+        return Err(format!("cannot run {}: {error}", command.get_program().display()).into());
     };
     let compiled = Crate::new(settings, rustc).and_then(|it| it.compile());
     Ok(compiled.unwrap_or_else(|error| {
@@ -80,12 +84,14 @@ struct Crate {
 impl Crate {
     fn new(settings_path: &Path, rustc: Invocation) -> Result<Self> {
         let (name, version) = (variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?);
-        let mut record = Record { version: VERSION, ..Record::default() };
+        let mut record =
+            Record { version: VERSION, name: rustc.crate_name.clone(), ..Record::default() };
         let mut reaches_macros = rustc.has_macros();
         for dependency in rustc.linked_crates()? {
             let theirs = dependency.read()?;
             record.reaches_cukiln |= theirs.reaches_cukiln;
-            reaches_macros |= theirs.expansion.is_some();
+            reaches_macros |= theirs.reaches_macros;
+            record.depth = record.depth.max(theirs.depth + 1);
             record.kernel_crates.extend(theirs.kernel_crates);
             record.device_deps.merge(theirs.device_deps);
             for (id, archive) in theirs.bundles {
@@ -98,8 +104,7 @@ impl Crate {
         let id = record.reaches_cukiln.then_some(id);
         record.kernel_crates.extend(id.is_some().then(|| rustc.crate_name.clone()));
         record.reaches_cukiln |= name == "cukiln";
-        let expansion = || Recipe::of(&rustc.device_pass(0, &rustc.unit().dir));
-        record.expansion = (reaches_macros && name != "cukiln").then(expansion).transpose()?;
+        record.reaches_macros = reaches_macros && name != "cukiln";
         let manifest = PathBuf::from(variable("CARGO_MANIFEST_PATH")?);
         let mut settings: Settings = files::read_json(settings_path)?;
         if settings.members.is_empty() && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some() {
@@ -123,21 +128,20 @@ impl Crate {
     fn compile(mut self) -> Result<ExitCode> {
         let mut host = self.rustc.host_pass();
         self.hash_seed.preload(&mut host);
-        let is_linked_only =
-            self.id.is_some() && matches!(self.settings.mode, Mode::LinkAnchors(_));
-        let is_needed = self.id.is_some() || self.rustc.kind() == "lib";
         files::create_dir(&self.unit.dir)?;
-        if is_needed
-            && !is_linked_only
-            && let Err(error) = self.device_pass(&self.unit, true)
-        {
-            // A mistake in the source fails both passes, and only the host pass reports it in the
-            // JSON that Cargo asked for.
-            return if host.status()?.success() { Err(error) } else { Ok(ExitCode::FAILURE) };
-        }
+        files::remove_dir(self.unit.passes_dir())?;
+        self.record.pass = self.stored_pass()?;
         let mut is_anchored = false;
         if let Some(id) = self.id.clone() {
-            if let Some(archive) = self.device_code(&id)? {
+            let archive = match self.device_code(&id) {
+                // A mistake in the source fails both passes, and only the host pass reports it in the
+                // JSON that Cargo asked for.
+                Err(error) if error.is::<Failed>() && !host.status()?.success() => {
+                    return Ok(ExitCode::FAILURE);
+                }
+                result => result?,
+            };
+            if let Some(archive) = archive {
                 // A crate that only instantiates another's kernel never refers to its own anchor, so
                 // the linker would drop it unless it took the whole archive.
                 link_whole(&mut host, &archive);
@@ -150,7 +154,11 @@ impl Crate {
             let why = "does not depend on cukiln, so its `device-deps` and `bundles` are not built";
             diagnostic::warning(format!("{} {why}", self.package));
         }
-        self.unit.write(&mut self.record)?;
+        if self.id.is_none() && self.rustc.kind() == "lib" {
+            // Only such symbols tell `extract` whose code a kernel lacks.
+            host.arg("-Csymbol-mangling-version=v0");
+        }
+        self.unit.write(&self.record)?;
         if !host.status()?.success() {
             return Ok(ExitCode::FAILURE);
         }
@@ -180,20 +188,20 @@ impl Crate {
         }
     }
 
-    /// Runs the device pass into `unit`. Unless it `is_announced`, cukiln's macros expand as they
-    /// do in the host pass.
-    fn device_pass(&self, unit: &Unit, is_announced: bool) -> Result {
+    fn stored_pass(&self) -> Result<StoredPass> {
         let debug_info = if self.id.is_some() {
             POLICY.kernel_debug_info
         } else {
             u8::from(self.settings.line_info)
         };
-        let mut rustc = self.rustc.device_pass(debug_info, &unit.dir);
-        self.hash_seed.preload(&mut rustc);
+        let mut words = self.rustc.device_pass(debug_info);
         // Keeps this machine's paths out of line tables. Of several that match, the last counts.
         let mut remap = |from: &Path, to: &str| {
-            let mapping = [from.as_os_str(), "=".as_ref(), to.as_ref()];
-            rustc.arg("--remap-path-prefix").arg(OsString::from_iter(mapping));
+            // Joined with nothing, it ends in a slash, by which a folder that moves is known.
+            words.extend([
+                "--remap-path-prefix".to_owned(),
+                format!("{}={to}", from.join("").display()),
+            ]);
         };
         let root = if self.settings.is_member(&self.manifest) { "" } else { &self.package };
         remap(&std::env::current_dir()?, root);
@@ -204,12 +212,9 @@ impl Crate {
         if let Some(generated) = std::env::var_os("OUT_DIR") {
             remap(generated.as_ref(), &format!("{}/out", self.package));
         }
-        rustc.envs(is_announced.then_some((&POLICY.device_pass_variable, "1")));
-        let output = rustc.envs(self.id.iter().map(|id| (&POLICY.anchor_variable, id))).output()?;
-        if output.status.success() {
-            return Ok(());
-        }
-        Err(format!("the device pass failed:\n{}", String::from_utf8_lossy(&output.stderr)).into())
+        let mut variables = vec![(&*POLICY.device_pass_variable, "1")];
+        variables.extend(self.id.as_deref().map(|id| (&*POLICY.anchor_variable, id)));
+        StoredPass::new(&words, &variables, &self.settings)
     }
 
     /// Tells Cargo what else this crate's outputs depend on.

@@ -3,26 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use cukiln_cli::expansions::Recipe;
 use cukiln_io::files;
 use serde::{Deserialize, Serialize};
 
+use super::stored_pass::StoredPass;
 use crate::Result;
-use crate::policy::POLICY;
 use crate::sources::Sources;
-use crate::stages::Shard;
 
-/// A dependency that Cargo finds fresh, and whose device pass cannot be used.
+/// A dependency that Cargo finds fresh, and whose record cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum Unusable {
     /// It was compiled without this wrapper.
-    #[error("{0} has had no device pass; run `cargo cukiln clean` and build again")]
+    #[error("{0} was not built by `cargo cukiln`; run `cargo cukiln clean` and build again")]
     NoDevicePass(String),
     #[error("{0} is damaged or missing; run `cargo cukiln clean` and build again")]
     Damaged(PathBuf),
 }
 
 /// One compilation of one crate.
+#[derive(PartialEq)]
 pub struct Unit {
     pub dir: PathBuf,
     /// Such as `libserde-0123abcd`, the stem of the host pass's rlib.
@@ -43,20 +42,23 @@ pub struct Record {
     /// The names of the crates that depend on cukiln, among it and those that it links.
     #[serde(default)]
     pub kernel_crates: BTreeSet<String>,
-    /// How to expand it again, where a procedural macro besides cukiln's is within its reach.
+    /// Whether a procedural macro besides cukiln's is within its reach.
     #[serde(default)]
-    pub expansion: Option<Recipe>,
-    /// How many shards were extracted from it.
-    pub shards: usize,
+    pub reaches_macros: bool,
     /// The `device-deps` of its package and of all that it links.
     #[serde(default)]
     pub device_deps: Sources,
     /// The `bundles` of those packages by id, each with its archive unless a library holds it already.
     #[serde(default)]
     pub bundles: BTreeMap<String, Option<PathBuf>>,
-    /// The length of each file of its device pass, by name.
+    /// The crate's name.
     #[serde(default)]
-    pub sizes: BTreeMap<PathBuf, u64>,
+    pub name: String,
+    /// The length of the longest chain of its dependencies.
+    #[serde(default)]
+    pub depth: usize,
+    #[serde(default)]
+    pub pass: StoredPass,
 }
 
 impl Unit {
@@ -75,9 +77,9 @@ impl Unit {
         self.dir.join(format!("{}.{extension}", self.stem))
     }
 
-    /// rustc puts `lib` before the name of metadata, but not of bitcode.
-    pub fn bitcode(&self) -> PathBuf {
-        self.dir.join(format!("{}.bc", self.stem.strip_prefix("lib").unwrap_or(&self.stem)))
+    /// Holds a folder for each device pass that it has had.
+    pub fn passes_dir(&self) -> PathBuf {
+        self.file("passes")
     }
 
     /// Holds a kernel crate's shards and anchor.
@@ -85,33 +87,12 @@ impl Unit {
         self.file("stages")
     }
 
-    pub fn shards(&self, count: usize) -> Vec<Shard> {
-        let file = |index, suffix| self.work_dir().join(format!("{index}{suffix}"));
-        (0..count)
-            .map(|it| Shard {
-                bitcode: file(it, &POLICY.shard_bitcode_suffix),
-                kernels: file(it, &POLICY.shard_kernels_suffix),
-            })
-            .collect()
-    }
-
-    /// Its record, if its files are whole. A full disk or a copy that was cut short leaves some that
-    /// are not, and neither rustc's nor LLVM's message would say what to do.
     pub fn read(&self) -> std::result::Result<Record, Unusable> {
         let path = self.file("json");
-        let record: Record = files::read_json(&path).map_err(|_| Unusable::Damaged(path))?;
-        for (name, size) in &record.sizes {
-            let file = self.dir.join(name);
-            if !file.metadata().is_ok_and(|it| it.len() == *size) {
-                return Err(Unusable::Damaged(file));
-            }
-        }
-        Ok(record)
+        files::read_json(&path).map_err(|_| Unusable::Damaged(path))
     }
 
-    pub fn write(&self, record: &mut Record) -> Result {
-        let size = |file: PathBuf| Some((file.file_name()?.into(), file.metadata().ok()?.len()));
-        record.sizes = [self.bitcode(), self.file("rmeta")].into_iter().filter_map(size).collect();
+    pub fn write(&self, record: &Record) -> Result {
         Ok(files::write_json(self.file("json"), record)?)
     }
 }

@@ -16,8 +16,7 @@ use cukiln_formats::stage::{Instances, ORDINAL, ShardKernels};
 use cukiln_io::files;
 use cukiln_plumbing::report::list;
 
-pub use self::recipe::Recipe;
-use self::recipe::{REPEATS, Variation};
+use self::recipe::{REPEATS, Recipe, Variation};
 use crate::Result;
 
 /// What two runs of `extract` write.

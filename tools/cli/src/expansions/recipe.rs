@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::Result;
 
@@ -13,12 +13,9 @@ use crate::Result;
 /// in only one build of 2,048.
 pub(super) const REPEATS: usize = 12;
 
-/// The prefixes of the environment variables that a recipe stores. Others might hold secrets.
-const KEPT_VARIABLES: [&str; 4] = ["CARGO_CRATE_NAME", "CARGO_MANIFEST_", "CARGO_PKG_", "OUT_DIR"];
-
-/// A command, stored so that the build of a dependent crate can run it again.
-#[derive(Serialize, Deserialize)]
-pub struct Recipe {
+/// A command, stored by the Bazel rules.
+#[derive(Deserialize)]
+pub(super) struct Recipe {
     program: PathBuf,
     arguments: Vec<String>,
     dir: PathBuf,
@@ -36,27 +33,10 @@ pub(super) enum Variation {
 }
 
 impl Recipe {
-    /// Stores `rustc`, with this process's folder and Cargo's variables.
-    pub fn of(rustc: &Command) -> Result<Self> {
-        let variables = std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-            .filter(|(name, _)| KEPT_VARIABLES.iter().any(|kept| name.starts_with(kept)));
-        Ok(Self {
-            program: rustc.get_program().into(),
-            arguments: rustc.get_args().map(|it| it.to_string_lossy().into_owned()).collect(),
-            dir: std::env::current_dir()?,
-            variables: variables.collect(),
-        })
-    }
-
     /// The command, ready to run.
-    pub fn command(&self) -> Command {
+    pub(super) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).envs(&self.variables);
-        // The folder is gone if the project has moved, and Cargo does not rebuild for that.
-        if self.dir.is_dir() {
-            command.current_dir(&self.dir);
-        }
+        command.args(&self.arguments).envs(&self.variables).current_dir(&self.dir);
         command
     }
 }

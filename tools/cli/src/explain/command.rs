@@ -1,5 +1,6 @@
 //! `cukiln explain`, which a build system runs between the finalizer and the packer.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use cukiln_finalizer::{Tool, Toolkit};
@@ -14,9 +15,9 @@ use crate::{Result, output};
 pub struct Arguments {
     #[command(flatten)]
     inputs: cukiln_codegen::Inputs,
-    /// How many shards `extract` wrote
+    /// How many shards `extract` wrote, unless it chose
     #[arg(long)]
-    shards: std::num::NonZeroUsize,
+    shards: Option<NonZeroUsize>,
     /// Whether `lower` had this option
     #[arg(long)]
     no_fma: bool,
@@ -51,7 +52,7 @@ pub fn run(arguments: Arguments) -> Result {
     let tools = [(Tool::Libdevice, arguments.libdevice), (Tool::NvJitLink, arguments.nvjitlink)];
     let ptxas = arguments.ptxas.map(|path| (Tool::Ptxas, path));
     let toolkit = Toolkit::from_paths(tools.into_iter().chain(ptxas));
-    let (llvm, request) = arguments.inputs.into_request(arguments.shards.get())?;
+    let (llvm, request) = arguments.inputs.into_request(arguments.shards.map(NonZeroUsize::get))?;
     let build = Build { llvm: &llvm, request, fma: !arguments.no_fma, toolkit: Some(&toolkit) };
     show(&explain(build, &troubles))?;
     Ok(files::write_atomic(arguments.stamp, b"")?)

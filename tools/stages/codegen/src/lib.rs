@@ -1,7 +1,7 @@
 //! The subcommands of `cukiln-codegen`, which `cargo cukiln` shares. This API is not stable.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -71,11 +71,17 @@ pub struct Extract {
     #[arg(long)]
     instances: PathBuf,
     /// Where to write a shard's bitcode. Give it once for each shard.
-    #[arg(long = "shard", required = true)]
+    #[arg(long = "shard", required_unless_present = "shard_dir")]
     shards: Vec<PathBuf>,
     /// Where to write a shard's kernel list, in the same order.
-    #[arg(long, required = true)]
+    #[arg(long, required_unless_present = "shard_dir")]
     shard_kernels: Vec<PathBuf>,
+    /// In place of those: choose how many shards to make, and write 0.bc, 0.kernels.json and so on here.
+    #[arg(long, conflicts_with_all = ["shards", "shard_kernels"])]
+    shard_dir: Option<PathBuf>,
+    /// Where to list the crates that the kernels reach, one a line. Each must have had a device pass.
+    #[arg(long, hide = true)]
+    reached: Option<PathBuf>,
 }
 
 /// The arguments of `lower`.
@@ -141,9 +147,14 @@ fn print_times(times: &[(String, Duration)]) {
     }
 }
 
+/// Where `--shard-dir` puts a shard's bitcode and its kernel list.
+pub fn shard_files(dir: &Path, index: usize) -> [PathBuf; 2] {
+    [".bc", ".kernels.json"].map(|suffix| dir.join(format!("{index}{suffix}")))
+}
+
 impl Inputs {
-    /// The path of libLLVM, and a request for that many shards.
-    pub fn into_request(self, shards: usize) -> Result<(PathBuf, Request), Box<dyn Error>> {
+    /// The path of libLLVM, and a request for that many shards, or for as many as suit the kernels.
+    pub fn into_request(self, shards: Option<usize>) -> Result<(PathBuf, Request), Box<dyn Error>> {
         let Self {
             crate_bitcode, dependencies, std, line_info, needs_cc, kernel_crates, fuse, ..
         } = self;
@@ -170,14 +181,21 @@ impl Extract {
         if self.shard_kernels.len() != self.shards.len() {
             return Err("give one --shard-kernels for each --shard".into());
         }
-        let (llvm, request) = self.inputs.into_request(self.shards.len())?;
+        let count = self.shard_dir.is_none().then_some(self.shards.len());
+        let (llvm, request) = self.inputs.into_request(count)?;
         let request = Request { traced: self.traced, ..request };
         let extracted = extract::extract(&Llvm::load(&llvm)?, &request)?;
-        for (shard, (bitcode, kernels)) in
-            extracted.shards.iter().zip(self.shards.iter().zip(&self.shard_kernels))
-        {
+        self.shard_dir.iter().try_for_each(files::create_dir)?;
+        for (index, shard) in extracted.shards.iter().enumerate() {
+            let [bitcode, kernels] = match &self.shard_dir {
+                Some(dir) => shard_files(dir, index),
+                None => [&self.shards, &self.shard_kernels].map(|paths| paths[index].clone()),
+            };
             files::write_atomic(bitcode, &shard.bitcode)?;
             files::write_json(kernels, &shard.kernels)?;
+        }
+        if let Some(path) = self.reached {
+            files::write_atomic(path, Vec::from_iter(extracted.reached).join("\n").as_bytes())?;
         }
         Ok(files::write_json(&self.instances, &extracted.instances)?)
     }

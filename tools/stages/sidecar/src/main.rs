@@ -22,10 +22,16 @@ struct Arguments {
     /// The module, whose folder and stem the sidecars share; it is not read
     #[arg(long, value_name = "FILE")]
     module: PathBuf,
+    /// Copy this file to --module first
+    #[arg(long, value_name = "FILE")]
+    copy_from: Option<PathBuf>,
 }
 
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let lowered = files::read_json(arguments.lowered)?;
+    if let Some(original) = arguments.copy_from {
+        files::write_atomic(&arguments.module, &files::read(original)?)?;
+    }
     Ok(sidecar::write_for(&arguments.module, &lowered, arguments.arch)?)
 }
 

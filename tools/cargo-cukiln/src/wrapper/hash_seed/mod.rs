@@ -9,7 +9,7 @@ use std::process::Command;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_io::files::{self, FileError};
 
-use crate::{Result, stages};
+use crate::Result;
 
 const SOURCE: &str = include_str!("library.rs");
 
@@ -41,7 +41,7 @@ impl HashSeed {
         }
         std::fs::rename(built, &library)
             .map_err(|error| FileError::Write(library.clone(), error))?;
-        stages::remove_dir(&scratch)?;
+        files::remove_dir(&scratch)?;
         Self::open(library)
     }
 
