@@ -11,7 +11,9 @@ use fastrand::Rng;
 
 use crate::contest::{Bench, Case};
 use crate::kernels::vec3::Vec3;
-use crate::kernels::{graphs, images, models, numbers, physics, rays, signals, sorting, text};
+use crate::kernels::{
+    graphs, images, later, models, numbers, physics, rays, signals, sorting, text,
+};
 use crate::{Result, scenes};
 
 const EXACT: f64 = 0.0;
@@ -175,10 +177,32 @@ fn of_models(bench: &mut Bench, random: &mut Rng) -> Result {
     Ok(())
 }
 
-pub fn run_all(bench: &mut Bench) -> Result {
+pub fn run_frozen(bench: &mut Bench) -> Result {
     let trades = [
         of_rays, of_graphs, of_sorting, of_signals, of_physics, of_images, of_text, of_numbers,
         of_models,
     ];
     trades.into_iter().try_for_each(|trade| trade(bench, &mut Rng::with_seed(1)))
+}
+
+pub fn run_later(bench: &mut Bench) -> Result {
+    let (random, side) = (&mut Rng::with_seed(1), 4096usize);
+    let contracts = bench.upload(side * side, |_| later::Contract {
+        spot: 20.0 + 10.0 * float(random),
+        strike: 20.0 + 10.0 * float(random),
+        years: 0.25 + 5.0 * random.f32(),
+        right: if random.bool() { later::Right::Call } else { later::Right::Put },
+    })?;
+    contest!(bench, later::black_scholes(contracts;), side * side, ROUNDING);
+    let pixels = bench.upload(side * side, |_| random.f32())?;
+    contest!(bench, later::rotate_image(pixels; side), side * side, TIES);
+    let cells = bench.upload(side * side, |_| random.u8(..2))?;
+    contest!(bench, later::game_of_life(cells; side), side * side, EXACT);
+    let words = bench.upload(side * side, |_| random.u32(..))?;
+    let table = bench.upload(256, |byte| {
+        (0..8).fold(byte as u32, |crc, _| (crc >> 1) ^ (0xedb8_8320 * (crc & 1)))
+    })?;
+    contest!(bench, later::crc32(words, table;), side * side / 16, EXACT);
+    contest!(bench, later::count_queens(;), 12usize.pow(5), EXACT);
+    Ok(())
 }

@@ -35,6 +35,7 @@ outputs! {
     u64: |a, b| [f64::from(a != b), f64::from(a != 0)];
     u32: |a, b| u64::from(a).distance(b.into());
     u16: |a, b| u64::from(a).distance(b.into());
+    u8: |a, b| u64::from(a).distance(b.into());
     Rgba: |a, b| u32::from_le_bytes(a.0).distance(u32::from_le_bytes(b.0));
     Complex: |a, b| total(&[a.re, a.im], &[b.re, b.im]);
     Bf16x8: |a, b| total(&a.0.map(f32::from), &b.0.map(f32::from));

@@ -28,6 +28,7 @@ const TWINS: &str = concat!(
     include_str!("twins/text.cu"),
     include_str!("twins/numbers.cu"),
     include_str!("twins/models.cu"),
+    include_str!("twins/later.cu"),
 );
 
 fn main() -> Result {
@@ -38,18 +39,24 @@ fn main() -> Result {
     let device = Device::from_stream(context.new_stream()?)?;
     let folder = tempfile::tempdir()?;
     let twins = Module::from_files(&device, &[nvcc::build(folder.path(), TWINS)?])?;
-    println!("{device}\n\n| Kernel | cukiln, ms | nvcc, ms | Ratio |\n|---|---|---|---|");
+    println!("{device}");
     let mut bench =
         Bench { device, twins, chosen: std::env::args().skip(1).collect(), ratios: Vec::new() };
-    cases::run_all(&mut bench)?;
-    if bench.ratios.is_empty() {
+    if table(&mut bench, cases::run_frozen)? + table(&mut bench, cases::run_later)? == 0 {
         return Err(format!("there is no kernel named {}", bench.chosen.join(" or ")).into());
     }
-    let logarithms: f64 = bench.ratios.iter().map(|ratio| ratio.ln()).sum();
-    let (mean, worst) = (
-        (logarithms / bench.ratios.len() as f64).exp(),
-        bench.ratios.iter().copied().fold(0.0, f64::max),
-    );
-    println!("\nGeometric mean {mean:.3}; worst {worst:.3}.");
     Ok(())
+}
+
+/// Prints the table of one set of kernels, and gives the number of its rows.
+fn table(bench: &mut Bench, run: fn(&mut Bench) -> Result) -> Result<usize> {
+    println!("\n| Kernel | cukiln, ms | nvcc, ms | Ratio |\n|---|---|---|---|");
+    run(bench)?;
+    let ratios = std::mem::take(&mut bench.ratios);
+    if let Some(worst) = ratios.iter().copied().reduce(f64::max) {
+        let logarithms: f64 = ratios.iter().map(|ratio| ratio.ln()).sum();
+        let mean = (logarithms / ratios.len() as f64).exp();
+        println!("\nGeometric mean {mean:.3}; worst {worst:.3}.");
+    }
+    Ok(ratios.len())
 }

@@ -3,6 +3,7 @@
 
 pub mod graphs;
 pub mod images;
+pub mod later;
 pub mod models;
 pub mod numbers;
 pub mod physics;
