@@ -14,7 +14,8 @@ SECRET = "not-for-the-disk"
 
 def _ptx(user: User, package: Path, **env: str) -> str:
     with tempfile.TemporaryDirectory() as extracted:
-        user.cargo(package, "cukiln", "inspect", "--extract", extracted, TOKEN=SECRET, **env)
+        arguments = ["--extract", extracted, f"--config=env.OTHER_TOKEN='{SECRET}'"]
+        user.cargo(package, "cukiln", "inspect", *arguments, TOKEN=SECRET, **env)
         [ptx] = Path(extracted).glob("*/*.ptx")
         return ptx.read_text()
 
@@ -33,14 +34,14 @@ def check(user: User) -> None:
     package = shutil.copytree(ROOT / "ci/cargo/reach", user.home / "reach")
     target = Path(user.env["CARGO_TARGET_DIR"])
     (target / "cukiln/reach.json").unlink(missing_ok=True)
-    with claim("a crate that no kernel reaches has no device pass, and no inherited variable is stored"):
-        _, passed = _build(user, package)
+    with claim("a crate that no kernel reaches has no device pass, and no secret is stored"):
+        _, passed = _build(user, package, OUTER_NAME="seven")
         require(passed == ["cukiln"], f"{passed} had one")
         [record] = target.rglob("libouter-*.json")
         require("OUTER_NAME" in record.read_text() and SECRET not in record.read_text(), record.read_text())
     with claim("one that is reached later gets it then, though the project and its target folder have moved"):
         package, moved = package.rename(user.home / "reach moved"), target.rename(user.home / "target moved")
-        edit(package / "src/main.rs", "^= x;", "^= outer::mix(x);")
+        edit(package / "src/main.rs", "^= x;", "^= outer::mix(x) + outer::look(count);")
         ptx, passed = _build(user, package, CARGO_TARGET_DIR=str(moved))
         moved.rename(target)
         require(passed == ["cukiln", "inner", "outer"], f"{passed} had one")
@@ -56,6 +57,6 @@ def check(user: User) -> None:
         rustc.chmod(0o755)
         whole, passed = _build(user, package, RUSTC=str(rustc))
         require(passed == CRATES and whole == ptx, f"{passed} had one, or the PTX differs")
-    with claim("a `#[no_mangle]` function is found"):
-        edit(package / "src/main.rs", "outer::mix(x);", "named_step(x);")
+    with claim("a `#[no_mangle]` function is found, though it has the name of one of libdevice's"):
+        edit(package / "src/main.rs", "outer::mix(x)", "named::erff(x as f32) as u32")
         require("424242" in _ptx(user, package), "it is not in the PTX")

@@ -14,7 +14,7 @@ use crate::manifest::Table;
 use crate::options::{Options, take_value};
 use crate::policy::{POLICY, Switch};
 use crate::settings::{self, Mode, Settings};
-use crate::{Result, inherited, next_wrapper};
+use crate::{Result, next_wrapper};
 
 /// Tells backup programs to skip a folder.
 const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
@@ -222,7 +222,6 @@ impl Build {
         cargo.env("RUSTC_WRAPPER", this);
         cargo.env(settings::PATH_VARIABLE, self.settings.save()?);
         cargo.env(settings::DEVICE_PASS_VARIABLE, self.settings.device_pass_key());
-        inherited::note(&mut cargo);
         Ok(cargo)
     }
 

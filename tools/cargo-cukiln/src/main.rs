@@ -8,7 +8,6 @@ mod archs;
 mod cargo;
 mod commands;
 mod diagnostic;
-mod inherited;
 mod install;
 mod manifest;
 mod new;

@@ -1,10 +1,4 @@
 use cukiln::prelude::*;
-use named as _;
-
-unsafe extern "C" {
-    #[allow(dead_code)]
-    safe fn named_step(x: u32) -> u32;
-}
 
 #[cuda_module]
 mod kernels {

@@ -6,6 +6,7 @@ use cukiln_plumbing::parallel;
 
 use super::request::Request;
 use super::statics;
+use crate::analysis::references::References;
 use crate::constant::Flattened;
 use crate::crash::Task;
 use crate::error::Error;
@@ -95,7 +96,7 @@ pub(super) fn cut_all(
 
 /// The bitcode of some of the kernels in `whole`.
 ///
-/// Linking them into an empty module orders symbols by first use, whatever else `whole` holds.
+/// Linking them into an empty module orders functions by first use, whatever else `whole` holds.
 fn cut(llvm: &Llvm, whole: &[u8], kernels: &[Kernel]) -> Result<Vec<u8>, Error> {
     const ROOTS: &str = "cukiln.roots";
     let context = Context::new(llvm);
@@ -109,8 +110,38 @@ fn cut(llvm: &Llvm, whole: &[u8], kernels: &[Kernel]) -> Result<Vec<u8>, Error> 
     source.add_constant(ROOTS, table).set_linkage(Linkage::External);
     shard.link(source)?;
     shard.erase_globals(|shard| Vec::from_iter(shard.variable(ROOTS).map(|it| it.global())));
+    // Only a crate's own copy of an instance is `dso_local`. Internal linkage sets that for good.
+    for function in
+        shard.definitions().into_iter().filter(|it| it.linkage() == Some(Linkage::LinkOnceOdr))
+    {
+        function.set_linkage(Linkage::Internal);
+        function.set_linkage(Linkage::LinkOnceOdr);
+    }
+    order_constants(&mut shard);
     rename(&shard);
     Ok(shard.to_bitcode())
+}
+
+/// The linker leaves variables in the source's order, which is that in which its crates were linked.
+fn order_constants(shard: &mut Module<'_>) {
+    // The C API cannot move a variable, so each is made again at the end of the module.
+    shard.replace_globals(|shard| {
+        let functions = shard.definitions().into_iter().map(|function| function.global());
+        let used = References::of(shard).reach_all(functions).order.into_iter();
+        let constants = used
+            .filter_map(|it| it.as_variable())
+            .filter(|it| it.is_constant() && it.address_space() == 0);
+        let pairs = constants.filter_map(|old| {
+            let (value, name) = (old.initializer()?, old.name());
+            old.rename("");
+            let new = shard.add_constant(&name, value);
+            new.set_linkage(Linkage::LinkOnceOdr);
+            new.set_alignment(old.alignment());
+            new.take_identity_rule(old);
+            Some((old.global(), new.global()))
+        });
+        pairs.collect()
+    });
 }
 
 fn rename(shard: &Module<'_>) {

@@ -23,7 +23,7 @@ use std::collections::BTreeSet;
 use cukiln_formats::stage::{Instances, ShardKernels, VERSION};
 use cukiln_io::files;
 
-pub use self::reach::ANY_CRATE;
+pub use self::reach::PLAIN_SYMBOL;
 pub use self::request::Request;
 use self::sources::Sources;
 use crate::crash::Task;
@@ -38,7 +38,7 @@ pub struct Extracted {
     pub shards: Vec<Shard>,
     /// The ids of the kernels and globals.
     pub instances: Instances,
-    /// The names of the crates whose device passes the shards need, or [`ANY_CRATE`].
+    /// The names of the crates whose device passes the shards need, and each [`PLAIN_SYMBOL`] that they lack.
     pub reached: BTreeSet<String>,
 }
 

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::boundary;
 use crate::llvm::Module;
-use crate::{lower, symbol};
+use crate::symbol;
 
-/// Stands for every crate.
-pub const ANY_CRATE: &str = "*";
+/// Comes before a symbol whose name does not say which crate may define it, as with `#[no_mangle]`.
+pub const PLAIN_SYMBOL: &str = "extern ";
 
-/// The names of the crates that have a part in `module`, or that may define what it lacks.
+/// The names of the crates that have a part in `module` or may define what it lacks, and the plain
+/// symbols that it lacks.
 ///
 /// It relies on v0 symbols in all of them but the standard library.
 pub(super) fn crates(module: &Module<'_>) -> BTreeSet<String> {
@@ -23,9 +24,8 @@ pub(super) fn crates(module: &Module<'_>) -> BTreeSet<String> {
         if let Some((_, instantiator)) = symbol::split_instance(&name) {
             names.extend(symbol::defining_crate(&format!("_R{instantiator}")));
         }
-        // A `#[no_mangle]` name does not say whose it is.
-        if symbol::demangle(&name) == name && !name.contains("::") && !lower::provides(&name) {
-            names.insert(ANY_CRATE.to_owned());
+        if symbol::demangle(&name) == name {
+            names.insert(format!("{PLAIN_SYMBOL}{name}"));
         }
     }
     names

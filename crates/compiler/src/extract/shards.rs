@@ -70,11 +70,15 @@ fn count_for(kernels: usize) -> usize {
 /// Whether it is pointed to or calls through a pointer. Formatting does both, with no address that
 /// outlives the thread.
 fn has_pointers(function: Function<'_>) -> bool {
-    let is_indirect = || function.calls().any(|call| matches!(call.callee(), Callee::Pointer));
-    (function.is_address_taken() || is_indirect()) && {
-        let path = symbol::demangle(&function.name());
-        !path.contains("core::fmt::") && !path.starts_with("core::ptr::drop_in_place")
+    let is_indirect = function.calls().any(|call| matches!(call.callee(), Callee::Pointer));
+    if !is_indirect && !function.is_address_taken() {
+        return false;
     }
+    let path = symbol::demangle(&function.name());
+    let formats =
+        symbol::owner(&path).starts_with("core::fmt::") || path.contains(" as core::fmt::");
+    // A `&dyn Debug` points to its drop too.
+    !formats && (is_indirect || !path.starts_with("core::ptr::drop_in_place"))
 }
 
 fn root(parents: &[usize], mut kernel: usize) -> usize {

@@ -111,6 +111,7 @@ enums! {
         LLVMVectorTypeKind = 13,
         LLVMBFloatTypeKind = 18,
     }
+    LLVMUnnamedAddr { LLVMNoUnnamedAddr = 0, }
     LLVMVerifierFailureAction { LLVMReturnStatusAction = 2, }
     LLVMVisibility { LLVMDefaultVisibility = 0, }
 }
@@ -275,6 +276,8 @@ functions! {
     fn LLVMGetInitializer(LLVMValueRef) -> LLVMValueRef;
     fn LLVMSetInitializer(LLVMValueRef, LLVMValueRef);
     fn LLVMIsGlobalConstant(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetUnnamedAddress(LLVMValueRef) -> LLVMUnnamedAddr;
+    fn LLVMSetUnnamedAddress(LLVMValueRef, LLVMUnnamedAddr);
     fn LLVMSetGlobalConstant(LLVMValueRef, LLVMBool);
     fn LLVMIsThreadLocal(LLVMValueRef) -> LLVMBool;
     fn LLVMSetExternallyInitialized(LLVMValueRef, LLVMBool);

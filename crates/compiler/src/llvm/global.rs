@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 
-use super::api::llvm;
+use super::api::{LLVMNoUnnamedAddr, llvm};
 use super::c_data::present;
 use super::enums::Linkage;
 use super::handles::{Constant, Global, Type, Variable};
@@ -27,7 +27,7 @@ impl<'m> Global<'m> {
         Type::new(llvm!(LLVMGlobalGetValueType(self.raw)), self.module.context)
     }
 
-    pub(super) fn linkage(self) -> Option<Linkage> {
+    pub(crate) fn linkage(self) -> Option<Linkage> {
         Linkage::from_raw(llvm!(LLVMGetLinkage(self.raw)))
     }
 
@@ -62,6 +62,14 @@ impl<'m> Variable<'m> {
 
     pub(crate) fn set_constant(self, is_constant: bool) {
         llvm!(LLVMSetGlobalConstant(self.raw, is_constant.into()));
+    }
+
+    /// Lets the optimiser merge it with an equal one, if it may do so with `other`.
+    pub(crate) fn take_identity_rule(self, other: Self) {
+        let rule = llvm!(LLVMGetUnnamedAddress(other.raw));
+        if rule != LLVMNoUnnamedAddr {
+            llvm!(LLVMSetUnnamedAddress(self.raw, rule));
+        }
     }
 
     /// Whether it is a mutable static of the host, and not GPU memory.

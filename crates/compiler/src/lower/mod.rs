@@ -38,7 +38,6 @@ pub(crate) use self::job::Job;
 pub use self::passes::{PASSES, Pass, tuning_passes};
 pub use self::runner::Inspection;
 pub(crate) use self::runner::Runner;
-pub(crate) use self::runtime::provides;
 use crate::crash::Task;
 use crate::error::Error;
 use crate::llvm::{Context, Llvm};

@@ -18,9 +18,30 @@ pub fn without_variable(text: &str, name: &str) -> String {
     text.lines().filter(|line| variable(line) != Some(true)).flat_map(|line| [line, "\n"]).collect()
 }
 
+/// Each variable that rustc read, with its value if it had one.
+pub fn variables(text: &str) -> impl Iterator<Item = (&str, Option<String>)> {
+    let unescaped = |value: &str| {
+        let parts = value.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
+        Vec::from_iter(parts).join("\\")
+    };
+    let lines = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
+    lines.map(move |line| {
+        line.split_once('=').map_or((line, None), |(name, value)| (name, Some(unescaped(value))))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn variables_are_read_back() {
+        let text = with_variable("a.d: a.rs\n# env-dep:A", "B", "\\n=\n");
+        assert_eq!(
+            Vec::from_iter(variables(&text)),
+            [("A", None), ("B", Some("\\n=\n".to_owned()))]
+        );
+    }
 
     #[test]
     fn edits_keep_rustcs_format() {

@@ -71,7 +71,13 @@ impl Crate {
         loop {
             let mut reach = Reach::lock(settings, can_skip)?;
             reach.add(&lacking)?;
-            let passes = DevicePasses::complete(settings, &self.hash_seed, &dependencies, &reach);
+            let passes = DevicePasses::complete(
+                settings,
+                &self.rustc,
+                &self.hash_seed,
+                &dependencies,
+                &reach,
+            );
             drop(reach);
             let passes = passes?;
             let own = passes.outputs_of(&self.unit, &self.record);
@@ -92,7 +98,7 @@ impl Crate {
                 count: table.shards().or((!self.record.device_deps.is_empty()).then_some(1)),
                 dir: &self.unit.work_dir(),
             };
-            lacking = passes.lacking(&dependencies, &extract.run(settings)?);
+            lacking = passes.lacking(&dependencies, &extract.run(settings)?)?;
             if !lacking.is_empty() {
                 continue;
             }
@@ -184,22 +190,21 @@ impl Crate {
         });
         let shard_kernels = shards.into_iter().map(|shard| shard.kernels).collect();
         let as_on_host = |rustc: &mut Command| _ = rustc.env_remove(&POLICY.device_pass_variable);
-        let expansion = |record: &Record| {
-            let mut rustc = record.pass.command(&self.settings, |_| None);
-            self.hash_seed.preload(&mut rustc);
+        let expansion = |unit: &Unit, record: &Record| {
+            let mut rustc = passes.command(unit, record, |_| None)?;
             as_on_host(&mut rustc);
-            rustc
+            Ok(rustc)
         };
         let expansions = |name: &str| {
-            let records = dependencies.iter().map(|(_, record)| record);
-            Ok(records.filter(|it| it.name == name && it.reaches_macros).map(expansion).collect())
+            let named = dependencies.iter().filter(|(_, it)| it.name == name && it.reaches_macros);
+            named.map(|(unit, record)| expansion(unit, record)).collect()
         };
         let run_again = || {
             passes.run(&outputs, as_on_host)?;
             again.run(&self.settings).map(drop)
         };
         let runs = Runs { instances: extract.instances.into(), shard_kernels, first, second };
-        runs.check(expansion(&self.record), expansions, run_again)?;
+        runs.check(expansion(&self.unit, &self.record)?, expansions, run_again)?;
         Ok(files::remove_dir(dir)?)
     }
 }

@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use cukiln_compiler::extract::ANY_CRATE;
+use cukiln_compiler::extract::PLAIN_SYMBOL;
 use cukiln_formats::digest::blake3_hex;
 use cukiln_io::files;
 use cukiln_plumbing::parallel;
 
 use super::hash_seed::HashSeed;
+use super::invocation::Invocation;
+use super::plain_symbols;
 use super::reach::Reach;
 use super::unit::{Record, Unit};
 use crate::Result;
@@ -49,6 +51,7 @@ pub struct Outputs<'a> {
 /// The device passes that a kernel crate is compiled against, each after those that it links.
 pub struct DevicePasses<'a> {
     settings: &'a Settings,
+    rustc: &'a Invocation,
     hash_seed: &'a HashSeed,
     pub outputs: Vec<Outputs<'a>>,
 }
@@ -58,10 +61,8 @@ impl Outputs<'_> {
         self.dir.join(format!("{}.rmeta", self.unit.stem))
     }
 
-    /// rustc puts `lib` before the name of metadata, but not of bitcode.
     pub fn bitcode(&self) -> PathBuf {
-        let stem = &self.unit.stem;
-        self.dir.join(format!("{}.bc", stem.strip_prefix("lib").unwrap_or(stem)))
+        self.dir.join(format!("{}.bc", self.unit.bare_stem()))
     }
 
     fn sizes(&self) -> String {
@@ -85,13 +86,14 @@ impl<'a> DevicePasses<'a> {
     /// Runs those that `reach` asks of `dependencies`, unless an earlier build has.
     pub fn complete(
         settings: &'a Settings,
+        rustc: &'a Invocation,
         hash_seed: &'a HashSeed,
         dependencies: &'a [(Unit, Record)],
         reach: &Reach,
     ) -> Result<Self> {
         let mut sorted = Vec::from_iter(dependencies);
         sorted.sort_by_key(|(_, record)| record.depth);
-        let mut passes = Self { settings, hash_seed, outputs: Vec::new() };
+        let mut passes = Self { settings, rustc, hash_seed, outputs: Vec::new() };
         for (unit, record) in sorted {
             if reach.has(&record.name) || passes.below(record).next().is_some() {
                 passes.outputs.push(passes.outputs_of(unit, record));
@@ -119,11 +121,18 @@ impl<'a> DevicePasses<'a> {
         &self,
         dependencies: &[(Unit, Record)],
         reached: &BTreeSet<String>,
-    ) -> BTreeSet<String> {
-        let without =
-            dependencies.iter().filter(|(unit, _)| self.outputs.iter().all(|it| it.unit != unit));
-        let names = without.map(|(_, record)| record.name.clone());
-        names.filter(|name| reached.contains(name) || reached.contains(ANY_CRATE)).collect()
+    ) -> Result<BTreeSet<String>> {
+        let symbols = Vec::from_iter(reached.iter().filter_map(|it| it.strip_prefix(PLAIN_SYMBOL)));
+        let mut names = BTreeSet::new();
+        for (unit, record) in dependencies {
+            if self.outputs.iter().all(|it| it.unit != unit)
+                && (reached.contains(&record.name)
+                    || !symbols.is_empty() && plain_symbols::has_any(unit, &symbols)?)
+            {
+                names.insert(record.name.clone());
+            }
+        }
+        Ok(names)
     }
 
     /// Those of the crates that this one links.
@@ -144,6 +153,24 @@ impl<'a> DevicePasses<'a> {
         Outputs { unit, record, dir: unit.passes_dir().join(&key[..16]) }
     }
 
+    /// A crate's pass with no output folder, against the host's metadata but for what `metadata` gives.
+    pub fn command(
+        &self,
+        unit: &Unit,
+        record: &Record,
+        metadata: impl Fn(&Path) -> Option<String>,
+    ) -> Result<Command> {
+        // The crate that is being compiled has only that of an earlier build.
+        let dep_info = if *unit == self.rustc.unit() {
+            String::new()
+        } else {
+            files::read_text(unit.dep_info())?
+        };
+        let mut rustc = record.pass.command(self.settings, self.rustc, &dep_info, metadata);
+        self.hash_seed.preload(&mut rustc);
+        Ok(rustc)
+    }
+
     /// Runs one crate's pass, after `adjust` has had its command.
     pub fn run(&self, outputs: &Outputs<'_>, adjust: impl Fn(&mut Command)) -> Result {
         let record = outputs.record;
@@ -151,14 +178,13 @@ impl<'a> DevicePasses<'a> {
             let unit = Unit::of_output(file)?;
             Some(self.below(record).find(|it| *it.unit == unit)?.metadata().display().to_string())
         };
-        let mut rustc = record.pass.command(self.settings, metadata);
+        let mut rustc = self.command(outputs.unit, record, metadata)?;
         for below in self.below(record) {
             rustc.arg("-L").arg(format!("dependency={}", below.dir.display()));
         }
         if self.stems_below(record).len() < record.dependencies.len() {
             own_instances(&mut rustc);
         }
-        self.hash_seed.preload(&mut rustc);
         adjust(rustc.arg("--out-dir").arg(&outputs.dir));
         files::remove_dir(&outputs.dir)?;
         files::create_dir(&outputs.dir)?;

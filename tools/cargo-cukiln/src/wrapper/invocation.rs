@@ -98,10 +98,6 @@ impl Invocation {
         Unit::new(&self.out_dir, &format!("lib{}", self.output_stem()))
     }
 
-    pub fn dep_info(&self) -> PathBuf {
-        self.out_dir.join(format!("{}.d", self.output_stem()))
-    }
-
     pub fn makes(&self, crate_type: &str) -> bool {
         self.values("--crate-type").any(|it| it == crate_type)
     }
@@ -129,9 +125,20 @@ impl Invocation {
         self.values("--extern").any(|value| value.ends_with(".so"))
     }
 
+    /// The programs that come before rustc.
+    pub fn wrappers(&self) -> Vec<String> {
+        let wrappers = &self.compiler[..self.compiler.len() - 1];
+        wrappers.iter().map(|it| it.to_string_lossy().into_owned()).collect()
+    }
+
+    /// rustc itself.
+    pub fn program(&self) -> &OsString {
+        &self.compiler[self.compiler.len() - 1]
+    }
+
     /// rustc with the linker that Cargo gives build scripts, and no other argument.
     pub fn bare(&self) -> Command {
-        let mut rustc = Command::new(&self.compiler[self.compiler.len() - 1]);
+        let mut rustc = Command::new(self.program());
         rustc.args(self.option("linker").map(|linker| format!("-Clinker={linker}")));
         rustc
     }
@@ -153,10 +160,9 @@ impl Invocation {
         wrapped([&self.compiler[..], &self.given].concat())
     }
 
-    /// The command that gives the same crate as unoptimised bitcode, but for its output folder.
+    /// The arguments that give the same crate as unoptimised bitcode, but for its output folder.
     pub fn device_pass(&self, debug_info: u8) -> Vec<String> {
-        let mut words =
-            Vec::from_iter(self.compiler.iter().map(|it| it.to_string_lossy().into_owned()));
+        let mut words = Vec::new();
         for (flag, value) in &self.arguments {
             if is_kept(flag, value.as_deref()) {
                 words.extend([flag].into_iter().chain(value).cloned());
@@ -236,7 +242,7 @@ mod tests {
 
     fn device_pass(flags: &str) -> String {
         let rustc = parse(&format!("--crate-name a --target t --out-dir /d {flags}")).unwrap();
-        rustc.device_pass(2)[1..].join(" ")
+        rustc.device_pass(2).join(" ")
     }
 
     #[test]
@@ -259,7 +265,7 @@ mod tests {
         assert_eq!([old.unique_name(), new.unique_name()], ["a-2", "a-1"]);
         assert_eq!(new.linked_outputs(), [Path::new("/d/a")]);
         assert_eq!(
-            [new.dep_info(), new.unit().file("json")],
+            [new.unit().dep_info(), new.unit().file("json")],
             ["/d/a.d", "/d/cukiln/liba.json"].map(Path::new)
         );
     }

@@ -8,9 +8,11 @@ mod device_code;
 mod device_passes;
 mod hash_seed;
 mod invocation;
+mod plain_symbols;
 mod reach;
 mod stored_pass;
 mod unit;
+mod variables;
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -159,9 +161,11 @@ impl Crate {
             host.arg("-Csymbol-mangling-version=v0");
         }
         self.unit.write(&self.record)?;
+        let symbols = plain_symbols::Pending::new(&self.unit)?;
         if !host.status()?.success() {
             return Ok(ExitCode::FAILURE);
         }
+        symbols.write(&self.unit)?;
         self.declare_inputs()?;
         for program in self.rustc.linked_outputs().iter().filter(|_| is_anchored) {
             let bytes = files::read(program)?;
@@ -214,12 +218,12 @@ impl Crate {
         }
         let mut variables = vec![(&*POLICY.device_pass_variable, "1")];
         variables.extend(self.id.as_deref().map(|id| (&*POLICY.anchor_variable, id)));
-        StoredPass::new(&words, &variables, &self.settings)
+        StoredPass::new(&words, &variables, &self.settings, &self.rustc)
     }
 
     /// Tells Cargo what else this crate's outputs depend on.
     fn declare_inputs(&self) -> Result {
-        let path = self.rustc.dep_info();
+        let path = self.unit.dep_info();
         let text = String::from_utf8(files::read(&path)?)?;
         let text = if self.id.is_some() {
             let settings = self.settings_path.to_string_lossy();

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use cukiln_compiler::extract::ANY_CRATE;
 use cukiln_formats::stage::VERSION;
 use cukiln_io::files::{self, FileError};
 use serde::{Deserialize, Serialize};
@@ -15,6 +14,7 @@ use crate::settings::Settings;
 /// Each time that the set grows, the crates above the new ones have their device passes again. Past
 /// this many times, it is cheaper to give every crate one.
 const MAX_GROWTHS: usize = 4;
+const ANY_CRATE: &str = "*";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {

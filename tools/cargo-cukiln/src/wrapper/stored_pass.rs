@@ -1,21 +1,26 @@
 //! A crate's device pass, written down so that the build of a kernel crate can run it if need be.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::inherited;
+use super::invocation::Invocation;
+use super::{dep_info, variables};
+use crate::Result;
 use crate::next_wrapper::wrapped;
 use crate::settings::Settings;
 
 /// The command as it would run against the host's metadata, with no output folder.
 ///
-/// Cargo does not rebuild a project that has moved, so marks stand for the folders that move.
+/// Cargo does not rebuild when a project or rustc has moved. So marks stand for the project's
+/// folders, and rustc is that of the build which runs it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct StoredPass {
-    /// The program and its arguments, without the user's `RUSTC_WRAPPER`.
+    /// What comes before rustc, such as Clippy's driver. The user's `RUSTC_WRAPPER` is not among them.
+    wrappers: Vec<String>,
     words: Vec<String>,
     dir: String,
     variables: BTreeMap<String, String>,
@@ -27,8 +32,8 @@ fn marks(settings: &Settings) -> [(String, &'static str); 2] {
         .map(|(dir, mark)| (format!("{}/", dir.display()), mark))
 }
 
-/// Replaces a folder, with its last slash, also at the end of `text`.
-fn replace_folder(text: &str, old: &str, new: &str) -> String {
+/// Replaces a path that ends in a slash, also at the end of `text`, where it has none.
+fn replace_path(text: &str, old: &str, new: &str) -> String {
     let mut text = format!("{text}/").replace(old, new);
     text.pop();
     text
@@ -40,29 +45,36 @@ impl StoredPass {
         words: &[String],
         more: &[(&str, &str)],
         settings: &Settings,
-    ) -> crate::Result<Self> {
+        rustc: &Invocation,
+    ) -> Result<Self> {
+        let marks = marks(settings);
         let marked = |text: &str| {
-            marks(settings)
-                .iter()
-                .fold(text.to_owned(), |text, (dir, mark)| replace_folder(&text, dir, mark))
+            marks.iter().fold(text.to_owned(), |text, (path, mark)| replace_path(&text, path, mark))
         };
-        let mut variables = inherited::others();
+        let mut variables = variables::own();
         variables.extend(more.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
         variables.values_mut().for_each(|value| *value = marked(value));
         let dir = marked(&std::env::current_dir()?.to_string_lossy());
-        Ok(Self { words: words.iter().map(|word| marked(word)).collect(), dir, variables })
+        Ok(Self {
+            wrappers: rustc.wrappers(),
+            words: words.iter().map(|word| marked(word)).collect(),
+            dir,
+            variables,
+        })
     }
 
-    /// `metadata` gives what to read in place of a direct dependency's file, if anything.
+    /// `metadata` gives what to read in place of a direct dependency's file, if anything. `dep_info` is
+    /// that of the host pass, if it has run.
     pub fn command(
         &self,
         settings: &Settings,
+        rustc: &Invocation,
+        dep_info: &str,
         metadata: impl Fn(&Path) -> Option<String>,
     ) -> Command {
+        let marks = marks(settings);
         let restored = |text: &String| {
-            marks(settings)
-                .iter()
-                .fold(text.clone(), |text, (dir, mark)| replace_folder(&text, mark, dir))
+            marks.iter().fold(text.clone(), |text, (path, mark)| replace_path(&text, mark, path))
         };
         let mut words: Vec<_> = self.words.iter().map(restored).collect();
         for index in 1..words.len() {
@@ -74,10 +86,17 @@ impl StoredPass {
             }
         }
         // A wrapper may add to the crate's cfgs, so both passes go through it.
-        let mut rustc = wrapped(words);
-        rustc.current_dir(restored(&self.dir));
-        inherited::others().keys().for_each(|name| _ = rustc.env_remove(name));
-        rustc.envs(self.variables.iter().map(|(name, value)| (name, restored(value))));
-        rustc
+        let mut command =
+            wrapped(self.wrappers.iter().map(OsString::from).chain([rustc.program().clone()]));
+        command.args(words).current_dir(restored(&self.dir));
+        variables::own().keys().for_each(|name| _ = command.env_remove(name));
+        for (name, value) in dep_info::variables(dep_info) {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command.envs(self.variables.iter().map(|(name, value)| (name, restored(value))));
+        command
     }
 }

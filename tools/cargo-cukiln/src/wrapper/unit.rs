@@ -77,6 +77,20 @@ impl Unit {
         self.dir.join(format!("{}.{extension}", self.stem))
     }
 
+    pub fn rlib(&self) -> PathBuf {
+        self.dir.with_file_name(format!("{}.rlib", self.stem))
+    }
+
+    /// rustc puts `lib` before the names of libraries and metadata, but not of other files.
+    pub fn bare_stem(&self) -> &str {
+        self.stem.strip_prefix("lib").unwrap_or(&self.stem)
+    }
+
+    /// What the host pass read.
+    pub fn dep_info(&self) -> PathBuf {
+        self.dir.with_file_name(format!("{}.d", self.bare_stem()))
+    }
+
     /// Holds a folder for each device pass that it has had.
     pub fn passes_dir(&self) -> PathBuf {
         self.file("passes")

@@ -1,5 +1,5 @@
-/// Its symbol does not name its crate.
+/// Its symbol does not name its crate, and libdevice has a function of that name too.
 #[unsafe(no_mangle)]
-pub extern "C" fn named_step(x: u32) -> u32 {
-    x ^ 424_242
+pub extern "C" fn erff(x: f32) -> f32 {
+    f32::from_bits(x.to_bits() ^ 424_242)
 }

@@ -5,6 +5,6 @@ pub(super) mod libdevice;
 pub(super) mod wide_casts;
 
 /// Whether device code may call the function with this name.
-pub(crate) fn provides(name: &str) -> bool {
+pub(super) fn provides(name: &str) -> bool {
     libdevice::name_for(name).is_some() || libc::definition(name).is_some()
 }
