@@ -103,7 +103,7 @@ impl Attacks {
     }
 
     fn after(self, queen: u32) -> Option<Self> {
-        (self.free() & queen != 0).then(|| Self {
+        (self.free() & queen != 0).then_some(Self {
             columns: self.columns | queen,
             rising: (self.rising | queen) << 1,
             falling: (self.falling | queen) >> 1,

@@ -15,7 +15,7 @@ use cukiln_plumbing::parallel;
 
 use crate::kept::Kept;
 use crate::protocol::Input;
-use crate::{Outcome, Stage};
+use crate::stage::{Outcome, Stage};
 
 const FLAG: &str = "--each-shard";
 /// Bazel counts the action as one core.

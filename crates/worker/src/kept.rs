@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use cukiln_formats::digest::blake3_hex;
 use cukiln_io::files::{self, FileError};
 
-use crate::Outcome;
+use crate::stage::Outcome;
 
 /// The file of an entry that is written last, with the digest of the others.
 const SEAL: &str = "seal";

@@ -8,8 +8,8 @@ mod crash;
 mod each_shard;
 mod kept;
 mod protocol;
+mod stage;
 
-use std::error::Error;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
@@ -26,10 +26,7 @@ use cukiln_plumbing::report;
 pub use self::crash::explain_signals;
 use self::each_shard::EachShard;
 use self::protocol::{Request, response};
-
-type Outcome = Result<(), Box<dyn Error>>;
-/// Runs a stage with a whole command line.
-type Stage<'a> = dyn Fn(Vec<OsString>) -> Outcome + Sync + 'a;
+use self::stage::{Outcome, Stage};
 
 /// The warnings of the current request. `None` outside a worker.
 fn warnings() -> MutexGuard<'static, Option<String>> {

@@ -166,7 +166,8 @@ impl<'a> DevicePasses<'a> {
         } else {
             files::read_text(unit.dep_info())?
         };
-        let mut rustc = record.pass.command(self.settings, self.rustc, &dep_info, metadata);
+        let mut rustc =
+            record.pass.command(self.settings, self.rustc.program(), &dep_info, metadata);
         self.hash_seed.preload(&mut rustc);
         Ok(rustc)
     }

@@ -218,7 +218,7 @@ impl Crate {
         }
         let mut variables = vec![(&*POLICY.device_pass_variable, "1")];
         variables.extend(self.id.as_deref().map(|id| (&*POLICY.anchor_variable, id)));
-        StoredPass::new(&words, &variables, &self.settings, &self.rustc)
+        StoredPass::new(self.rustc.wrappers(), &words, &variables, &self.settings)
     }
 
     /// Tells Cargo what else this crate's outputs depend on.

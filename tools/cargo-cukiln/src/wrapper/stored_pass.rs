@@ -1,13 +1,12 @@
 //! A crate's device pass, written down so that the build of a kernel crate can run it if need be.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::invocation::Invocation;
 use super::{dep_info, variables};
 use crate::Result;
 use crate::next_wrapper::wrapped;
@@ -42,10 +41,10 @@ fn replace_path(text: &str, old: &str, new: &str) -> String {
 impl StoredPass {
     /// It will run in this process's folder, with this crate's variables and `more`.
     pub fn new(
+        wrappers: Vec<String>,
         words: &[String],
         more: &[(&str, &str)],
         settings: &Settings,
-        rustc: &Invocation,
     ) -> Result<Self> {
         let marks = marks(settings);
         let marked = |text: &str| {
@@ -56,7 +55,7 @@ impl StoredPass {
         variables.values_mut().for_each(|value| *value = marked(value));
         let dir = marked(&std::env::current_dir()?.to_string_lossy());
         Ok(Self {
-            wrappers: rustc.wrappers(),
+            wrappers,
             words: words.iter().map(|word| marked(word)).collect(),
             dir,
             variables,
@@ -68,7 +67,7 @@ impl StoredPass {
     pub fn command(
         &self,
         settings: &Settings,
-        rustc: &Invocation,
+        rustc: &OsStr,
         dep_info: &str,
         metadata: impl Fn(&Path) -> Option<String>,
     ) -> Command {
@@ -87,7 +86,7 @@ impl StoredPass {
         }
         // A wrapper may add to the crate's cfgs, so both passes go through it.
         let mut command =
-            wrapped(self.wrappers.iter().map(OsString::from).chain([rustc.program().clone()]));
+            wrapped(self.wrappers.iter().map(OsString::from).chain([rustc.to_owned()]));
         command.args(words).current_dir(restored(&self.dir));
         variables::own().keys().for_each(|name| _ = command.env_remove(name));
         for (name, value) in dep_info::variables(dep_info) {
