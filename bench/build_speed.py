@@ -33,15 +33,16 @@ def bazel(verb: str, *arguments: str) -> list[str]:
     return [str(ROOT / "tools/bazel"), verb, "--jobs=2", "--disk_cache=", *arguments]
 
 
-def generate(kind: str, constants: list[int], shards: int) -> None:
+def generate(kind: str, constants: list[int], shards: int | None) -> None:
     """Writes the package, with one kernel for each constant."""
     PACKAGE.mkdir(exist_ok=True)
     (PACKAGE / "many.rs").write_text(many_kernels.rust(kind, constants))
     (PACKAGE / "many.cu").write_text(many_kernels.cuda(kind, constants))
     archs = json.dumps([f"sm_{arch}" for arch in ARCHS])
+    more = f", shards = {shards}" if shards else ""
     (PACKAGE / "BUILD.bazel").write_text(
         'load("//rules:defs.bzl", "cuda_rust_binary")\n'
-        f'cuda_rust_binary(name = "many", srcs = ["many.rs"], archs = {archs}, shards = {shards})\n'
+        f'cuda_rust_binary(name = "many", srcs = ["many.rs"], archs = {archs}{more})\n'
     )
 
 
@@ -51,7 +52,7 @@ def fresh_constants(count: int) -> list[int]:
     return list(range(first, first + count))
 
 
-def compare(nvcc: Path, kind: str, shards: int, repeats: int) -> None:
+def compare(nvcc: Path, kind: str, shards: int | None, repeats: int) -> None:
     """Prints the cold and the incremental times, for the device code and for the whole binary."""
     codes = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in ARCHS]
     peer = [str(nvcc), "-O3", "-t2", "-fatbin", *codes, str(PACKAGE / "many.cu")]
@@ -78,7 +79,7 @@ def compare(nvcc: Path, kind: str, shards: int, repeats: int) -> None:
         samples["nvcc"].append(timed(peer).clock)
 
     theirs = statistics.median(samples.pop("nvcc"))
-    print(f"\n{COUNT} {kind} kernels, {len(ARCHS)} archs, {shards} shards; nvcc takes {theirs:.1f} s.\n")
+    print(f"\n{COUNT} {kind} kernels, {len(ARCHS)} archs; nvcc takes {theirs:.1f} s.\n")
     print("| Build | Seconds | Of nvcc's time | Times faster |\n|---|---|---|---|")
     for name, times in samples.items():
         ours = statistics.median(times)
@@ -130,12 +131,13 @@ def main() -> None:
     """Runs the comparison, or with --scale the growth of each stage."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", action="store_true", help="compare 364 and 3,640 kernels")
-    parser.add_argument("--shards", type=int, default=32)
+    parser.add_argument("--shards", type=int, help="as the rule's attribute; by default the build chooses")
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     try:
         if arguments.scale:
-            scale(arguments.shards)
+            # Only a given count makes actions that can be run again by hand.
+            scale(arguments.shards or 32)
             return
         with tempfile.TemporaryDirectory() as folder:
             pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", folder]
