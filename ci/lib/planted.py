@@ -287,7 +287,7 @@ WITHOUT_FAULT = {
     # They decide what is refused, which the codegen cases test.
     *(f"extract/{name}.rs" for name in ["log_levels", "probes", "statics"]),
     *(f"lower/legalise/{name}.rs" for name in ["once", "panic_messages", "probes"]),
-    *["lower/optimise/lazy_statics.rs", "lower/guard/leftover_markers.rs"],
+    *["lower/optimise/lazy_statics.rs", "lower/optimise/silent_panics.rs", "lower/guard/leftover_markers.rs"],
     # They only set attributes that steer LLVM and the assembler.
     *["lower/legalise/formatting.rs", "lower/optimise/inlining_budget.rs", "lower/guard/registers.rs"],
     "lower/optimise/aligned_locals.rs",

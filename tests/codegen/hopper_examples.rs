@@ -5,6 +5,11 @@
 // SPILLS: no
 // HAS: brkpt
 // QUIET:
+// RUN: --arch sm_90a --line-info
+// LACKS: .local
+// SPILLS: no
+// HAS: .loc
+// QUIET:
 // RUN: --arch sm_90a --disable breakpoints
 // LACKS: brkpt
 #![allow(dead_code)] // Only the kernels matter.

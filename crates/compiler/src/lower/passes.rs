@@ -83,6 +83,7 @@ pub static PASSES: &[Pass] = passes! {
         sin_cos [simplify].tuning();
         maths [byte_loops, probe_caches, sin_cos];
         o3 [maths, atomic_orderings];
+        silent_panics [o3];
         late_locals [o3].tuning();
         meetings [o3];
         zip_skips [o3].tuning();

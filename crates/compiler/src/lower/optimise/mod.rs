@@ -13,6 +13,7 @@ pub(super) mod merge_checks;
 pub(super) mod o3;
 pub(super) mod orderings;
 pub(super) mod probe_caches;
+pub(super) mod silent_panics;
 pub(super) mod simplify;
 pub(super) mod sin_cos;
 pub(super) mod single_latches;
