@@ -128,7 +128,9 @@ def check_examples() -> None:
         # Bazel does not repeat the warnings of a cached action, so this reads what they are made from.
         HERE.bazel("build", "--build_tag_filters=-needs-xz", "//examples/...")
         actions = HERE.bazel("aquery", "mnemonic(CukilnExplain, //examples/...)")
-        names = set(re.findall(r"bazel-out/[^\s,]+\.complaints\.json", actions))
+        inputs = set(re.findall(r"bazel-out/[^\s,\]]+\.device/[^\s,\]]+", actions))
+        names = {name for name in inputs if name.endswith(".complaints.json")}
+        names |= {str(file) for folder in inputs for file in (ROOT / folder).glob("*.complaints.json")}
         require(all(any(part in name for name in names) for part in ["sgemm", "hopper_gemm"]), f"it has only {names}")
         for name in names:
             complaints = json.loads((ROOT / name).read_text())
