@@ -202,6 +202,25 @@ fn meeting(has_key: bool) -> Model {
     ("i32", "i64 %a, ptr %b, ptr %c, i32 %d, i32 %e".to_owned(), body)
 }
 
+/// `cvt.rzi` between types such as `s32.f64`. It saturates, and where a type has 64 bits NaN gives the top bit.
+fn truncation(types: &str) -> Option<Model> {
+    let (sign, widths) = types.split_at_checked(1)?;
+    let (ty, float, from, nan) = match widths {
+        "32.f32" => ("i32", "float", "f32", 0),
+        "32.f64" => ("i32", "double", "f64", i32::MIN.into()),
+        "64.f32" => ("i64", "float", "f32", i64::MIN),
+        "64.f64" => ("i64", "double", "f64", i64::MIN),
+        _ => return None,
+    };
+    let body = format!(
+        "%cut = call {ty} @llvm.fpto{sign}i.sat.{ty}.{from}({float} %a)
+         %is_nan = fcmp uno {float} %a, %a
+         {}",
+        returning(ty, &format!("select i1 %is_nan, {ty} {nan}, {ty} %cut"))
+    );
+    Some((ty, format!("{float} %a"), body))
+}
+
 fn inline_ptx(template: &str) -> Option<Model> {
     if template.contains("barrier.red.popc") {
         return Some(meeting(template.contains('$')));
@@ -212,6 +231,11 @@ fn inline_ptx(template: &str) -> Option<Model> {
     }
     if template == "rcp.approx.ftz.f32 $0,$1;" {
         return maths("rcp.approx.ftz.f");
+    }
+    if let Some(types) =
+        template.strip_prefix("cvt.rzi.").and_then(|it| it.strip_suffix(" $0, $1;"))
+    {
+        return truncation(types);
     }
     // The host's frames say nothing of a GPU's, so the stack never looks deeper.
     // The other only tells the assembler something.
