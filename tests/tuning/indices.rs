@@ -166,6 +166,14 @@ pub mod kernels {
         }
     }
 
+    // The cast takes the sign away for nothing.
+    // KERNEL: magnitudes
+    // HAS: abs.f32 ... cvt.rzi.u32.f32
+    #[kernel]
+    pub fn magnitudes(number: f32, sums: &[AtomicU32]) {
+        sums[0].store(number.abs() as u32, Relaxed);
+    }
+
     // Nothing is gained from a second body.
     // KERNEL: words
     // LACKS: 1073741824

@@ -23,6 +23,13 @@ impl<'m> Slot<'m> {
     pub(super) fn load(&self, builder: Builder<'m>) -> Value<'m> {
         builder.load(self.ty, self.address, 1).value()
     }
+
+    /// Says that its value is dead at the start of a block, so that no register keeps it round a loop.
+    pub(super) fn forget(&self, block: Block<'m>) {
+        let start = block.instructions().find(|it| !it.is(Opcode::Phi) && !it.is(Opcode::Alloca));
+        let undefined = self.address.module().undef(self.ty).value();
+        self.store(Builder::before(start.expect("it has an end")), undefined);
+    }
 }
 
 fn after_phis(block: Block<'_>) -> Builder<'_> {
@@ -30,20 +37,24 @@ fn after_phis(block: Block<'_>) -> Builder<'_> {
 }
 
 /// Leaves a block with no phi, so that any edge may lead to it.
-pub(super) fn replace_phis(block: Block<'_>) {
-    let (phis, start) =
-        (Vec::from_iter(block.instructions().map_while(Instruction::as_phi)), after_phis(block));
-    for phi in phis {
-        let slot = Slot::new(block, phi.ty());
+pub(super) fn replace_phis(block: Block<'_>) -> Vec<Slot<'_>> {
+    let phis: Vec<_> = block.instructions().map_while(Instruction::as_phi).collect();
+    let slots: Vec<_> = phis.iter().map(|phi| Slot::new(block, phi.ty())).collect();
+    // In a block that leads to itself, all loads must precede the stores.
+    let start = after_phis(block);
+    let loads: Vec<_> = slots.iter().map(|slot| slot.load(start)).collect();
+    for ((phi, slot), load) in phis.into_iter().zip(&slots).zip(loads) {
         for (index, value) in (0..).zip(phi.operands()) {
             slot.store(Builder::before(phi.source(index).terminator()), value);
         }
-        phi.replace_with(slot.load(start));
+        phi.replace_with(load);
     }
+    slots
 }
 
 /// Leaves no value of these blocks that is used in another, so that only the first need dominate any.
-pub(super) fn confine_values(blocks: &[Block<'_>]) {
+pub(super) fn confine_values<'m>(blocks: &[Block<'m>]) -> Vec<Slot<'m>> {
+    let mut slots = Vec::new();
     for value in Vec::from_iter(blocks[1..].iter().flat_map(|block| block.instructions())) {
         let mut uses = Vec::new();
         for user in value.users() {
@@ -67,5 +78,7 @@ pub(super) fn confine_values(blocks: &[Block<'_>]) {
             let load = loads.entry(place).or_insert_with(|| slot.load(Builder::before(place)));
             user.set_operand(index, *load);
         }
+        slots.push(slot);
     }
+    slots
 }

@@ -197,10 +197,7 @@ impl<'m> Batch<'m> {
         }
         let (ty, counter) = (len.ty(), self.compute(counter, 0, gate));
         let body = format!("%r = call {ty} @llvm.usub.sat.{ty}({ty} %a, {ty} {reach})");
-        let ahead = Builder::before(self.cycle.entry.terminator());
-        vec![
-            gate.icmp(Predicate::Ult, [counter, rewriter.insert(ahead, ty, &[len], &body).value()]),
-        ]
+        vec![gate.icmp(Predicate::Ult, [counter, rewriter.insert(gate, ty, &[len], &body).value()])]
     }
 
     /// For `index < len` with an index that rises in small steps: a counter, `len`, and how far past that

@@ -13,7 +13,7 @@ use crate::analysis::joins::{PartialJoin, Paths};
 use crate::error::Error;
 use crate::llvm::{Block, Function, Instruction, Opcode, Predicate};
 use crate::lower::code::Code;
-use crate::lower::rewriter::Rewriter;
+use crate::lower::rewriter::{Rewriter, is_snippet};
 use crate::lower::slots::{self, Slot};
 
 /// Each gate has its function analysed again.
@@ -67,7 +67,9 @@ fn pays(paths: &Paths<'_>, join: &PartialJoin) -> bool {
 /// Whether a lane could wait there for one that waits at the gate, as for a lock.
 fn involves_others(instruction: Instruction<'_>) -> bool {
     instruction.as_call().is_some_and(|call| {
-        !is_independent_llvm_call(call) && call.assembly().is_none_or(|it| it.has_side_effects)
+        let is_of_a_gate = call.called_function().is_some_and(is_snippet);
+        let is_pure_ptx = call.assembly().is_some_and(|it| !it.has_side_effects);
+        !(is_independent_llvm_call(call) || is_of_a_gate || is_pure_ptx)
     }) || instruction.as_access().is_some_and(|access| !access.is_simple())
         || matches!(instruction.opcode(), Opcode::CmpXchg | Opcode::AtomicRmw | Opcode::Fence)
 }
@@ -78,12 +80,16 @@ fn add_gate<'m>(
     targets: &[Block<'m>],
     forks: &mut HashSet<Block<'m>>,
 ) {
-    targets.iter().copied().for_each(slots::replace_phis);
-    slots::confine_values(region);
-    let (module, function) = (rewriter.module, region[0].first().function());
+    let fork = region[0];
+    for target in targets {
+        let slots = slots::replace_phis(*target);
+        slots.iter().filter(|_| *target != fork).for_each(|slot| slot.forget(fork));
+    }
+    slots::confine_values(region).iter().for_each(|slot| slot.forget(fork));
+    let (module, function) = (rewriter.module, fork.first().function());
     let word = module.context().integer_type(32);
     let number = |index: usize| module.integer(word, index as u64).value();
-    let (way, mut gate) = (Slot::new(region[0], word), function.append_block());
+    let (way, mut gate) = (Slot::new(fork, word), function.append_block());
     for source in region {
         for (index, target) in targets.iter().enumerate() {
             if source.successors().any(|it| it == *target) {

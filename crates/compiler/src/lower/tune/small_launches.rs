@@ -73,12 +73,26 @@ fn suppose_small<'m>(entry: Function<'m>, sizes: &[Value<'m>]) -> (Vec<Value<'m>
             limits.map(|(value, end)| (value, Interval::up_to(i128::from(end) - 1))).collect();
         (factors, Intervals::supposing(entry, &small))
     };
-    let (plain, mut factors) = (suppose(Vec::new()), sizes.to_vec());
+    let factors_of = |products: &[Instruction<'m>]| {
+        let is_factor =
+            |size: &Value<'m>| products.iter().any(|it| it.operands().any(|it| it == *size));
+        Vec::from_iter(sizes.iter().copied().filter(is_factor))
+    };
+    let plain = suppose(Vec::new());
     let products = plain.1.instructions().filter(|it| it.is(Opcode::Mul));
-    let wide: Vec<_> = products.filter(|it| narrowing::of(*it, &plain.1).is_none()).collect();
-    factors.retain(|size| wide.iter().any(|product| product.operands().any(|it| it == *size)));
-    let tight = (!factors.is_empty()).then(|| suppose(factors));
-    tight.filter(|it| wide.iter().any(|at| narrowing::of(*at, &it.1).is_some())).unwrap_or(plain)
+    let mut gained: Vec<_> = products.filter(|it| narrowing::of(*it, &plain.1).is_none()).collect();
+    // A factor whose products stay wide is not limited, as more launches are then small.
+    loop {
+        let factors = factors_of(&gained);
+        if factors.is_empty() {
+            return plain;
+        }
+        let tight = suppose(factors);
+        gained.retain(|it| narrowing::of(*it, &tight.1).is_some());
+        if factors_of(&gained) == tight.0 {
+            return tight;
+        }
+    }
 }
 
 /// The instructions that only read parameters, with which an entry starts.

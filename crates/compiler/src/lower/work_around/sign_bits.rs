@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use crate::analysis::intrinsics::llvm_name;
 use crate::error::Error;
-use crate::llvm::{Instruction, Opcode};
+use crate::llvm::{Call, Callee, Instruction, Opcode};
 use crate::lower::code::Code;
 use crate::lower::rewriter::opaque;
 
@@ -98,5 +98,9 @@ pub(super) fn is_seen(value: Instruction<'_>) -> bool {
 
 pub(super) fn is_arithmetic(instruction: Instruction<'_>) -> bool {
     let is_listed = |name: String| ARITHMETIC.contains(&&*name) || name.starts_with("fpto");
-    instruction.opcode().is_float_arithmetic() || llvm_name(instruction).is_some_and(is_listed)
+    let is_cast =
+        |call: Call<'_>| matches!(call.callee(), Callee::Asm(it) if it.starts_with("cvt.rzi."));
+    instruction.opcode().is_float_arithmetic()
+        || llvm_name(instruction).is_some_and(is_listed)
+        || instruction.as_call().is_some_and(is_cast)
 }
