@@ -146,7 +146,7 @@ pub mod kernels {
 
     // With a narrow image, each index of the first body has 32 bits. The other sums its own again.
     // KERNEL: torus
-    // HAS: 32767 ... div.u32 ... prmt.b32
+    // HAS: 32768 ... div.u32 ... prmt.b32
     #[kernel]
     pub fn torus(pixels: &[u32], side: usize, mut output: DisjointSlice<u32>) {
         for (index, out) in output.iter_mut() {

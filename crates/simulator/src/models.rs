@@ -47,7 +47,7 @@ type Model = (&'static str, String, String);
 pub(crate) fn define(callee: &str, name: &str) -> String {
     let model = match callee.strip_prefix("llvm.nvvm.") {
         Some(intrinsic) => {
-            thread(intrinsic).or_else(|| warp(intrinsic)).or_else(|| maths(intrinsic))
+            [thread, warp, maths, truncation].iter().find_map(|model| model(intrinsic))
         }
         None if callee == "llvm.trap" => {
             Some(("void", String::new(), returning("void", "call void @hook.trap()")))
@@ -202,14 +202,15 @@ fn meeting(has_key: bool) -> Model {
     ("i32", "i64 %a, ptr %b, ptr %c, i32 %d, i32 %e".to_owned(), body)
 }
 
-/// `cvt.rzi` between types such as `s32.f64`. It saturates, and where a type has 64 bits NaN gives the top bit.
-fn truncation(types: &str) -> Option<Model> {
-    let (sign, widths) = types.split_at_checked(1)?;
-    let (ty, float, from, nan) = match widths {
-        "32.f32" => ("i32", "float", "f32", 0),
-        "32.f64" => ("i32", "double", "f64", i32::MIN.into()),
-        "64.f32" => ("i64", "float", "f32", i64::MIN),
-        "64.f64" => ("i64", "double", "f64", i64::MIN),
+/// `cvt.rzi`, such as `d2ui.rz`. It saturates, and where a type has 64 bits NaN gives the top bit.
+fn truncation(intrinsic: &str) -> Option<Model> {
+    let (source, target) = intrinsic.strip_suffix(".rz")?.split_once('2')?;
+    let (sign, target) = target.strip_prefix('u').map_or(('s', target), |rest| ('u', rest));
+    let (ty, float, from, nan) = match (source, target) {
+        ("f", "i") => ("i32", "float", "f32", 0),
+        ("d", "i") => ("i32", "double", "f64", i32::MIN.into()),
+        ("f", "ll") => ("i64", "float", "f32", i64::MIN),
+        ("d", "ll") => ("i64", "double", "f64", i64::MIN),
         _ => return None,
     };
     let body = format!(
@@ -231,11 +232,6 @@ fn inline_ptx(template: &str) -> Option<Model> {
     }
     if template == "rcp.approx.ftz.f32 $0,$1;" {
         return maths("rcp.approx.ftz.f");
-    }
-    if let Some(types) =
-        template.strip_prefix("cvt.rzi.").and_then(|it| it.strip_suffix(" $0, $1;"))
-    {
-        return truncation(types);
     }
     // The host's frames say nothing of a GPU's, so the stack never looks deeper.
     // The other only tells the assembler something.

@@ -25,7 +25,7 @@ fn kinds() -> impl Iterator<Item = (char, u32, u32)> {
 fn body(sign: char, from: u32, to: u32) -> String {
     let bits = to.max(32);
     let (float, source) = if from == 32 { ("float", 'f') } else { ("double", 'd') };
-    let register = if bits == 32 { 'r' } else { 'l' };
+    let target = [if sign == 'u' { "u" } else { "" }, if bits == 32 { "i" } else { "ll" }].concat();
     let is_nan = if from.max(to) == 64 { "uno" } else { "false" };
     let narrowed = match (to, sign) {
         (32.., _) => format!("%r = or i{to} %number, 0"),
@@ -43,9 +43,9 @@ fn body(sign: char, from: u32, to: u32) -> String {
         ),
     };
     format!(
-        r#"%cut = call i{bits} asm "cvt.rzi.{sign}{bits}.f{from} $0, $1;", "={register},{source}"({float} %a) nounwind willreturn memory(none)
-        %is_nan = fcmp {is_nan} {float} %a, %a
-        %number = select i1 %is_nan, i{bits} 0, i{bits} %cut
-        {narrowed}"#
+        "%cut = call i{bits} @llvm.nvvm.{source}2{target}.rz({float} %a)
+         %is_nan = fcmp {is_nan} {float} %a, %a
+         %number = select i1 %is_nan, i{bits} 0, i{bits} %cut
+         {narrowed}"
     )
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use crate::analysis::intrinsics::llvm_name;
 use crate::error::Error;
-use crate::llvm::{Call, Callee, Instruction, Opcode};
+use crate::llvm::{Instruction, Opcode};
 use crate::lower::code::Code;
 use crate::lower::rewriter::opaque;
 
@@ -98,9 +98,10 @@ pub(super) fn is_seen(value: Instruction<'_>) -> bool {
 
 pub(super) fn is_arithmetic(instruction: Instruction<'_>) -> bool {
     let is_listed = |name: String| ARITHMETIC.contains(&&*name) || name.starts_with("fpto");
-    let is_cast =
-        |call: Call<'_>| matches!(call.callee(), Callee::Asm(it) if it.starts_with("cvt.rzi."));
+    // These round towards zero, as a cast does, and none shows its operand's bits.
+    let callee = instruction.as_call().and_then(|call| call.called_function()).map(|it| it.name());
+    let truncates = callee.is_some_and(|it| it.starts_with("llvm.nvvm.") && it.ends_with(".rz"));
     instruction.opcode().is_float_arithmetic()
+        || truncates
         || llvm_name(instruction).is_some_and(is_listed)
-        || instruction.as_call().is_some_and(is_cast)
 }
