@@ -176,6 +176,12 @@ FAULTS = [
         "operand.as_integer().map_or(constant, |_| code.module.integer(operand.ty(), 0))",
         "integers",
     ),
+    before(
+        "lower/work_around/constant_pointers.rs",
+        "pointer.redirect_uses(frozen);",
+        "pointer.redirect_uses(code.module.undef(pointer.ty()).with_zero_for_undef().value())",
+        "back_end_faults",
+    ),
     instead("lower/work_around/float_bits.rs", 'opaque("%r", bits, "%bits")', 'opaque("%r", bits, "0")', "integers"),
     Fault(
         "lower/work_around/narrow_selects.rs",

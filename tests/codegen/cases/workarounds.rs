@@ -76,7 +76,9 @@ pub mod kernels {
     pub fn vectors(a: [i16; 8], b: [i16; 8], output: DisjointSlice<[i16; 8]>) {
         use std::mem::transmute;
         // SAFETY: the sizes are equal, and every x86-64 has SSE2.
-        store(output, unsafe { transmute(std::arch::x86_64::_mm_min_epi16(transmute(a), transmute(b))) });
+        store(output, unsafe {
+            transmute(std::arch::x86_64::_mm_min_epi16(transmute(a), transmute(b)))
+        });
     }
 
     // KERNEL: absolute_values
@@ -124,6 +126,20 @@ pub mod kernels {
     #[kernel]
     pub fn undefined_values(inputs: &[u16], output: DisjointSlice<Option<u16>>) {
         store(output, inputs.first().copied());
+    }
+
+    // KERNEL: constant_pointers
+    // HAS: ld.b32
+    #[kernel]
+    pub fn constant_pointers(inputs: &[u32], mut steps: u32, output: DisjointSlice<u32>) {
+        let mut nowhere = std::ptr::null::<u32>();
+        while steps > 1 {
+            nowhere = nowhere.wrapping_add(steps as usize);
+            steps = if steps.is_multiple_of(2) { steps / 2 } else { steps.wrapping_mul(3) + 1 };
+        }
+        let found = inputs.iter().fold(nowhere, |last, it| if *it > 7 { it } else { last });
+        // SAFETY: the launch has an input above 7.
+        store(output, unsafe { *found });
     }
 
     // Index arithmetic and a hash's one large factor pay nothing.

@@ -179,7 +179,8 @@ impl<'m> Builder<'m> {
     }
 
     pub(crate) fn freeze(self, value: Value<'m>) -> Value<'m> {
-        let value = self.integer(value);
+        let is_pointer = value.ty().address_space().is_some();
+        let value = if is_pointer { self.pointer(value) } else { self.integer(value) };
         self.build(|builder| llvm!(LLVMBuildFreeze(builder, value, UNNAMED)))
     }
 

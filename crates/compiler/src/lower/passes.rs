@@ -135,6 +135,7 @@ pub static PASSES: &[Pass] = passes! {
         inline_helpers [stack, long_copies, read_ahead, remainders, compares, local_atomics];
         scalarise [inline_helpers];
         undefined_values [scalarise];
+        constant_pointers [undefined_values];
         recursion [inline_helpers];
         signed_parameters [scalarise];
         signed_indices [scalarise];

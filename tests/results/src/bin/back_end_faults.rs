@@ -9,10 +9,23 @@ fn step_back(table: &[u64; 8], is_left: bool) -> u64 {
     unsafe { *right.offset(-isize::from(!is_left)) - *left.offset(-isize::from(is_left)) }
 }
 
-fn results(table: &[u64; 8], x: u64) -> [u64; 5] {
+/// The last entry above `x`, or else an address that a loop has moved on from null.
+fn last_above(table: &[u64; 8], x: u64) -> u64 {
+    let (mut nowhere, mut steps) = (std::ptr::null::<u64>(), x as usize % 100);
+    while steps > 1 {
+        nowhere = nowhere.wrapping_add(steps);
+        steps = if steps.is_multiple_of(2) { steps / 2 } else { steps * 3 + 1 };
+    }
+    let found = table.iter().fold(nowhere, |last, it| if *it > x { it } else { last });
+    // SAFETY: it is in the table.
+    if table.as_ptr_range().contains(&found) { unsafe { *found } } else { found.addr() as u64 }
+}
+
+fn results(table: &[u64; 8], x: u64) -> [u64; 6] {
     let float = f32::from_bits(x as u32);
     [
         step_back(table, x % 3 == 1),
+        last_above(table, x),
         if x < 64 { table[1] << x } else { 0 },
         if x < 32 { (table[7] as u32 >> x).into() } else { 0 },
         if float > 1.0 { 1.0 } else { float }.to_bits().into(),
@@ -30,7 +43,7 @@ mod kernels {
     use super::*;
 
     #[kernel]
-    pub fn apply(tables: &[[u64; 8]], inputs: &[u64], mut output: DisjointSlice<[u64; 5]>) {
+    pub fn apply(tables: &[[u64; 8]], inputs: &[u64], mut output: DisjointSlice<[u64; 6]>) {
         output.iter_mut().for_each(|(index, out)| *out = results(&tables[0], inputs[index]));
     }
 }

@@ -7,6 +7,7 @@
 
 pub(super) mod absolute_values;
 pub(super) mod boolean_floats;
+pub(super) mod constant_pointers;
 pub(super) mod float_bits;
 pub(super) mod inline_helpers;
 pub(super) mod inline_snippets;
