@@ -18,7 +18,6 @@ mod refusal;
 mod rewriter;
 mod runner;
 mod runtime;
-mod slots;
 mod suspects;
 mod text;
 mod tune;
