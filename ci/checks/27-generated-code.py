@@ -23,7 +23,7 @@ KERNELS, FEW_KERNELS = 400, 120
 # They reach instructions that the simulator has no model of, or measure the GPU's own stack.
 GPU_ONLY = {"float_atomics", "half_conversions", "libdevice", "packed_halves", "special_functions", "stack"}
 TUNING_CASES = ["local_atomics", "one_shard", "read_ahead", "past_the_end", "wrapped_index", "neighbours"]
-TUNING_CASES += ["loops", "last_index", "gathered_index", "indices", "last_pixel", "long_rows"]
+TUNING_CASES += ["loops", "last_index", "gathered_index", "indices", "last_pixel", "long_rows", "paths"]
 RUNS = {"tuning": [[case] for case in TUNING_CASES], "panic_messages": [["--line-info"]]}
 # Examples that use shared memory, shuffles, atomics and many kinds of argument.
 EXAMPLES = ["arguments", "histogram", "scan", "transpose"]

@@ -27,6 +27,44 @@ pub fn around(pixels: &[u32], side: usize, index: usize) -> u32 {
     sum
 }
 
+/// The same for the nearest nine, on a torus.
+pub fn wrapped(pixels: &[u32], side: usize, index: usize) -> u32 {
+    let around = |at: usize| {
+        [at.checked_sub(1).unwrap_or(side - 1), at, if at + 1 == side { 0 } else { at + 1 }]
+    };
+    let (rows, columns) = (around(index / side), around(index % side));
+    let all = rows.iter().flat_map(|y| columns.iter().map(move |x| pixels[y * side + x]));
+    all.fold(0, u32::wrapping_add)
+}
+
+/// Products that undo a division, which pass 32 bits just where their terms do.
+pub fn undivided(a: u32, b: u32) -> u32 {
+    let (whole, side) = (u64::from(a), u64::from(b / 2).max(1));
+    let (row, half_row) = (whole / side, whole / 2 / side);
+    let factors = [
+        row + 1,
+        half_row + 1,
+        half_row + 2,
+        half_row.max(2),
+        half_row.saturating_sub(1).min(side),
+        if a.is_multiple_of(3) { half_row } else { 3 },
+        half_row.wrapping_sub(2),
+    ];
+    halves(factors.iter().fold(0, |state, it| mix(state, it.wrapping_mul(side) / 3)))
+}
+
+macro_rules! cast_to_each {
+    ($float:expr; $($to:ty)*) => { [$($float as $to as u64),*] };
+}
+
+pub fn cast(a: u32, b: u32) -> u32 {
+    let single = f32::from_bits(a);
+    let double = f64::from_bits(f64::from(single).to_bits() ^ u64::from(b % 4));
+    let singles = cast_to_each!(single; i8 u8 i16 u16 i32 u32 i64 u64);
+    let doubles = cast_to_each!(double; i8 u8 i16 u16 i32 u32 i64 u64);
+    halves(singles.iter().chain(&doubles).fold(0, |state, it| mix(state, *it)))
+}
+
 /// Results on both sides of what 32 bits hold, signed and unsigned.
 pub fn of_words(a: u32, b: u32) -> u32 {
     let (wide, other) = (u64::from(a), u64::from(b));
@@ -106,6 +144,36 @@ pub mod kernels {
         }
     }
 
+    // With a narrow image, each index of the first body has 32 bits. The other sums its own again.
+    // KERNEL: torus
+    // HAS: 32768 ... div.u32 ... prmt.b32
+    #[kernel]
+    pub fn torus(pixels: &[u32], side: usize, mut output: DisjointSlice<u32>) {
+        for (index, out) in output.iter_mut() {
+            *out = wrapped(pixels, side, index);
+        }
+    }
+
+    // Only NaN needs a select, and only in 64 bits.
+    // KERNEL: casts
+    // COUNT: 8 cvt.rzi
+    // LACKS: setp.gt.f
+    #[kernel]
+    pub fn casts(pairs: &[[u32; 2]], mut output: DisjointSlice<[u32; 2]>) {
+        let index = thread::index_1d();
+        if let (Some(&[a, b]), Some(out)) = (pairs.get(index.get()), output.get_mut(index)) {
+            *out = [cast(a, b), undivided(a, b)];
+        }
+    }
+
+    // The cast takes the sign away for nothing.
+    // KERNEL: magnitudes
+    // HAS: abs.f32 ... cvt.rzi.u32.f32
+    #[kernel]
+    pub fn magnitudes(number: f32, sums: &[AtomicU32]) {
+        sums[0].store(number.abs() as u32, Relaxed);
+    }
+
     // Nothing is gained from a second body.
     // KERNEL: words
     // LACKS: 1073741824
@@ -158,3 +226,8 @@ pub mod kernels {
 // LACKS: +60];
 // KERNEL: steps
 // HAS: exit;
+// RUN: --arch sm_90 --disable saturating_casts --disable repeated_sums
+// KERNEL: casts
+// HAS: setp.gt.f
+// KERNEL: torus
+// LACKS: prmt.b32

@@ -6,6 +6,8 @@ mod indices;
 mod kernels;
 mod loop_cases;
 mod loops;
+mod path_cases;
+mod paths;
 
 use cukiln::prelude::*;
 use cukiln::{Error, ErrorKind};
@@ -120,6 +122,7 @@ fn main() -> Result<(), Error> {
         Some("last_index") => case.last_index(),
         Some("gathered_index") => case.gathered_index(),
         Some("indices") => case.indices(),
+        Some("paths") => case.paths(),
         Some("last_pixel") => case.last_pixel(),
         Some("long_rows") => case.long_rows(),
         other => panic!("there is no case {other:?}"),

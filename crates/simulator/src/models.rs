@@ -47,7 +47,7 @@ type Model = (&'static str, String, String);
 pub(crate) fn define(callee: &str, name: &str) -> String {
     let model = match callee.strip_prefix("llvm.nvvm.") {
         Some(intrinsic) => {
-            thread(intrinsic).or_else(|| warp(intrinsic)).or_else(|| maths(intrinsic))
+            [thread, warp, maths, truncation].iter().find_map(|model| model(intrinsic))
         }
         None if callee == "llvm.trap" => {
             Some(("void", String::new(), returning("void", "call void @hook.trap()")))
@@ -200,6 +200,26 @@ fn meeting(has_key: bool) -> Model {
         returning("i32", "zext i1 %all to i32")
     );
     ("i32", "i64 %a, ptr %b, ptr %c, i32 %d, i32 %e".to_owned(), body)
+}
+
+/// `cvt.rzi`, such as `d2ui.rz`. It saturates, and where a type has 64 bits NaN gives the top bit.
+fn truncation(intrinsic: &str) -> Option<Model> {
+    let (source, target) = intrinsic.strip_suffix(".rz")?.split_once('2')?;
+    let (sign, target) = target.strip_prefix('u').map_or(('s', target), |rest| ('u', rest));
+    let (ty, float, from, nan) = match (source, target) {
+        ("f", "i") => ("i32", "float", "f32", 0),
+        ("d", "i") => ("i32", "double", "f64", i32::MIN.into()),
+        ("f", "ll") => ("i64", "float", "f32", i64::MIN),
+        ("d", "ll") => ("i64", "double", "f64", i64::MIN),
+        _ => return None,
+    };
+    let body = format!(
+        "%cut = call {ty} @llvm.fpto{sign}i.sat.{ty}.{from}({float} %a)
+         %is_nan = fcmp uno {float} %a, %a
+         {}",
+        returning(ty, &format!("select i1 %is_nan, {ty} {nan}, {ty} %cut"))
+    );
+    Some((ty, format!("{float} %a"), body))
 }
 
 fn inline_ptx(template: &str) -> Option<Model> {

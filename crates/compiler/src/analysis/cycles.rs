@@ -54,6 +54,28 @@ impl<'m> Cycle<'m> {
         Some([phi.incoming(self.entry)?, phi.incoming(self.latch)?])
     }
 
+    /// The constant by which an integer goes up in each iteration, wrapping.
+    pub(crate) fn step(&self, value: Value<'m>) -> Option<u64> {
+        if let Some([_, next]) = self.as_variable(value) {
+            let (mut sum, mut step) = (next, 0u64);
+            while sum != value {
+                let add = self.varying(sum)?.as_op(Opcode::Add)?;
+                (sum, step) = (add.operand(0), step.wrapping_add(add.operand(1).as_integer()?));
+            }
+            return Some(step);
+        }
+        let whole = self.varying(value)?;
+        match (
+            whole.opcode(),
+            [0, 1].map(|it| whole.operands().nth(it).and_then(|it| self.varying(it))),
+        ) {
+            (Opcode::Add | Opcode::Sub, [Some(term), None]) | (Opcode::Add, [None, Some(term)]) => {
+                self.step(term.value())
+            }
+            _ => None,
+        }
+    }
+
     /// For an integer that goes up by one in each iteration, two invariants whose wrapping sum is its first value.
     pub(crate) fn as_counter(&self, value: Value<'m>) -> Option<[Value<'m>; 2]> {
         let start = |value: Value<'m>| {

@@ -13,7 +13,7 @@ use super::intrinsics::{
     catalog_entry, is_barrier, is_independent_llvm_call, is_meeting, may_be_fence,
 };
 use super::references::References;
-use crate::llvm::{Function, Global, Instruction, Opcode};
+use crate::llvm::{Block, Function, Global, Instruction, Opcode};
 
 /// `root`, and the functions that it may call.
 pub(crate) fn functions_from<'m>(
@@ -62,6 +62,13 @@ pub(crate) fn meets_uniformly<'m>(entry: Function<'m>, references: &References<'
                 .flat_map(|it| it.operands().take(2));
             !keys.any(|key| key.as_instruction().is_some_and(|key| divergent.contains(&key)))
         })
+}
+
+/// The blocks at whose end threads may part.
+pub(crate) fn forks(function: Function<'_>, is_entry: bool) -> HashSet<Block<'_>> {
+    let divergent = divergent_values(function, is_entry, is_source, |_| false);
+    let ends = divergent.into_iter().flatten().filter(|it| it.is_terminator());
+    ends.map(|end| end.block()).collect()
 }
 
 /// Whether an instruction's result may differ between threads even when its operands do not.

@@ -12,6 +12,7 @@ use super::checks::{negated, parts};
 use super::dominators::Dominators;
 use super::interval::Interval;
 use super::intrinsics::{catalog_entry, operation_name};
+use super::products;
 use crate::llvm::{Function, Instruction, Kind, Opcode, Predicate, Value};
 
 /// How often the intervals of loops' variables may grow before they are taken to be anything.
@@ -202,8 +203,12 @@ impl<'m> Intervals<'m> {
                 _ => Interval::of_width(bits),
             },
         };
-        let difference = instruction.as_op(Opcode::Sub).and_then(|it| self.difference(it, block));
-        difference.into_iter().fold(exact.wrapped(bits), Interval::meet)
+        let tighter = match instruction.opcode() {
+            Opcode::Sub => self.difference(instruction, block),
+            Opcode::Mul => products::of(instruction, &|it| self.at(it, block)),
+            _ => None,
+        };
+        tighter.into_iter().fold(exact.wrapped(bits), Interval::meet)
     }
 
     fn on_edge(&self, block: usize, next: usize) -> Known<'m> {

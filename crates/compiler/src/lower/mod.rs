@@ -18,6 +18,7 @@ mod refusal;
 mod rewriter;
 mod runner;
 mod runtime;
+mod slots;
 mod suspects;
 mod text;
 mod tune;

@@ -125,7 +125,10 @@ pub static PASSES: &[Pass] = passes! {
         small_launches [gathers, read_ahead].tuning();
         implied_checks [merge_checks, small_launches].tuning();
         narrow_indices [implied_checks].tuning();
-        compares [narrow_indices].tuning();
+        repeated_sums [narrow_indices].tuning();
+        rejoins [narrow_indices].tuning();
+        saturating_casts [narrow_indices].tuning();
+        compares [rejoins].tuning();
     }
     work_around {
         local_atomics [o3];

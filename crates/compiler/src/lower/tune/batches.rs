@@ -7,18 +7,21 @@
 
 use std::collections::HashMap;
 
-use crate::analysis::checks::is_trap;
+use crate::analysis::checks::{bound, is_trap, parts};
 use crate::analysis::cycles::Cycle;
 use crate::analysis::intrinsics::{is_integer_arithmetic, llvm_name};
 use crate::error::Error;
-use crate::llvm::{Block, Builder, Instruction, Opcode, Value};
+use crate::llvm::{Block, Builder, Instruction, Opcode, Predicate, Value};
 use crate::lower::code::Code;
+use crate::lower::rewriter::Rewriter;
 
 const ITERATIONS: usize = 4;
 /// A longer loop hides its own wait, and would cost too much code.
 const MAX_INSTRUCTIONS: usize = 64;
 /// The most that one iteration may load, as a batch keeps all of it in registers.
 const MAX_BYTES: u64 = 16;
+/// A larger step may be one down.
+const MAX_STEP: u64 = 1 << 16;
 
 /// What an iteration does at a fixed place in its order.
 #[derive(Clone, Copy)]
@@ -42,13 +45,14 @@ struct Batch<'m> {
 }
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    for function in code.module.definitions() {
+    let mut rewriter = code.rewriter();
+    for function in rewriter.module.definitions() {
         // A batch adds blocks to the loops around it, so those are dropped beforehand.
         let mut innermost = Cycle::all(function);
         innermost.retain(|cycle| steps(cycle).is_some());
-        innermost.into_iter().filter_map(Batch::of).for_each(Batch::insert);
+        innermost.into_iter().filter_map(Batch::of).for_each(|it| it.insert(&mut rewriter));
     }
-    Ok(())
+    code.inline_snippets()
 }
 
 /// Whether it has no effect, so that a batch need compute it only if its value is used.
@@ -107,7 +111,7 @@ impl<'m> Batch<'m> {
         has_early_load && has_exit && bytes <= MAX_BYTES
     }
 
-    fn insert(mut self) {
+    fn insert(mut self, rewriter: &mut Rewriter<'m>) {
         let Cycle { entry, header, latch, .. } = self.cycle;
         let function = header.first().function();
         let (gate, mut body) = (function.append_block(), function.append_block());
@@ -134,9 +138,9 @@ impl<'m> Batch<'m> {
             if let Step::Test { condition, stays_if, .. } = step
                 && !self.late.contains(&condition)
             {
-                let condition = self.compute(condition, turn, gate);
-                let stays = if stays_if { condition } else { gate.not(condition) };
-                all_stay = gate.select(all_stay, [stays, truth(false)]);
+                for stays in self.gate_tests(condition, stays_if, turn, gate, rewriter) {
+                    all_stay = gate.select(all_stay, [stays, truth(false)]);
+                }
             }
         }
         // It is poison only if an earlier check of a loaded value fails, which the body then makes.
@@ -168,6 +172,53 @@ impl<'m> Batch<'m> {
         }
         entry.redirect(header, gate_block);
         Instruction::mark_loop(&[latch.terminator()], "llvm.loop.unroll.disable", None);
+    }
+
+    /// What the gate must test, in order, for a condition to be `stays_if` in one iteration.
+    fn gate_tests(
+        &mut self,
+        condition: Value<'m>,
+        stays_if: bool,
+        turn: usize,
+        gate: Builder<'m>,
+        rewriter: &mut Rewriter<'m>,
+    ) -> Vec<Value<'m>> {
+        let whole = self.cycle.varying(condition);
+        if let Some((whole, parts)) = whole.and_then(|it| Some((it, parts(it, stays_if)?))) {
+            let mut tests = |at| self.gate_tests(whole.operand(at), stays_if, turn, gate, rewriter);
+            return [tests(parts[0]), tests(parts[1])].concat();
+        }
+        let Some((counter, len, reach)) = whole.and_then(|it| self.counted(it, stays_if)) else {
+            let condition = self.compute(condition, turn, gate);
+            return vec![if stays_if { condition } else { gate.not(condition) }];
+        };
+        if turn > 0 {
+            return Vec::new();
+        }
+        let (ty, counter) = (len.ty(), self.compute(counter, 0, gate));
+        let body = format!("%r = call {ty} @llvm.usub.sat.{ty}({ty} %a, {ty} {reach})");
+        vec![gate.icmp(Predicate::Ult, [counter, rewriter.insert(gate, ty, &[len], &body).value()])]
+    }
+
+    /// For `index < len` with an index that rises in small steps: a counter, `len`, and how far past that
+    /// counter the index of a batch's last iteration is. One test of those then serves all iterations.
+    fn counted(
+        &self,
+        test: Instruction<'m>,
+        stays_if: bool,
+    ) -> Option<(Value<'m>, Value<'m>, u64)> {
+        let [index, len] = bound(test, stays_if)?;
+        let is_small = |step: &u64| *step <= MAX_STEP && len.ty().bits() >= Some(32);
+        let step = self
+            .cycle
+            .step(index)
+            .filter(|_| self.cycle.varying(len).is_none())
+            .filter(is_small)?;
+        let sum = index.as_op(Opcode::Add);
+        let ahead =
+            sum.and_then(|it| Some((it.operand(0), it.operand(1).as_integer().filter(is_small)?)));
+        let (counter, offset) = ahead.unwrap_or((index, 0));
+        Some((counter, len, offset + (ITERATIONS as u64 - 1) * step))
     }
 
     /// Computes a value of the old loop for one iteration of a batch, unless that is done.

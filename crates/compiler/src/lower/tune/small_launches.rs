@@ -24,6 +24,8 @@ use crate::parameters;
 
 /// Each size is below this. It leaves room for sums of a few.
 const SMALL: u64 = 1 << 30;
+/// A size that is a factor, such as an image's width, is below this where more products then fit.
+const SMALL_FACTOR: u64 = 1 << 15;
 /// A block's index is below this, so that a thread's fits in 32 bits.
 const FEW_BLOCKS: u64 = 1 << 22;
 const MAX_INSTRUCTIONS: usize = 2500;
@@ -50,19 +52,47 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
         if sizes.is_empty() || entry.instructions().count() > MAX_INSTRUCTIONS {
             continue;
         }
-        let limits = block_indices(entry).into_iter().map(|it| (it.value(), FEW_BLOCKS));
-        let limits = limits.chain(sizes.iter().map(|it| (*it, SMALL)));
-        let small =
-            limits.map(|(value, end)| (value, Interval::up_to(i128::from(end) - 1))).collect();
-        let intervals = Intervals::supposing(entry, &small);
+        let (factors, intervals) = suppose_small(entry, &sizes);
         let loops = Cycle::all(entry).into_iter();
         let loops: Vec<_> = loops.filter_map(|it| GridLoop::of(&it, &sizes, &intervals)).collect();
         if pays(entry, &intervals, &loops) {
-            split(entry, &sizes, &loops);
+            split(entry, &sizes, &factors, &loops);
             names.push(entry.name());
         }
     }
     code.run_llvm_on("simplifycfg,instsimplify,early-cse", &names)
+}
+
+/// The intervals in a small launch, and the sizes that must be small factors for those to hold.
+fn suppose_small<'m>(entry: Function<'m>, sizes: &[Value<'m>]) -> (Vec<Value<'m>>, Intervals<'m>) {
+    let suppose = |factors: Vec<Value<'m>>| {
+        let limits = block_indices(entry).into_iter().map(|it| (it.value(), FEW_BLOCKS));
+        let limit = |size| if factors.contains(&size) { SMALL_FACTOR } else { SMALL };
+        let limits = limits.chain(sizes.iter().map(|it| (*it, limit(*it))));
+        let small =
+            limits.map(|(value, end)| (value, Interval::up_to(i128::from(end) - 1))).collect();
+        (factors, Intervals::supposing(entry, &small))
+    };
+    let factors_of = |products: &[Instruction<'m>]| {
+        let is_factor =
+            |size: &Value<'m>| products.iter().any(|it| it.operands().any(|it| it == *size));
+        Vec::from_iter(sizes.iter().copied().filter(is_factor))
+    };
+    let plain = suppose(Vec::new());
+    let products = plain.1.instructions().filter(|it| it.is(Opcode::Mul));
+    let mut gained: Vec<_> = products.filter(|it| narrowing::of(*it, &plain.1).is_none()).collect();
+    // A factor whose products stay wide is not limited, as more launches are then small.
+    loop {
+        let factors = factors_of(&gained);
+        if factors.is_empty() {
+            return plain;
+        }
+        let tight = suppose(factors);
+        gained.retain(|it| narrowing::of(*it, &tight.1).is_some());
+        if factors_of(&gained) == tight.0 {
+            return tight;
+        }
+    }
 }
 
 /// The instructions that only read parameters, with which an entry starts.
@@ -175,13 +205,19 @@ fn pays<'m>(entry: Function<'m>, small: &Intervals<'m>, grid_loops: &[GridLoop<'
 /// How many more machine instructions it takes in 64 bits than in 32.
 fn cost_of_width(instruction: Instruction<'_>) -> u64 {
     match instruction.opcode() {
-        Opcode::Mul | Opcode::UDiv | Opcode::URem | Opcode::Call => 3,
+        Opcode::UDiv | Opcode::URem => 10,
+        Opcode::Mul | Opcode::Call | Opcode::UiToFp | Opcode::SiToFp => 3,
         _ => 1,
     }
 }
 
 /// The old body stays for small launches, and a copy serves the rest.
-fn split<'m>(entry: Function<'m>, sizes: &[Value<'m>], grid_loops: &[GridLoop<'m>]) {
+fn split<'m>(
+    entry: Function<'m>,
+    sizes: &[Value<'m>],
+    factors: &[Value<'m>],
+    grid_loops: &[GridLoop<'m>],
+) {
     let (module, blocks): (_, Vec<_>) = (entry.module(), entry.blocks().collect());
     let mut shared: Vec<_> = prologue(entry).filter(|it| !it.is(Opcode::Alloca)).collect();
     let slots = blocks[0]
@@ -205,6 +241,11 @@ fn split<'m>(entry: Function<'m>, sizes: &[Value<'m>], grid_loops: &[GridLoop<'m
     let mut is_small = builder.icmp(Predicate::Ult, [any, module.integer(any.ty(), SMALL).value()]);
     let truth = |it: bool| module.integer(is_small.ty(), it.into()).value();
     let truths = [truth(false), truth(true)];
+    if let Some(any) = factors.iter().map(|it| tested[it]).reduce(|a, b| builder.or([a, b])) {
+        let limit = module.integer(any.ty(), SMALL_FACTOR).value();
+        is_small =
+            builder.select(is_small, [builder.icmp(Predicate::Ult, [any, limit]), truths[0]]);
+    }
     if let [first, others @ ..] = &block_indices(entry)[..] {
         builder.move_here(*first);
         others.iter().for_each(|other| other.replace_with(first.value()));

@@ -98,5 +98,10 @@ pub(super) fn is_seen(value: Instruction<'_>) -> bool {
 
 pub(super) fn is_arithmetic(instruction: Instruction<'_>) -> bool {
     let is_listed = |name: String| ARITHMETIC.contains(&&*name) || name.starts_with("fpto");
-    instruction.opcode().is_float_arithmetic() || llvm_name(instruction).is_some_and(is_listed)
+    // These round towards zero, as a cast does, and none shows its operand's bits.
+    let callee = instruction.as_call().and_then(|call| call.called_function()).map(|it| it.name());
+    let truncates = callee.is_some_and(|it| it.starts_with("llvm.nvvm.") && it.ends_with(".rz"));
+    instruction.opcode().is_float_arithmetic()
+        || truncates
+        || llvm_name(instruction).is_some_and(is_listed)
 }
