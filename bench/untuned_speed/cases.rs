@@ -12,7 +12,7 @@ use fastrand::Rng;
 use crate::contest::{Bench, Case};
 use crate::kernels::vec3::Vec3;
 use crate::kernels::{
-    graphs, images, later, models, numbers, physics, rays, signals, sorting, text,
+    graphs, images, later, models, numbers, physics, rays, signals, sorting, text, unseen,
 };
 use crate::{Result, scenes};
 
@@ -204,5 +204,27 @@ pub fn run_later(bench: &mut Bench) -> Result {
     })?;
     contest!(bench, later::crc32(words, table;), side * side / 16, EXACT);
     contest!(bench, later::count_queens(;), 12usize.pow(5), EXACT);
+    Ok(())
+}
+
+pub fn run_unseen(bench: &mut Bench) -> Result {
+    let (random, side, len) = (&mut Rng::with_seed(1), 4096usize, 1 << 22);
+    contest!(bench, unseen::mandelbrot(; side), side * side, CHAOS);
+    let key = bench.upload(16, |_| random.u32(..))?;
+    let plain = bench.upload(len, |_| -> [u32; 16] { from_fn(|_| random.u32(..)) })?;
+    contest!(bench, unseen::chacha(key, plain;), len, EXACT);
+    let side = 320usize;
+    let cells = bench.upload(side.pow(3), |_| random.f32())?;
+    contest!(bench, unseen::heat_step(cells; side), side.pow(3), ROUNDING);
+    let vertices = bench.upload(2 * len, |_| unseen::Vertex {
+        position: scenes::point(random),
+        bones: from_fn(|_| random.u8(..64)),
+        weights: from_fn(|_| random.f32()),
+    })?;
+    let bones =
+        bench.upload(64, |_| -> [[f32; 4]; 3] { from_fn(|_| from_fn(|_| float(random))) })?;
+    contest!(bench, unseen::skinning(vertices, bones;), 2 * len, ROUNDING);
+    let bytes = bench.upload(24 * len, |_| random.u8(..))?;
+    contest!(bench, unseen::base64(bytes;), 8 * len, EXACT);
     Ok(())
 }

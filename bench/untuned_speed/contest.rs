@@ -41,6 +41,7 @@ outputs! {
     Bf16x8: |a, b| total(&a.0.map(f32::from), &b.0.map(f32::from));
     [f32; 3]: |a, b| total(&a, &b);
     [f32; 8]: |a, b| total(&a, &b);
+    [u32; 16]: |a, b| total(&a, &b);
     [u64; 4]: |a, b| total(&a, &b);
 }
 

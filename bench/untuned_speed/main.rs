@@ -29,6 +29,7 @@ const TWINS: &str = concat!(
     include_str!("twins/numbers.cu"),
     include_str!("twins/models.cu"),
     include_str!("twins/later.cu"),
+    include_str!("twins/unseen.cu"),
 );
 
 fn main() -> Result {
@@ -42,7 +43,8 @@ fn main() -> Result {
     println!("{device}");
     let mut bench =
         Bench { device, twins, chosen: std::env::args().skip(1).collect(), ratios: Vec::new() };
-    if table(&mut bench, cases::run_frozen)? + table(&mut bench, cases::run_later)? == 0 {
+    let sets = [cases::run_frozen, cases::run_later, cases::run_unseen];
+    if sets.into_iter().map(|set| table(&mut bench, set)).sum::<Result<usize>>()? == 0 {
         return Err(format!("there is no kernel named {}", bench.chosen.join(" or ")).into());
     }
     Ok(())

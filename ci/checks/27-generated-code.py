@@ -24,6 +24,7 @@ KERNELS, FEW_KERNELS = 400, 120
 GPU_ONLY = {"float_atomics", "half_conversions", "libdevice", "packed_halves", "special_functions", "stack"}
 TUNING_CASES = ["local_atomics", "one_shard", "read_ahead", "past_the_end", "wrapped_index", "neighbours"]
 TUNING_CASES += ["loops", "last_index", "gathered_index", "indices", "last_pixel", "long_rows", "paths"]
+TUNING_CASES += ["addresses", "odd_starts", "batched_column", "last_column", "no_column", "last_thread", "arithmetic"]
 RUNS = {"tuning": [[case] for case in TUNING_CASES], "panic_messages": [["--line-info"]]}
 # Examples that use shared memory, shuffles, atomics and many kinds of argument.
 EXAMPLES = ["arguments", "histogram", "scan", "transpose"]

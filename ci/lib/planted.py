@@ -103,6 +103,14 @@ FAULTS = [
     ),
     instead("lower/tune/small_launches.rs", "Predicate::Uge", "Predicate::Ne", "tuning"),
     instead("lower/tune/narrow_indices.rs", "predicate.unsigned()", "predicate.unsigned().swapped()", "tuning"),
+    instead("lower/tune/byte_products.rs", "weight << first", "weight", "tuning"),
+    instead("lower/tune/choices.rs", "builder.select(condition, arms)", "arms[0]", "tuning"),
+    instead("lower/tune/counted_walks.rs", "count.constant as u32", "count.constant as u32 & 0", "tuning"),
+    instead("lower/tune/late_extensions.rs", "cast.operand(0)", "cast.module().integer(cast.operand(0).ty(), 0).value()", "tuning"),
+    instead("lower/tune/loaded_indices.rs", "self.width.to_string()", "(self.width - 1).to_string()", "tuning"),
+    instead("lower/tune/reciprocals.rs", "[DIVISION, ending].concat()", 'DIVISION.replace("uge", "ugt") + ending', "tuning"),
+    instead("lower/tune/remaining_lengths.rs", "step.unwrap_or((cast.operand(0), 0))", "(cast.operand(0), 24)", "tuning"),
+    instead("lower/tune/thread_checks.rs", "known.high", "known.high - 1", "tuning"),
     instead("lower/tune/rejoins.rs", "Predicate::Eq", "Predicate::Ne", "tuning"),
     instead("lower/tune/repeated_sums.rs", "sum.operand(1)", "sum.operand(0)", "tuning"),
     instead("lower/tune/saturating_casts.rs", '"uno"', '"false"', "tuning"),
@@ -135,8 +143,8 @@ FAULTS = [
     ),
     instead(
         "lower/tune/batches.rs",
-        "self.compute(variable.value(), ITERATIONS, body)",
-        "self.compute(variable.value(), ITERATIONS + 1, body)",
+        "self.compute(variable.value(), iterations, body)",
+        "self.compute(variable.value(), iterations + 1, body)",
         "tuning",
     ),
     before(
@@ -299,7 +307,7 @@ WITHOUT_FAULT = {
     *["lower/optimise/lazy_statics.rs", "lower/optimise/silent_panics.rs", "lower/guard/leftover_markers.rs"],
     # They only set attributes that steer LLVM and the assembler.
     *["lower/legalise/formatting.rs", "lower/optimise/inlining_budget.rs", "lower/guard/registers.rs"],
-    "lower/optimise/aligned_locals.rs",
+    *["lower/optimise/aligned_locals.rs", "lower/tune/aligned_shared.rs"],
     # They only run LLVM's own passes.
     *["lower/legalise/prune.rs", "lower/optimise/simplify.rs", "lower/optimise/o3.rs"],
     *(f"lower/optimise/{name}.rs" for name in ["byte_loops", "late_locals", "single_latches"]),

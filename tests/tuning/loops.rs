@@ -51,9 +51,9 @@ pub mod kernels {
         }
     }
 
-    // Two loads for each of a batch's four iterations, and two in the loop that does the rest.
+    // Two loads for each of a batch's eight iterations, and two in the loop that does the rest.
     // KERNEL: gathers
-    // COUNT: 10 ld.global.nc
+    // COUNT: 18 ld.global.nc
     #[kernel]
     pub fn gathers(input: &[u32], indices: &[u32], start: usize, output: DisjointSlice<u32>) {
         for_rank(output, |rank| gather(input, indices, start, rank));

@@ -1,5 +1,9 @@
 //! Runs the case that its argument names. Each has its own process, as a trap ends a GPU context.
 
+mod address_cases;
+mod addresses;
+mod arithmetic;
+mod arithmetic_cases;
 mod index_cases;
 mod indices;
 #[allow(clippy::module_inception)]
@@ -125,6 +129,13 @@ fn main() -> Result<(), Error> {
         Some("paths") => case.paths(),
         Some("last_pixel") => case.last_pixel(),
         Some("long_rows") => case.long_rows(),
+        Some("addresses") => case.addresses(),
+        Some("odd_starts") => case.odd_starts(),
+        Some("batched_column") => case.last_column(5),
+        Some("last_column") => case.last_column(10),
+        Some("no_column") => case.no_column(),
+        Some("last_thread") => case.last_thread(),
+        Some("arithmetic") => case.arithmetic(),
         other => panic!("there is no case {other:?}"),
     }
 }

@@ -1,4 +1,4 @@
-//! Kernels that were written after codegen's work on the others, to show how far that carries.
+//! Five more kernels. They came after the others, and some of codegen's steps have had them in view.
 
 use cukiln::prelude::*;
 

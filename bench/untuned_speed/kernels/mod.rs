@@ -11,4 +11,5 @@ pub mod rays;
 pub mod signals;
 pub mod sorting;
 pub mod text;
+pub mod unseen;
 pub mod vec3;

@@ -135,7 +135,7 @@ fn warp(intrinsic: &str) -> Option<Model> {
     Some(("i32", "i32 %a, i32 %b, i32 %c, i32 %d".to_owned(), body))
 }
 
-/// What libdevice's `fmod` uses. An approximation is modelled by the exact value.
+/// `dp4a`, and what libdevice's `fmod` uses. An approximation is modelled by the exact value.
 fn maths(intrinsic: &str) -> Option<Model> {
     let (result, parameters, steps) = match intrinsic {
         "fabs.f32" => ("float", "float %a", "%r = call float @llvm.fabs.f32(float %a)"),
@@ -149,6 +149,17 @@ fn maths(intrinsic: &str) -> Option<Model> {
             "call void @llvm.set.rounding(i32 0)
              %r = call float @fmaf(float %a, float %b, float %c) nobuiltin
              call void @llvm.set.rounding(i32 1)",
+        ),
+        "idp4a.u.u" => (
+            "i32",
+            "i32 %a, i32 %b, i32 %c",
+            "%left = bitcast i32 %a to <4 x i8>
+             %right = bitcast i32 %b to <4 x i8>
+             %wide.left = zext <4 x i8> %left to <4 x i32>
+             %wide.right = zext <4 x i8> %right to <4 x i32>
+             %products = mul <4 x i32> %wide.left, %wide.right
+             %sum = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %products)
+             %r = add i32 %sum, %c",
         ),
         "d2i.lo" => {
             ("i32", "double %a", "%bits = bitcast double %a to i64\n%r = trunc i64 %bits to i32")

@@ -8,17 +8,15 @@ use std::collections::HashMap;
 use cukiln_catalog::Intrinsic;
 
 use super::cfg::Cfg;
-use super::checks::{negated, parts};
 use super::dominators::Dominators;
 use super::interval::Interval;
 use super::intrinsics::{catalog_entry, operation_name};
 use super::products;
-use crate::llvm::{Function, Instruction, Kind, Opcode, Predicate, Value};
+use super::relations::{MAX_PARTS, Relation, Relations, comparisons, condition_of_edge};
+use crate::llvm::{Function, Instruction, Kind, Opcode, Value};
 
 /// How often the intervals of loops' variables may grow before they are taken to be anything.
 const MAX_ROUNDS: usize = 8;
-/// The most parts that are read of one condition or one value.
-const MAX_PARTS: usize = 128;
 
 /// What a loop's variable grows to when it outgrows its interval.
 const LOWS: [i128; 2] = [0, Interval::I32.low];
@@ -33,8 +31,7 @@ pub(crate) struct Intervals<'m> {
     defined: Known<'m>,
     /// What a branch has shown of a value, with the first block in which that holds.
     shown: HashMap<Value<'m>, Vec<(usize, Interval)>>,
-    /// The same for two values of which the first is at most the second, as unsigned.
-    ordered: HashMap<[Value<'m>; 2], Vec<usize>>,
+    relations: Relations<'m>,
     /// What each phi may get along back edges.
     carried: Known<'m>,
 }
@@ -53,9 +50,9 @@ impl<'m> Intervals<'m> {
         let cfg = Cfg::of(function);
         let (dominators, [defined, carried]) =
             (Dominators::of(&cfg), [(); 2].map(|()| Known::new()));
-        let ordered = orders(&cfg);
+        let relations = Relations::of(&cfg);
         let mut intervals =
-            Self { cfg, dominators, defined, shown: HashMap::new(), ordered, carried };
+            Self { cfg, dominators, defined, shown: HashMap::new(), relations, carried };
         for round in 0.. {
             let arriving = intervals.sweep(supposed);
             if !intervals.widen(&arriving, round >= MAX_ROUNDS) {
@@ -89,6 +86,16 @@ impl<'m> Intervals<'m> {
         self.dominators.order().into_iter().flat_map(|block| self.cfg.blocks[block].instructions())
     }
 
+    /// Whether a branch has shown the first to be at most the second, as unsigned.
+    pub(crate) fn are_ordered(&self, pair: [Value<'m>; 2], block: usize) -> bool {
+        self.relations.from(Relation::AtMost, pair).any(|it| self.dominators.dominates(it, block))
+    }
+
+    /// Likewise, for the lesser first.
+    pub(crate) fn are_unequal(&self, pair: [Value<'m>; 2], block: usize) -> bool {
+        self.relations.from(Relation::Unequal, pair).any(|it| self.dominators.dominates(it, block))
+    }
+
     /// A branch may have shown more of an operand since `value` was computed from it.
     fn given(&self, value: Value<'m>, block: usize, facts: &Known<'m>) -> Interval {
         let known = |value| self.recorded(value, block, facts);
@@ -105,9 +112,8 @@ impl<'m> Intervals<'m> {
 
     /// Of `a - b` where `b` is at most `a`, as for the length of a subslice.
     fn difference(&self, sub: Instruction<'m>, block: usize) -> Option<Interval> {
-        let firsts = self.ordered.get(&[1, 0].map(|it| unextended(sub.operand(it))))?;
         let whole = self.recorded(sub.operand(0), block, &Known::new());
-        let holds = whole.low >= 0 && firsts.iter().any(|it| self.dominators.dominates(*it, block));
+        let holds = whole.low >= 0 && self.are_ordered([1, 0].map(|it| sub.operand(it)), block);
         holds.then_some(Interval::up_to(whole.high))
     }
 
@@ -259,58 +265,10 @@ impl<'m> Intervals<'m> {
     }
 }
 
-fn condition_of_edge<'m>(cfg: &Cfg<'m>, block: usize, next: usize) -> Option<(Value<'m>, bool)> {
-    let (branch, successors) = (cfg.blocks[block].branch()?, &cfg.successors[block]);
-    (successors[0] != successors[1]).then(|| (branch.condition(), next == successors[0]))
-}
-
-fn unextended(value: Value<'_>) -> Value<'_> {
-    value.as_op(Opcode::ZExt).map_or(value, |cast| cast.operand(0))
-}
-
-fn orders<'m>(cfg: &Cfg<'m>) -> HashMap<[Value<'m>; 2], Vec<usize>> {
-    let mut orders: HashMap<_, Vec<_>> = HashMap::new();
-    for (next, sources) in cfg.predecessors.iter().enumerate() {
-        let &[block] = &sources[..] else { continue };
-        let Some((condition, outcome)) = condition_of_edge(cfg, block, next) else { continue };
-        for (predicate, [a, b]) in comparisons(condition, outcome) {
-            let pair = match predicate {
-                Predicate::Ult | Predicate::Ule => [a, b],
-                Predicate::Ugt | Predicate::Uge => [b, a],
-                _ => continue,
-            };
-            orders.entry(pair.map(unextended)).or_default().push(next);
-        }
-    }
-    orders
-}
-
 /// The `a` and `b` of `a - a / b * b`, as LLVM writes a remainder beside its quotient.
 fn as_remainder(difference: Instruction<'_>) -> Option<[Value<'_>; 2]> {
     let product = difference.as_op(Opcode::Sub)?.operand(1).as_op(Opcode::Mul)?;
     let (quotient, sides) =
         (product.operand(0).as_op(Opcode::UDiv)?, [difference.operand(0), product.operand(1)]);
     quotient.operands().eq(sides).then_some(sides)
-}
-
-/// The comparisons of integers that hold if a condition has this outcome.
-fn comparisons(condition: Value<'_>, outcome: bool) -> Vec<(Predicate, [Value<'_>; 2])> {
-    let (mut pending, mut found) = (vec![(condition, outcome)], Vec::new());
-    for _ in 0..MAX_PARTS {
-        let Some((part, outcome)) = pending.pop() else { break };
-        let Some(part) = part.as_instruction() else { continue };
-        if let Some(predicate) = part.predicate().filter(|_| width(part.operand(0)).is_some()) {
-            let predicate = if outcome { predicate } else { predicate.negated() };
-            found.push((predicate, [0, 1].map(|index| part.operand(index))));
-        } else if let Some(inner) = negated(part.value()) {
-            pending.push((inner, !outcome));
-        } else if part.is(Opcode::Freeze) {
-            pending.push((part.operand(0), outcome));
-        } else {
-            pending.extend(
-                parts(part, outcome).into_iter().flatten().map(|it| (part.operand(it), outcome)),
-            );
-        }
-    }
-    found
 }

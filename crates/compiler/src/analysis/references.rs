@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use cukiln_formats::stage::Place;
 
-use crate::llvm::{Global, Instruction, Module, Value, Variable};
+use crate::llvm::{Function, Global, Instruction, Module, Value, Variable};
+use crate::symbol::address_space;
 
 /// Adds the functions and variables that a value is or holds the address of.
 pub(crate) fn collect_globals<'m>(value: Value<'m>, found: &mut Vec<Global<'m>>) {
@@ -42,6 +43,15 @@ impl<'m> References<'m> {
             (global, targets)
         });
         Self(edges.collect())
+    }
+
+    /// The static shared memory that a kernel reaches, in order.
+    pub(crate) fn shared_arrays(&self, entry: Function<'m>) -> Vec<Variable<'m>> {
+        let variables =
+            self.reach(entry.global()).order.into_iter().filter_map(|it| it.as_variable());
+        variables
+            .filter(|it| it.address_space() == address_space::SHARED && !it.is_declaration())
+            .collect()
     }
 
     fn targets(&self, node: Global<'m>) -> impl Iterator<Item = Global<'m>> {

@@ -322,6 +322,10 @@ functions! {
     fn LLVMInstructionClone(LLVMValueRef) -> LLVMValueRef;
     fn LLVMGetICmpPredicate(LLVMValueRef) -> LLVMIntPredicate;
     fn LLVMGetIsDisjoint(LLVMValueRef) -> LLVMBool;
+    fn LLVMIsInBounds(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetExact(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetNUW(LLVMValueRef) -> LLVMBool;
+    fn LLVMGetGEPSourceElementType(LLVMValueRef) -> LLVMTypeRef;
     fn LLVMGetIncomingBlock(LLVMValueRef, c_uint) -> LLVMBasicBlockRef;
     fn LLVMAddIncoming(LLVMValueRef, *mut LLVMValueRef, *mut LLVMBasicBlockRef, c_uint);
     fn LLVMGetCondition(LLVMValueRef) -> LLVMValueRef;
@@ -354,6 +358,8 @@ functions! {
     fn LLVMBuildCall2(LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, *mut LLVMValueRef, c_uint, *const c_char) -> LLVMValueRef;
     fn LLVMBuildFenceSyncScope(LLVMBuilderRef, LLVMAtomicOrdering, c_uint, *const c_char) -> LLVMValueRef;
     fn LLVMBuildLoad2(LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildPtrToInt(LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
+    fn LLVMBuildAnd(LLVMBuilderRef, LLVMValueRef, LLVMValueRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildInBoundsGEP2(LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, *mut LLVMValueRef, c_uint, *const c_char) -> LLVMValueRef;
     fn LLVMBuildAlloca(LLVMBuilderRef, LLVMTypeRef, *const c_char) -> LLVMValueRef;
     fn LLVMBuildMemCpy(LLVMBuilderRef, LLVMValueRef, c_uint, LLVMValueRef, c_uint, LLVMValueRef) -> LLVMValueRef;

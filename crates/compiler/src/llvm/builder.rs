@@ -48,8 +48,16 @@ impl<'m> Builder<'m> {
         Self(place)
     }
 
+    /// For a phi, after the last of its block.
     pub(crate) fn after(place: Instruction<'m>) -> Self {
-        Self(place.next().expect("nothing can follow a terminator"))
+        match place.as_phi() {
+            Some(_) => Self::after_phis(place.block()),
+            None => Self(place.next().expect("nothing can follow a terminator")),
+        }
+    }
+
+    pub(crate) fn after_phis(block: Block<'m>) -> Self {
+        Self(block.instructions().find(|it| it.as_phi().is_none()).expect("a block has an end"))
     }
 
     pub(crate) fn block(self) -> Block<'m> {
@@ -182,6 +190,26 @@ impl<'m> Builder<'m> {
         let is_pointer = value.ty().address_space().is_some();
         let value = if is_pointer { self.pointer(value) } else { self.integer(value) };
         self.build(|builder| llvm!(LLVMBuildFreeze(builder, value, UNNAMED)))
+    }
+
+    /// Freezes a result, and has all its users take that.
+    pub(crate) fn freeze_for_users(self, original: Instruction<'m>) -> Value<'m> {
+        let frozen = self.freeze(original.value());
+        original.redirect_uses(frozen);
+        frozen
+            .as_instruction()
+            .expect("its operand is no constant")
+            .set_operand(0, original.value());
+        frozen
+    }
+
+    /// The bits of an address that `mask` has.
+    pub(crate) fn address_bits(self, address: Value<'m>, mask: u32) -> Value<'m> {
+        let (module, word) = (self.0.module, self.0.module.context.integer_type(32));
+        let (address, mask) = (self.pointer(address), module.integer(word, mask.into()).raw);
+        let low =
+            self.build(|builder| llvm!(LLVMBuildPtrToInt(builder, address, word.raw, UNNAMED)));
+        self.build(|builder| llvm!(LLVMBuildAnd(builder, low.raw, mask, UNNAMED)))
     }
 
     pub(crate) fn trunc(self, value: Value<'m>, bits: u32) -> Value<'m> {

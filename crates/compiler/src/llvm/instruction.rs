@@ -124,6 +124,21 @@ impl<'m> Instruction<'m> {
         self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.raw)) != 0
     }
 
+    /// Whether it is a GEP that gives poison outside its object.
+    pub(crate) fn is_in_bounds(self) -> bool {
+        self.is(Opcode::GetElementPtr) && llvm!(LLVMIsInBounds(self.raw)) != 0
+    }
+
+    /// Whether it is an `lshr` or a `udiv` that gives poison if it leaves a remainder.
+    pub(crate) fn is_exact(self) -> bool {
+        matches!(self.opcode(), Opcode::LShr | Opcode::UDiv) && llvm!(LLVMGetExact(self.raw)) != 0
+    }
+
+    /// Whether it is a `sub` that gives poison below zero.
+    pub(crate) fn is_natural_difference(self) -> bool {
+        self.is(Opcode::Sub) && llvm!(LLVMGetNUW(self.raw)) != 0
+    }
+
     pub(crate) fn as_phi(self) -> Option<Phi<'m>> {
         self.as_op(Opcode::Phi).map(Phi)
     }

@@ -51,8 +51,16 @@ impl<'m> Instruction<'m> {
         Some(self.module.size_of(Type::new(ty, self.module.context)))
     }
 
+    /// For a GEP with one index: its base, that index, and the bytes of a step.
+    pub(crate) fn as_element(self) -> Option<(Value<'m>, Value<'m>, u64)> {
+        let gep = self.as_op(Opcode::GetElementPtr).filter(|it| it.operands().count() == 2)?;
+        let ty = Type::new(llvm!(LLVMGetGEPSourceElementType(gep.raw)), self.module.context);
+        Some((gep.operand(0), gep.operand(1), self.module.size_of(ty)))
+    }
+
     pub(crate) fn raise_alignment(self, bytes: u32) {
-        assert!(self.is(Opcode::Alloca) && bytes.is_power_of_two(), "it cannot be aligned so");
+        let has_one = matches!(self.opcode(), Opcode::Alloca | Opcode::Load | Opcode::Store);
+        assert!(has_one && bytes.is_power_of_two(), "it cannot be aligned so");
         llvm!(LLVMSetAlignment(self.raw, llvm!(LLVMGetAlignment(self.raw)).max(bytes)));
     }
 
@@ -79,6 +87,16 @@ impl<'m> Access<'m> {
 
     pub(crate) fn address(self) -> Value<'m> {
         self.operand(self.address_index())
+    }
+
+    /// Of what it reads or writes.
+    pub(crate) fn bytes(self) -> u64 {
+        let value = if self.is(Opcode::Load) {
+            self.value()
+        } else {
+            self.operand(1 - self.address_index())
+        };
+        self.module().size_of(value.ty())
     }
 
     pub(crate) fn alignment(self) -> u32 {

@@ -5,6 +5,7 @@
 
 mod body;
 mod check;
+mod check_edits;
 mod code;
 mod emit;
 mod fast_paths;

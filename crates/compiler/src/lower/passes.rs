@@ -106,7 +106,8 @@ pub static PASSES: &[Pass] = passes! {
         loading [mailboxes, stack];
     }
     tune {
-        loop_checks [merge_checks].tuning();
+        thread_checks [merge_checks].tuning();
+        loop_checks [thread_checks].tuning();
     }
     warn {
         hot_functions [formatting, loop_checks];
@@ -118,16 +119,24 @@ pub static PASSES: &[Pass] = passes! {
         impossible_cases [loop_checks].tuning();
         roundings [o3].tuning();
         read_only_loads [widen_copies].tuning();
-        batches [loop_checks, read_only_loads].tuning();
+        remaining_lengths [loop_checks].tuning();
+        batches [remaining_lengths, read_only_loads].tuning();
         gathers [batches].tuning();
         long_copies [read_only_loads].tuning();
         read_ahead [read_only_loads, meetings].tuning();
+        aligned_shared [read_ahead].tuning();
         small_launches [gathers, read_ahead].tuning();
         implied_checks [merge_checks, small_launches].tuning();
-        narrow_indices [implied_checks].tuning();
+        loaded_indices [implied_checks].tuning();
+        counted_walks [small_launches].tuning();
+        narrow_indices [loaded_indices, counted_walks].tuning();
         repeated_sums [narrow_indices].tuning();
-        rejoins [narrow_indices].tuning();
+        choices [narrow_indices].tuning();
+        rejoins [choices].tuning();
         saturating_casts [narrow_indices].tuning();
+        reciprocals [narrow_indices].tuning();
+        byte_products [narrow_indices].tuning();
+        late_extensions [narrow_indices].tuning();
         compares [rejoins].tuning();
     }
     work_around {

@@ -103,6 +103,18 @@ impl<'m> Rewriter<'m> {
         builder.call(self.module.declare(name, result.returned_by(&types)), operands).instruction()
     }
 
+    /// Of one or more `i32`s, as unsigned.
+    pub(super) fn greatest(
+        &mut self,
+        builder: Builder<'m>,
+        words: impl Iterator<Item = Value<'m>>,
+    ) -> Value<'m> {
+        let body = "%r = call i32 @llvm.umax.i32(i32 %a, i32 %b)";
+        words
+            .reduce(|a, b| self.insert(builder, a.ty(), &[a, b], body).value())
+            .expect("there is one")
+    }
+
     /// Replaces an instruction with `body` over its first `count` operands.
     pub(super) fn replace(&mut self, instruction: Instruction<'m>, count: usize, body: &str) {
         let operands: Vec<_> = instruction.operands().take(count).collect();

@@ -32,16 +32,12 @@ impl<'m> Slot<'m> {
     }
 }
 
-fn after_phis(block: Block<'_>) -> Builder<'_> {
-    Builder::before(block.instructions().find(|it| !it.is(Opcode::Phi)).expect("it has an end"))
-}
-
 /// Leaves a block with no phi, so that any edge may lead to it.
 pub(super) fn replace_phis(block: Block<'_>) -> Vec<Slot<'_>> {
     let phis: Vec<_> = block.instructions().map_while(Instruction::as_phi).collect();
     let slots: Vec<_> = phis.iter().map(|phi| Slot::new(block, phi.ty())).collect();
     // In a block that leads to itself, all loads must precede the stores.
-    let start = after_phis(block);
+    let start = Builder::after_phis(block);
     let loads: Vec<_> = slots.iter().map(|slot| slot.load(start)).collect();
     for ((phi, slot), load) in phis.into_iter().zip(&slots).zip(loads) {
         for (index, value) in (0..).zip(phi.operands()) {
@@ -67,11 +63,7 @@ pub(super) fn confine_values<'m>(blocks: &[Block<'m>]) -> Vec<Slot<'m>> {
             continue;
         }
         let slot = Slot::new(value.block(), value.ty());
-        let after = match value.as_phi() {
-            Some(_) => after_phis(value.block()),
-            None => Builder::after(value),
-        };
-        slot.store(after, value.value());
+        slot.store(Builder::after(value), value.value());
         // Two entries of a phi for one block must be the same value.
         let mut loads = HashMap::new();
         for (user, index, place) in uses {

@@ -73,8 +73,16 @@ fn of_each_warp<T: Shuffle>(value: T, lane: u32) -> impl Fn(u32) -> T {
 pub fn reduce<T: Shuffle>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let of_warp = of_each_warp(warp_collectives::reduce_to_first(value, &combine), 0);
     let mut total = of_warp(0);
-    for warp in 1..size().div_ceil(32) {
-        total = combine(total, of_warp(warp));
+    let (mut first, warps) = (1, size().div_ceil(32));
+    // Unrolled any further, this would hold all warps' values, and so cost the kernel resident blocks.
+    while first < warps {
+        super::hint::unroll(1);
+        for step in 0..4 {
+            if first + step < warps {
+                total = combine(total, of_warp(first + step));
+            }
+        }
+        first += 4;
     }
     total
 }

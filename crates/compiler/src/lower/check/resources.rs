@@ -9,7 +9,6 @@ use crate::llvm::Function;
 use crate::lower::code::Code;
 use crate::lower::job::Job;
 use crate::parameters;
-use crate::symbol::address_space;
 use crate::target::{Limits, STATIC_SHARED_BYTES};
 
 /// Whether kernels that fit the requested arch may still not fit the one that they claim.
@@ -72,11 +71,7 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
 }
 
 fn shared_bytes<'m>(entry: Function<'m>, references: &References<'m>) -> u64 {
-    let variables =
-        references.reach(entry.global()).order.into_iter().filter_map(|it| it.as_variable());
-    let arrays =
-        variables.filter(|it| it.address_space() == address_space::SHARED && !it.is_declaration());
-    arrays.fold(0, |end, array| {
+    references.shared_arrays(entry).into_iter().fold(0, |end, array| {
         let size = entry.module().size_of(array.value_type());
         end.next_multiple_of(array.alignment().max(1).into()) + size
     })

@@ -1,7 +1,7 @@
-//! Runs four iterations at a time of a short loop that only reads, so that their loads overlap.
+//! Runs several iterations at a time of a short loop that only reads, so that their loads overlap.
 //!
 //! LLVM unrolls a loop only if it has a trip count and no other exit, and a check is one. Here a new
-//! loop goes first. It tests all that four iterations would and that no load decides. If they all go
+//! loop goes first. It tests all that those iterations would and that no load decides. If they all go
 //! round, it makes their loads and other checks, in order, and then their arithmetic. Otherwise the old
 //! loop does what is left. So nothing is loaded that the old loop would not load.
 
@@ -16,6 +16,8 @@ use crate::lower::code::Code;
 use crate::lower::rewriter::Rewriter;
 
 const ITERATIONS: usize = 4;
+/// Where one load gives another's address, a batch waits twice, and so is longer.
+const ITERATIONS_OF_GATHERS: usize = 8;
 /// A longer loop hides its own wait, and would cost too much code.
 const MAX_INSTRUCTIONS: usize = 64;
 /// The most that one iteration may load, as a batch keeps all of it in registers.
@@ -111,14 +113,19 @@ impl<'m> Batch<'m> {
         has_early_load && has_exit && bytes <= MAX_BYTES
     }
 
+    fn iterations(&self) -> usize {
+        let gathers = |step: &Step<'m>| matches!(step, Step::Load(load) if self.late.contains(&load.operand(0)));
+        if self.steps.iter().any(gathers) { ITERATIONS_OF_GATHERS } else { ITERATIONS }
+    }
+
     fn insert(mut self, rewriter: &mut Rewriter<'m>) {
         let Cycle { entry, header, latch, .. } = self.cycle;
         let function = header.first().function();
         let (gate, mut body) = (function.append_block(), function.append_block());
         let gate_block = gate.block();
         let variables: Vec<_> = header.instructions().take_while(|it| it.is(Opcode::Phi)).collect();
-        let steps = self.steps.clone();
-        let steps = (0..ITERATIONS).flat_map(|turn| steps.iter().map(move |step| (turn, *step)));
+        let (steps, iterations) = (self.steps.clone(), self.iterations());
+        let steps = (0..iterations).flat_map(|turn| steps.iter().map(move |step| (turn, *step)));
         let mut carried = Vec::new();
         for variable in &variables {
             let [first, _] = self.cycle.as_variable(variable.value()).expect("it is the header's");
@@ -162,7 +169,7 @@ impl<'m> Batch<'m> {
             }
         }
         for (variable, phi) in variables.iter().zip(&carried) {
-            phi.add_incoming(body.block(), self.compute(variable.value(), ITERATIONS, body));
+            phi.add_incoming(body.block(), self.compute(variable.value(), iterations, body));
         }
         body.jump(gate_block);
         for (variable, phi) in variables.into_iter().zip(carried) {
@@ -218,7 +225,7 @@ impl<'m> Batch<'m> {
         let ahead =
             sum.and_then(|it| Some((it.operand(0), it.operand(1).as_integer().filter(is_small)?)));
         let (counter, offset) = ahead.unwrap_or((index, 0));
-        Some((counter, len, offset + (ITERATIONS as u64 - 1) * step))
+        Some((counter, len, offset + (self.iterations() as u64 - 1) * step))
     }
 
     /// Computes a value of the old loop for one iteration of a batch, unless that is done.

@@ -7,6 +7,7 @@ use crate::analysis::intervals::Intervals;
 use crate::analysis::ranges;
 use crate::error::Error;
 use crate::llvm::{Builder, Opcode, Value};
+use crate::lower::check_edits::{require_first, waive};
 use crate::lower::code::Code;
 use crate::lower::rewriter::Rewriter;
 
@@ -40,11 +41,6 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-fn drop_bound(Bound { user, operand, passes_if, .. }: Bound<'_>) {
-    let passed = user.module().integer(user.operand(operand).ty(), passes_if.into());
-    user.set_operand(operand, passed.value());
-}
-
 /// Drops `i < len` where there is `j < len` and `i` is at most `j`.
 fn drop_implied(check: Check<'_>) {
     let bounds = check.bounds();
@@ -59,7 +55,7 @@ fn drop_implied(check: Check<'_>) {
         };
         if (0..bounds.len()).any(implies) {
             is_dropped[number] = true;
-            drop_bound(*own);
+            waive(*own);
         }
     }
 }
@@ -94,21 +90,16 @@ fn rows<'m>(check: Check<'m>, intervals: &Intervals<'m>) -> Vec<Row<'m>> {
 ///
 /// A part of a check may be poison where an earlier one fails, so all that moves ahead is frozen.
 fn join<'m>(rewriter: &mut Rewriter<'m>, check: Check<'m>, Row { base, len, bounds }: Row<'m>) {
-    let (builder, rest) = (Builder::before(check.branch.instruction()), check.branch.condition());
-    let words: Vec<_> = bounds.iter().map(|it| builder.freeze(builder.trunc(it.1, 32))).collect();
-    let greatest = words.into_iter().reduce(|a, b| {
-        let body = "%r = call i32 @llvm.umax.i32(i32 %a, i32 %b)";
-        rewriter.insert(builder, a.ty(), &[a, b], body).value()
-    });
-    let rest_if_below = if check.traps_if { "%d, i1 true" } else { "%d, i1 false" };
-    let body = format!(
-        "%offset = zext i32 %b to i64
-         %last = add i64 %a, %offset
-         %is_below = icmp ult i64 %last, %c
-         %frozen = freeze i1 %is_below
-         %r = select i1 %frozen, i1 {rest_if_below}"
+    let builder = Builder::before(check.branch.instruction());
+    let words = bounds.iter().map(|it| builder.freeze(builder.trunc(it.1, 32)));
+    let operands = [base, rewriter.greatest(builder, words), len];
+    let body = "%offset = zext i32 %b to i64
+        %last = add i64 %a, %offset
+        %is_below = icmp ult i64 %last, %c
+        %r = freeze i1 %is_below";
+    require_first(
+        check,
+        rewriter.insert(builder, check.branch.condition().ty(), &operands, body).value(),
     );
-    let operands = [base, greatest.expect("a row has offsets"), len, rest];
-    check.branch.set_condition(rewriter.insert(builder, rest.ty(), &operands, &body).value());
-    bounds.into_iter().for_each(|(bound, _)| drop_bound(bound));
+    bounds.into_iter().for_each(|(bound, _)| waive(bound));
 }

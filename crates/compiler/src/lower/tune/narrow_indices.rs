@@ -96,8 +96,7 @@ fn narrow_phi(wide: Instruction<'_>, extension: Extension) {
         incoming.push(earlier.unwrap_or_else(word));
     }
     let word = Builder::before(wide).phi(incoming).value();
-    let first = wide.block().instructions().find(|it| !it.is(Opcode::Phi));
-    let builder = Builder::before(first.expect("a block has a terminator"));
+    let builder = Builder::after(wide);
     wide.replace_with(match extension {
         Extension::Zero => builder.zext(word, 64),
         Extension::Sign => builder.sext(word, 64),

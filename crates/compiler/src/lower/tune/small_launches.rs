@@ -1,26 +1,24 @@
 //! Gives a kernel a second body for the usual launch, in which its indices fit in 32 bits.
 //!
-//! A slice may have more than 2³² elements and a grid may be smaller than its work, but seldom is either so.
-//! One test at the start picks the body. `narrow_indices` then learns from that test, and a loop that strides
-//! by the grid's size runs once. Both bodies compute the same; the cost is code and build time, so a kernel
-//! gets two only where that would save much.
+//! A slice may have more than 2³² elements or start at an odd address, and a grid may be smaller than its work,
+//! but seldom is any of that so. One test at the start picks the body. `narrow_indices` then learns from that
+//! test, the back end joins neighbouring accesses, and a loop that strides by the grid's size runs once. Both
+//! bodies compute the same; the cost is code and build time, so a kernel gets two only where that would save much.
 
 use std::collections::HashMap;
 
-use cukiln_formats::signature::Carrier;
-use cukiln_formats::stage::Kernel;
-
-use crate::analysis::checks::{Check, bound};
+use crate::analysis::alignments::{Alignments, WIDEST_ACCESS};
+use crate::analysis::checks::Check;
 use crate::analysis::cycles::Cycle;
+use crate::analysis::grid_loops::GridLoop;
 use crate::analysis::interval::Interval;
 use crate::analysis::intervals::Intervals;
-use crate::analysis::intrinsics::{is_integer_arithmetic, llvm_name, operation_name};
 use crate::analysis::loops::Loops;
-use crate::analysis::{narrowing, origins};
+use crate::analysis::narrowing;
+use crate::analysis::sizes::{self, prologue};
 use crate::error::Error;
-use crate::llvm::{Block, Branch, Builder, Function, Instruction, Opcode, Predicate, Value};
+use crate::llvm::{Builder, Function, Instruction, Opcode, Predicate, Value};
 use crate::lower::code::Code;
-use crate::parameters;
 
 /// Each size is below this. It leaves room for sums of a few.
 const SMALL: u64 = 1 << 30;
@@ -34,29 +32,23 @@ const TURNS: u64 = 8;
 /// The least share of a kernel's work, and the fewest instructions, that a second body must save.
 const MIN_PERCENT: u64 = 12;
 const MIN_SAVED: u64 = 32;
-
-/// A loop that ends when its index, after a step of some multiple of the grid's size, reaches `len`.
-struct GridLoop<'m> {
-    header: Block<'m>,
-    latch: Branch<'m>,
-    repeats_if: bool,
-    step: Value<'m>,
-    len: Value<'m>,
-}
+/// What a load or a store costs, in instructions.
+const ACCESS_COST: u64 = 8;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     code.inline_snippets()?;
     let mut names = Vec::new();
     for (kernel, entry) in code.entries() {
-        let sizes = sizes(kernel, entry);
+        let sizes = sizes::of(kernel, entry);
         if sizes.is_empty() || entry.instructions().count() > MAX_INSTRUCTIONS {
             continue;
         }
         let (factors, intervals) = suppose_small(entry, &sizes);
         let loops = Cycle::all(entry).into_iter();
         let loops: Vec<_> = loops.filter_map(|it| GridLoop::of(&it, &sizes, &intervals)).collect();
-        if pays(entry, &intervals, &loops) {
-            split(entry, &sizes, &factors, &loops);
+        let alignments = Alignments::of(kernel, entry);
+        if pays(entry, &intervals, &loops, &alignments.joined) {
+            split(entry, &sizes, &factors, &loops, &alignments);
             names.push(entry.name());
         }
     }
@@ -95,77 +87,17 @@ fn suppose_small<'m>(entry: Function<'m>, sizes: &[Value<'m>]) -> (Vec<Value<'m>
     }
 }
 
-/// The instructions that only read parameters, with which an entry starts.
-fn prologue(entry: Function<'_>) -> impl Iterator<Item = Instruction<'_>> {
-    entry.instructions().take_while(|it| {
-        matches!(it.opcode(), Opcode::Alloca | Opcode::GetElementPtr | Opcode::Load)
-    })
-}
-
 fn block_indices(entry: Function<'_>) -> Vec<Instruction<'_>> {
     let calls = entry.module().calls_of("llvm.nvvm.read.ptx.sreg.ctaid.x").into_iter();
     calls.map(|call| call.instruction()).filter(|call| call.function() == entry).collect()
 }
 
-/// The 64-bit parameters and fields of parameters that are used as sizes, unlike a seed or a mask.
-fn sizes<'m>(kernel: &Kernel, entry: Function<'m>) -> Vec<Value<'m>> {
-    let carriers = entry.parameters().zip(parameters::of(kernel));
-    let (lengths, copied): (Vec<_>, Vec<_>) = carriers
-        .filter(|(_, (_, carrier))| *carrier != Carrier::Pointer)
-        .partition(|(_, (_, carrier))| *carrier == Carrier::Length);
-    // A struct is passed `byval`, so all threads read the same.
-    let structs: Vec<_> =
-        copied.iter().filter(|it| it.0.is_byval()).map(|it| it.0.value()).collect();
-    let fields = prologue(entry).filter(|it| {
-        it.as_load()
-            .is_some_and(|load| origins::of(load.address()).iter().all(|it| structs.contains(it)))
-    });
-    let others = copied.iter().map(|it| (it.0.value(), it.0.users()));
-    let others = others.chain(fields.map(|it| (it.value(), it.users())));
-    let others = others.filter(|(_, users)| users.iter().copied().any(takes_a_size));
-    let lengths = lengths.iter().filter(|it| !it.0.users().is_empty()).map(|it| it.0.value());
-    lengths.chain(others.map(|it| it.0)).filter(|it| it.ty().bits() == Some(64)).collect()
-}
-
-fn takes_a_size(user: Instruction<'_>) -> bool {
-    match operation_name(user) {
-        Some("mul") => user.operand(1).as_constant().is_none(),
-        Some(name) => ["udiv", "urem", "umin", "umax"].contains(&name),
-        None => matches!(user.opcode(), Opcode::ICmp | Opcode::GetElementPtr),
-    }
-}
-
-impl<'m> GridLoop<'m> {
-    fn of(cycle: &Cycle<'m>, sizes: &[Value<'m>], intervals: &Intervals<'m>) -> Option<Self> {
-        let latch = cycle.latch.branch()?;
-        let repeats_if = cycle.latch.successors().next() == Some(cycle.header);
-        let [next, len] = bound(latch.condition().as_instruction()?, repeats_if)?;
-        let sum = next.as_op(Opcode::Add).filter(|_| sizes.contains(&len))?;
-        let step =
-            (0..2).map(|it| sum.operand(it)).find(|it| shape_registers(*it, 6) == Some(true))?;
-        // Then the sum does not wrap, and is at least the step.
-        let is_natural = (0..2).all(|it| intervals.of_operand(sum, it).low >= 0);
-        is_natural.then_some(Self { header: cycle.header, latch, repeats_if, step, len })
-    }
-}
-
-/// If a value follows from the launch's shape alone, whether the grid's size has a part in it.
-fn shape_registers(value: Value<'_>, depth: u32) -> Option<bool> {
-    if value.as_integer().is_some() {
-        return Some(false);
-    }
-    let instruction = value.as_instruction()?;
-    match llvm_name(instruction).as_deref() {
-        Some("nvvm.read.ptx.sreg.nctaid") => Some(true),
-        Some("nvvm.read.ptx.sreg.ntid") => Some(false),
-        None if is_integer_arithmetic(instruction) => instruction
-            .operands()
-            .try_fold(false, |any, it| Some(any | shape_registers(it, depth.checked_sub(1)?)?)),
-        _ => None,
-    }
-}
-
-fn pays<'m>(entry: Function<'m>, small: &Intervals<'m>, grid_loops: &[GridLoop<'m>]) -> bool {
+fn pays<'m>(
+    entry: Function<'m>,
+    small: &Intervals<'m>,
+    grid_loops: &[GridLoop<'m>],
+    joined: &[Instruction<'m>],
+) -> bool {
     let cfg = &small.cfg;
     let (once, repeating): (Vec<_>, Vec<_>) = Loops::of(cfg, &small.dominators)
         .0
@@ -190,7 +122,8 @@ fn pays<'m>(entry: Function<'m>, small: &Intervals<'m>, grid_loops: &[GridLoop<'
     let work: Vec<_> = small.instructions().filter(|it| !is_free(it)).collect();
     let least: u64 = work.iter().copied().map(turns).sum();
     let is_enough = |narrowed: &[Instruction<'m>]| {
-        let saved: u64 = narrowed.iter().map(|it| turns(*it) * cost_of_width(*it)).sum();
+        let saved = narrowed.iter().map(|it| turns(*it) * cost_of_width(*it));
+        let saved: u64 = saved.chain(joined.iter().map(|it| turns(*it) * ACCESS_COST)).sum();
         saved >= MIN_SAVED && 100 * saved >= MIN_PERCENT * (least + saved)
     };
     let mut narrowed = work.clone();
@@ -217,6 +150,7 @@ fn split<'m>(
     sizes: &[Value<'m>],
     factors: &[Value<'m>],
     grid_loops: &[GridLoop<'m>],
+    alignments: &Alignments<'m>,
 ) {
     let (module, blocks): (_, Vec<_>) = (entry.module(), entry.blocks().collect());
     let mut shared: Vec<_> = prologue(entry).filter(|it| !it.is(Opcode::Alloca)).collect();
@@ -228,13 +162,8 @@ fn split<'m>(
     shared.into_iter().for_each(|instruction| builder.move_here(instruction));
 
     // A field may be padding, which no branch may depend on.
-    let frozen = |size: Value<'m>| {
-        let Some(load) = size.as_instruction() else { return size };
-        let frozen = builder.freeze(size);
-        load.redirect_uses(frozen);
-        frozen.as_instruction().expect("a load is no constant").set_operand(0, size);
-        frozen
-    };
+    let frozen =
+        |size: Value<'m>| size.as_instruction().map_or(size, |it| builder.freeze_for_users(it));
     let tested: HashMap<_, _> = sizes.iter().map(|it| (*it, frozen(*it))).collect();
     let any = sizes.iter().map(|it| tested[it]).reduce(|a, b| builder.or([a, b]));
     let any = any.expect("there are sizes");
@@ -245,6 +174,11 @@ fn split<'m>(
         let limit = module.integer(any.ty(), SMALL_FACTOR).value();
         is_small =
             builder.select(is_small, [builder.icmp(Predicate::Ult, [any, limit]), truths[0]]);
+    }
+    let starts = alignments.starts.iter().map(|it| builder.address_bits(*it, WIDEST_ACCESS - 1));
+    if let Some(any) = starts.reduce(|a, b| builder.or([a, b])) {
+        let is_aligned = builder.icmp(Predicate::Eq, [any, module.integer(any.ty(), 0).value()]);
+        is_small = builder.select(is_small, [is_aligned, truths[0]]);
     }
     if let [first, others @ ..] = &block_indices(entry)[..] {
         builder.move_here(*first);
@@ -261,6 +195,7 @@ fn split<'m>(
     for GridLoop { latch, repeats_if, .. } in grid_loops {
         latch.set_condition(truths[usize::from(!repeats_if)]);
     }
+    alignments.raised.iter().for_each(|(access, bytes)| access.raise_alignment(*bytes));
 }
 
 fn recompute<'m>(value: Value<'m>, builder: Builder<'m>) -> Value<'m> {

@@ -16,15 +16,8 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
             && it.users().into_iter().any(|user| is_choice(user) && !points_nowhere(user.value()))
     });
     for pointer in pointers {
-        let mut rest = std::iter::successors(pointer.next(), |it| it.next());
-        let place = rest.find(|it| !it.is(Opcode::Phi)).expect("a block has an end");
         // The inference does not look through this, and takes the result to be generic.
-        let frozen = Builder::before(place).freeze(pointer.value());
-        pointer.redirect_uses(frozen);
-        frozen
-            .as_instruction()
-            .expect("its operand is no constant")
-            .set_operand(0, pointer.value());
+        Builder::after(pointer).freeze_for_users(pointer);
     }
     Ok(())
 }
