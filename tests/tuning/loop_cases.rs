@@ -1,6 +1,7 @@
 //! Holds the kernels of `loops.rs` to the same functions on the host.
 
 use cukiln::Error;
+use cukiln::parts::Chunks;
 
 use crate::kernels::THREADS;
 use crate::loops::{self, kernels::load};
@@ -27,6 +28,13 @@ impl Case {
                 module.gathers(BLOCK, &input, &indices, first, &mut self.output)?;
                 self.expect(|rank| loops::gather(&host, &picked, first, rank))?;
             }
+            let mut output = self.device.zeros(2 * len)?;
+            module.copies(BLOCK, &input, Chunks::new(&mut output, 2 * len))?;
+            let mut expected = Vec::from_iter((0..2 * len).map(|at| host[at / 2] ^ at as u32));
+            assert_eq!(output.to_vec()?, expected);
+            module.chains(BLOCK, 2, Chunks::new(&mut output, 2 * len))?;
+            loops::chain(&mut expected, 2);
+            assert_eq!(output.to_vec()?, expected);
             let ended = [&host[..], &[0]].concat();
             module.searches(BLOCK, &self.device.upload(&ended)?, &mut self.output)?;
             self.expect(|rank| loops::until_zero(&ended, rank))?;

@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use cukiln::parts::{PerBlock, PerThread};
 use cukiln::prelude::*;
 
 fn mix(state: u32, value: u32) -> u32 {
@@ -35,6 +36,14 @@ fn for_rank(mut output: DisjointSlice<u32>, compute: impl FnOnce(usize) -> u32) 
     }
 }
 
+pub fn chain(words: &mut [u32], gap: usize) {
+    let mut at = gap;
+    while at < words.len() {
+        words[at] = words[at - gap] ^ at as u32;
+        at += gap;
+    }
+}
+
 #[cuda_module]
 pub mod kernels {
     use super::*;
@@ -64,6 +73,24 @@ pub mod kernels {
     #[kernel]
     pub fn columns(input: &[u32], output: DisjointSlice<u32>) {
         for_rank(output, |rank| column(input, rank + 1));
+    }
+
+    // A batch's four loads go ahead of its stores, which cannot change a `&[T]`.
+    // KERNEL: copies
+    // HAS: ld.global.nc ... ld.global.nc ... ld.global.nc ... ld.global.nc ... st.global
+    #[kernel]
+    pub fn copies(input: &[u32], mut output: DisjointChunks<u32, PerBlock>) {
+        let Some(mut out) = output.iter_mut().next() else { return };
+        out.iter_mut().for_each(|(at, out)| *out = input[at / 2] ^ at as u32);
+    }
+
+    // Each load reads what the iteration before has stored.
+    // KERNEL: chains
+    // COUNT: 1 st.global
+    #[kernel]
+    pub fn chains(gap: usize, mut output: DisjointChunks<u32, PerThread>) {
+        let Some(mut out) = output.iter_mut().next() else { return };
+        chain(out.as_mut_slice(), gap);
     }
 
     // The remainder goes up by one, or back to 0.

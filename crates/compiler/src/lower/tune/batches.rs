@@ -1,14 +1,15 @@
-//! Runs several iterations at a time of a short loop that only reads, so that their loads overlap.
+//! Runs several iterations of a short loop at a time, so that their loads overlap.
 //!
 //! LLVM unrolls a loop only if it has a trip count and no other exit, and a check is one. Here a new
 //! loop goes first. It tests all that those iterations would and that no load decides. If they all go
-//! round, it makes their loads and other checks, in order, and then their arithmetic. Otherwise the old
-//! loop does what is left. So nothing is loaded that the old loop would not load.
+//! round, it makes their loads and other checks, in order, and then their arithmetic and stores. Otherwise
+//! the old loop does what is left. So nothing is loaded that the old loop would not load.
 
 use std::collections::HashMap;
 
 use crate::analysis::checks::{bound, is_trap, parts};
 use crate::analysis::cycles::Cycle;
+use crate::analysis::grid_loops::strides_by_grid;
 use crate::analysis::intrinsics::{is_integer_arithmetic, llvm_name};
 use crate::error::Error;
 use crate::llvm::{Block, Builder, Instruction, Opcode, Predicate, Value};
@@ -29,6 +30,7 @@ const MAX_STEP: u64 = 1 << 16;
 #[derive(Clone, Copy)]
 enum Step<'m> {
     Load(Instruction<'m>),
+    Store(Instruction<'m>),
     /// It goes on if the condition is `stays_if`.
     Test {
         condition: Value<'m>,
@@ -98,6 +100,10 @@ impl<'m> Batch<'m> {
     /// A search, which a load ends, is often short. A chase, where one load leads to the next, cannot overlap.
     fn pays(&self) -> bool {
         let late = &self.late;
+        // Loads go ahead of stores only if nothing can change what they read.
+        let mut loads = self.cycle.instructions().filter(|it| it.is(Opcode::Load));
+        let may_store =
+            loads.all(|it| it.has_metadata("invariant.load")) && !strides_by_grid(&self.cycle);
         let (mut bytes, mut has_early_load, mut has_exit) = (0, false, false);
         for step in &self.steps {
             match *step {
@@ -105,6 +111,8 @@ impl<'m> Batch<'m> {
                     bytes += load.module().size_of(load.ty());
                     has_early_load |= !late.contains(&load.operand(0));
                 }
+                Step::Store(_) if !may_store => return false,
+                Step::Store(_) => {}
                 Step::Test { exit, .. } if is_trap(exit) => {}
                 Step::Test { condition, .. } if late.contains(&condition) => return false,
                 Step::Test { .. } => has_exit = true,
@@ -153,7 +161,7 @@ impl<'m> Batch<'m> {
         // It is poison only if an earlier check of a loaded value fails, which the body then makes.
         gate.branch(gate.freeze(all_stay), [body.block(), header]);
 
-        for (turn, step) in steps {
+        for (turn, step) in steps.clone() {
             match step {
                 Step::Load(load) => _ = self.compute(load.value(), turn, body),
                 Step::Test { condition, stays_if, exit } if self.late.contains(&condition) => {
@@ -165,7 +173,12 @@ impl<'m> Batch<'m> {
                     );
                     body = rest;
                 }
-                Step::Test { .. } => {}
+                Step::Test { .. } | Step::Store(_) => {}
+            }
+        }
+        for (turn, step) in steps {
+            if let Step::Store(store) = step {
+                self.compute(store.value(), turn, body);
             }
         }
         for (variable, phi) in variables.iter().zip(&carried) {
@@ -247,13 +260,18 @@ impl<'m> Batch<'m> {
     }
 }
 
-/// `None` unless each iteration takes one path, and has no effect.
+/// `None` unless each iteration takes one path, and has no effect but stores.
 fn steps<'m>(cycle: &Cycle<'m>) -> Option<Vec<Step<'m>>> {
     let (mut steps, mut block) = (Vec::new(), cycle.header);
     loop {
         for instruction in block.instructions().filter(|it| !it.is_terminator()) {
             if instruction.as_load().is_some_and(|load| load.is_simple()) {
                 steps.push(Step::Load(instruction));
+            } else if instruction
+                .as_access()
+                .is_some_and(|it| it.is(Opcode::Store) && it.is_simple())
+            {
+                steps.push(Step::Store(instruction));
             } else if !(is_pure(instruction)
                 || is_hint(instruction)
                 || cycle.as_variable(instruction.value()).is_some())
