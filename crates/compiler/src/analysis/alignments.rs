@@ -9,6 +9,7 @@ use cukiln_formats::stage::Kernel;
 
 use super::origins;
 use super::residues::{Residue, Residues};
+use super::sizes::prologue;
 use crate::llvm::{Access, Function, Instruction, Opcode, Value};
 use crate::parameters;
 
@@ -41,7 +42,9 @@ impl<'m> Alignments<'m> {
             [origin] => Some((access, *loose.iter().find(|it| it.0 == origin)?)),
             _ => None,
         };
-        let accesses = entry.instructions().filter_map(Instruction::as_access);
+        // The prologue runs ahead of any test of the addresses.
+        let body = entry.instructions().skip(prologue(entry).count());
+        let accesses = body.filter_map(Instruction::as_access);
         let accesses: Vec<_> = accesses.filter(|it| it.is_simple()).filter_map(slice_of).collect();
 
         let key = |access: Access<'m>, ahead: u64| {

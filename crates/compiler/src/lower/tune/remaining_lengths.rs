@@ -14,8 +14,8 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let mut functions = rewriter.module.definitions();
     functions.retain(|it| it.instructions().any(|it| it.is(Opcode::PtrToInt)));
     for cycle in functions.into_iter().flat_map(Cycle::all) {
-        let branches = cycle.spine.iter().filter_map(|it| it.branch());
-        for test in Vec::from_iter(branches.filter_map(|it| it.condition().as_instruction())) {
+        for branch in cycle.spine.iter().filter_map(|it| it.branch()) {
+            let Some(test) = cycle.varying(branch.condition()) else { continue };
             _ = shorten(&mut rewriter, &cycle, test, true)
                 .or_else(|| shorten(&mut rewriter, &cycle, test, false));
         }

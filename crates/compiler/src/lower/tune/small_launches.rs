@@ -162,8 +162,9 @@ fn split<'m>(
     shared.into_iter().for_each(|instruction| builder.move_here(instruction));
 
     // A field may be padding, which no branch may depend on.
-    let frozen =
-        |size: Value<'m>| size.as_instruction().map_or(size, |it| builder.freeze_for_users(it));
+    let frozen = |size: Value<'m>| {
+        size.as_instruction().map_or(size, |it| Builder::after(it).freeze_for_users(it))
+    };
     let tested: HashMap<_, _> = sizes.iter().map(|it| (*it, frozen(*it))).collect();
     let any = sizes.iter().map(|it| tested[it]).reduce(|a, b| builder.or([a, b]));
     let any = any.expect("there are sizes");
