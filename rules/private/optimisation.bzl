@@ -10,6 +10,9 @@ UNOPTIMISED = ["-Copt-level=0", "-Cdebug-assertions=off"]
 
 _LIGHTLY = ["-Copt-level=1", "-Clto=off"]
 
+# Below 2, rustc takes generic code, such as that of a hash table, from the unoptimised crates.
+_FULLY = ["-Copt-level=2", "-Clto=off"]
+
 # No program of a user's links any of these.
 _BRIEF_CRATES = [
     "annotate-snippets",
@@ -38,7 +41,7 @@ _MEMBERS = {
     "cukiln-catalog": UNOPTIMISED,
     "cukiln-cli": UNOPTIMISED,
     "cukiln-codegen": UNOPTIMISED,
-    "cukiln-compiler": _LIGHTLY,
+    "cukiln-compiler": _FULLY,
     "cukiln-digest": UNOPTIMISED,
     "cukiln-finalize": UNOPTIMISED,
     "cukiln-macros": UNOPTIMISED,
