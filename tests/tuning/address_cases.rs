@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use cukiln::Error;
 
-use crate::addresses::kernels::{WIDTH, load};
+use crate::addresses::kernels::{WIDTH, Window, load};
 use crate::addresses::{self, lower};
 use crate::kernels::THREADS;
 use crate::{BLOCK, Case, assert_panics, words};
@@ -21,6 +21,8 @@ impl Case {
     pub fn addresses(mut self) -> Result<(), Error> {
         let (module, host) = (load(&self.device)?, words(TABLE_LEN));
         let input = self.device.upload(&host)?;
+        module.skips(BLOCK, &input, &mut self.output)?;
+        self.expect(|rank| addresses::after_skips(&host, 7 * rank))?;
         for len in 0..20 {
             let (ids, first) = (ids(len), len as u32);
             module.columns(BLOCK, &input, &self.device.upload(&ids)?, &mut self.output)?;
@@ -54,6 +56,14 @@ impl Case {
             let expected: [_; THREADS] =
                 from_fn(|it| addresses::of_row(&host[left..], &host[right..], it));
             assert_eq!(results.to_vec()?, expected, "{left}, {right}");
+
+            let (parts, window) =
+                ([input.slice(left..)?, input.slice(right..)?], Window { start: 5, rows: THREADS });
+            // SAFETY: both slices have hundreds of words.
+            unsafe { module.leading(BLOCK, &parts[0], &parts[1], window, &mut results) }?;
+            let salted =
+                expected.map(|row| from_fn(|at| row[at] ^ host[left + at] ^ host[right + 5]));
+            assert_eq!(results.to_vec()?, salted, "{left}, {right}");
         }
         Ok(())
     }

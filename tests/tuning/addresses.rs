@@ -39,6 +39,14 @@ pub fn of_strides(input: &[[u32; 3]], first: usize, step: usize) -> u32 {
     own.fold(0, |state, (at, it)| stir(state / (it[0] | 1), &it[1]).wrapping_add(at as u32))
 }
 
+/// It asks how much remains once, between two loops.
+pub fn after_skips(input: &[u32], most: usize) -> u32 {
+    let mut rest = input.iter();
+    while rest.next().is_some_and(|it| it % 8 != 0) {}
+    let is_long = rest.len() > most;
+    input.iter().fold(1, |state, it| if is_long { stir(state / (it | 1), it) } else { state + 1 })
+}
+
 /// The lower index of a thread's pair in a butterfly.
 pub fn lower(own: usize, span: usize) -> usize {
     2 * own - own % span
@@ -56,6 +64,40 @@ pub mod kernels {
     #[kernel]
     pub fn rows(left: &[u32], right: &[u32], mut output: DisjointSlice<[u32; 4]>) {
         output.iter_mut().for_each(|(index, out)| *out = of_row(left, right, index));
+    }
+
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    pub struct Window {
+        pub start: usize,
+        pub rows: usize,
+    }
+
+    /// Its first reads come before any test of the launch, where nothing is known of their alignment.
+    ///
+    /// # Safety
+    ///
+    /// `left` must have four words, and `right` one at the window's start.
+    #[kernel]
+    pub unsafe fn leading(
+        left: &[u32],
+        right: &[u32],
+        window: Window,
+        mut output: DisjointSlice<[u32; 4]>,
+    ) {
+        // SAFETY: the caller has said so.
+        let (first, salt) =
+            unsafe { (*left.as_ptr().cast::<[u32; 4]>(), *right.as_ptr().add(window.start)) };
+        for (index, out) in output.iter_mut() {
+            let row = of_row(left, right, index % window.rows);
+            *out = std::array::from_fn(|at| row[at] ^ first[at] ^ salt);
+        }
+    }
+
+    #[kernel]
+    pub fn skips(input: &[u32], mut output: DisjointSlice<u32>) {
+        *output.get_mut(thread::index_1d()).unwrap() =
+            after_skips(input, 7 * thread::threadIdx_x() as usize);
     }
 
     // KERNEL: columns
