@@ -86,7 +86,7 @@ impl<'a> Runner<'a> {
         let Some(folder) = &self.inspection.dump_ir else { return Ok(()) };
         let (is_asked, is_ir) =
             (self.inspection.dump_after.iter().any(|name| name == pass.name), code.ptx.is_empty());
-        let own_name = format!("{number:02}-{}.{}", pass.name, if is_ir { "ll" } else { "ptx" });
+        let own_name = format!("{number:03}-{}.{}", pass.name, if is_ir { "ll" } else { "ptx" });
         for name in pass.dump.into_iter().chain(is_asked.then_some(&*own_name)) {
             let text = if is_ir { &code.module.to_text() } else { &code.ptx };
             files::create_dir(folder)?;
