@@ -13,7 +13,7 @@ _LIGHTLY = ["-Copt-level=1", "-Clto=off"]
 # Below 2, rustc takes generic code, such as that of a hash table, from the unoptimised crates.
 _FULLY = ["-Copt-level=2", "-Clto=off"]
 
-# No program of a user's links any of these.
+# What these do for a stage takes it under a millisecond, or is generic code that its user compiles.
 _BRIEF_CRATES = [
     "annotate-snippets",
     "anstyle",
@@ -23,12 +23,24 @@ _BRIEF_CRATES = [
     "clap_builder",
     "clap_lex",
     "find-msvc-tools",
+    "generic-array",
+    "getrandom",
+    "hashbrown",
     "heck",
+    "indexmap",
+    "libc",
+    "linux-raw-sys",
+    "object",
     "proc-macro2",
     "quote",
+    "rustix",
+    "serde",
+    "serde_core",
     "shlex",
     "strsim",
     "syn",
+    "tempfile",
+    "typenum",
     "unicode-width",
     "version_check",
 ]
@@ -44,6 +56,9 @@ _MEMBERS = {
     "cukiln-compiler": _FULLY,
     "cukiln-digest": UNOPTIMISED,
     "cukiln-finalize": UNOPTIMISED,
+    "cukiln-finalizer": UNOPTIMISED,
+    "cukiln-formats": _LIGHTLY,
+    "cukiln-io": UNOPTIMISED,
     "cukiln-macros": UNOPTIMISED,
     "cukiln-pack": UNOPTIMISED,
     "cukiln-packaging": _LIGHTLY,
@@ -52,12 +67,22 @@ _MEMBERS = {
     "cukiln-worker": UNOPTIMISED,
 }
 
+def _is_tool_impl(ctx):
+    # Bazel keeps the option that says so to itself, and rules_rust too goes by this folder's name.
+    return [config_common.FeatureFlagInfo(value = str("-exec" in ctx.bin_dir.path))]
+
+is_tool = rule(implementation = _is_tool_impl)
+
+def _in_tools(flags):
+    """Users' programs link some of the same crates, and there those follow the user's settings."""
+    return select({Label(":in_tools"): flags, "//conditions:default": []})
+
 def third_party_flags(name, is_macro):
     """Returns the flags of a vendored crate."""
-    if is_macro or name in _BRIEF_CRATES:
-        return UNOPTIMISED
-    return ["-Copt-level=3"] if name in _DIGEST_CRATES else []
+    if name in _DIGEST_CRATES:
+        return ["-Copt-level=3"]
+    return _in_tools(UNOPTIMISED if is_macro or name in _BRIEF_CRATES else _LIGHTLY)
 
 def member_flags(name):
     """Returns the flags of a member of the workspace, by its package's name."""
-    return select({Label(":optimised"): _MEMBERS.get(name, []), "//conditions:default": []})
+    return _in_tools(_MEMBERS.get(name, []))

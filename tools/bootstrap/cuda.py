@@ -2,6 +2,8 @@
 
 import argparse
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pypi
@@ -13,12 +15,17 @@ def libraries(version: str) -> Path:
     wanted = set(toolkit["files"].values())
     headers = tuple(f"{folder}/" for folder in toolkit["headers"])
 
+    def extract(path: Path, folder: Path) -> None:
+        with zipfile.ZipFile(path) as wheel:
+            for name in wheel.namelist():
+                if name in wanted or name.startswith(headers):
+                    # zipfile fails if another thread makes a folder just before it does.
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    wheel.extract(name, folder)
+
     def unpack(folder: Path) -> None:
-        for path in store.downloads(toolkit["wheels"], pypi.download):
-            with zipfile.ZipFile(path) as wheel:
-                wheel.extractall(
-                    folder, [name for name in wheel.namelist() if name in wanted or name.startswith(headers)]
-                )
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(partial(extract, folder=folder), store.downloads(toolkit["wheels"], pypi.download)))
         if lacking := sorted(file for file in wanted.union(headers) if not (folder / file).exists()):
             raise store.FetchError(f"the wheels of CUDA {version} lack {', '.join(lacking)}")
         # Python's zipfile does not restore permissions.
