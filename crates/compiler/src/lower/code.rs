@@ -104,6 +104,16 @@ impl<'a> Code<'a> {
         })
     }
 
+    /// Calls `change` on each function with a body, and gives the names of those that it says it changed.
+    pub(super) fn change_functions(
+        &mut self,
+        change: impl for<'m> Fn(&mut Rewriter<'m>, Function<'m>) -> bool,
+    ) -> Vec<String> {
+        let mut rewriter = self.rewriter();
+        let functions = rewriter.module.definitions().into_iter();
+        functions.filter(|it| change(&mut rewriter, *it)).map(|it| it.name()).collect()
+    }
+
     pub(super) fn rewriter(&mut self) -> Rewriter<'_> {
         Rewriter::new(&self.module, &mut self.snippets)
     }

@@ -23,9 +23,7 @@ struct Skip<'m> {
 }
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    let mut changed = code.module.definitions();
-    changed.retain(|function| simplify(*function));
-    let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
+    let names = code.change_functions(|_, it| simplify(it));
     code.run_llvm_on(PIPELINE, &names)
 }
 

@@ -11,9 +11,7 @@ use crate::lower::code::Code;
 const MAX_VALUES: usize = 4;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    let mut changed = code.module.definitions();
-    changed.retain(|function| function.blocks().filter_map(choose).count() > 0);
-    let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
+    let names = code.change_functions(|_, it| it.blocks().filter_map(choose).count() > 0);
     code.run_llvm_on("simplifycfg", &names)
 }
 

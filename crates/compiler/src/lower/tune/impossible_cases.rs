@@ -7,9 +7,7 @@ use crate::llvm::{Block, Instruction, Opcode};
 use crate::lower::code::Code;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    let mut changed = code.module.definitions();
-    changed.retain(|function| function.blocks().filter_map(redirect).count() > 0);
-    let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
+    let names = code.change_functions(|_, it| it.blocks().filter_map(redirect).count() > 0);
     code.run_llvm_on("simplifycfg", &names)
 }
 

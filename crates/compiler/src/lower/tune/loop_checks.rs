@@ -24,10 +24,7 @@ struct Count<'m> {
 }
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    let mut rewriter = code.rewriter();
-    let mut changed = rewriter.module.definitions();
-    changed.retain(|function| settle_checks(&mut rewriter, *function));
-    let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
+    let names = code.change_functions(settle_checks);
     code.inline_snippets()?;
     code.run_llvm_on(PIPELINE, &names)
 }

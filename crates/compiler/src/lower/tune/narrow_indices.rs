@@ -31,10 +31,7 @@ enum Change {
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     code.inline_snippets()?;
-    let mut rewriter = code.rewriter();
-    let mut changed = rewriter.module.definitions();
-    changed.retain(|function| narrow(&mut rewriter, *function));
-    let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
+    let names = code.change_functions(narrow);
     code.inline_snippets()?;
     code.run_llvm_on(PIPELINE, &names)
 }

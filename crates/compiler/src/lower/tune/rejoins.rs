@@ -26,10 +26,8 @@ const TURNS: usize = 8;
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     code.inline_snippets()?;
     let entries: Vec<_> = code.entries().map(|(_, entry)| entry.name()).collect();
-    let mut rewriter = code.rewriter();
-    let mut changed = rewriter.module.definitions();
-    changed.retain(|it| add_gates(&mut rewriter, *it, entries.contains(&it.name())));
-    let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
+    let names =
+        code.change_functions(|rewriter, it| add_gates(rewriter, it, entries.contains(&it.name())));
     code.inline_snippets()?;
     code.run_llvm_on("mem2reg,simplifycfg", &names)
 }

@@ -19,9 +19,7 @@ const MAX_STEPS: usize = 32;
 type Formula = Box<dyn Fn(u64) -> Option<u64>>;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
-    let mut changed = code.module.definitions();
-    changed.retain(|function| drop_checks(*function));
-    let names: Vec<_> = changed.iter().map(|function| function.name()).collect();
+    let names = code.change_functions(|_, it| drop_checks(it));
     code.run_llvm_on("instsimplify,simplifycfg,adce", &names)
 }
 
