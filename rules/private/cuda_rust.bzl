@@ -17,6 +17,10 @@ _PRIVATE = ["//visibility:private"]
 def _take(kwargs, names):
     return {name: kwargs.pop(name) for name in names if name in kwargs}
 
+def shared_attributes(kwargs):
+    """Returns those of a macro's attributes that all of its targets have."""
+    return _take(dict(kwargs), _SHARED_ATTRIBUTES)
+
 def _tagged(attributes, *tags):
     return attributes | {"tags": depset(attributes.get("tags", []) + list(tags)).to_list()}
 

@@ -64,6 +64,7 @@ _MEMBERS = {
     "cukiln-packaging": _LIGHTLY,
     "cukiln-sidecar": UNOPTIMISED,
     "cukiln-toolkit": UNOPTIMISED,
+    "cukiln-wheel": UNOPTIMISED,
     "cukiln-worker": UNOPTIMISED,
 }
 

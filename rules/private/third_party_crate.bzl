@@ -22,6 +22,9 @@ def third_party_crate(name, package):
     for script in package["build_scripts"]:
         cargo_build_script(
             name = "build_script",
+
+            # PyO3 would take its settings from any interpreter that it found, and the stable ABI needs none.
+            build_script_env = {"PYO3_NO_PYTHON": "1"} if name.startswith("pyo3") else {},
             crate_name = "build_script_build",
             crate_root = script["root"],
             data = files,

@@ -90,7 +90,7 @@ pub(crate) mod sealed {
 /// What a launcher takes for a kernel's `&[T]`.
 ///
 /// That is a shared reference to a [`DeviceBuffer`](crate::DeviceBuffer), a
-/// [`PinnedBuffer`](crate::PinnedBuffer) or a slice of one, or to cudarc's `CudaSlice`, `CudaView` or
+/// [`PinnedBuffer`](crate::PinnedBuffer) or a slice of one, to a [`Tensor`](crate::Tensor), or to cudarc's `CudaSlice`, `CudaView` or
 /// `CudaViewMut`. For a slice of atomics it is a mutable reference to a buffer of their numbers.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed as a kernel's `&[{T}]`",
@@ -100,7 +100,7 @@ pub trait SliceArg<T>: sealed::Reads<T> {}
 
 /// What a launcher borrows mutably for a kernel's `DisjointSlice<T>`: a
 /// [`DeviceBuffer`](crate::DeviceBuffer), a [`PinnedBuffer`](crate::PinnedBuffer), a
-/// [`BufferSliceMut`](crate::BufferSliceMut), or cudarc's `CudaSlice` or `CudaViewMut`.
+/// [`BufferSliceMut`](crate::BufferSliceMut), a [`TensorMut`](crate::TensorMut), or cudarc's `CudaSlice` or `CudaViewMut`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed as a kernel's `DisjointSlice<{T}>`",
     note = "pass `&mut buffer`, from `device.zeros(..)` or `device.upload(..)`"

@@ -62,7 +62,7 @@ pub mod tma;
 mod view;
 
 pub use argument::{SliceArg, SliceArgMut};
-pub use buffer::{BufferSlice, BufferSliceMut, DeviceBuffer, PinnedBuffer};
+pub use buffer::{BufferSlice, BufferSliceMut, DeviceBuffer, PinnedBuffer, Tensor, TensorMut};
 pub use config::LaunchConfig;
 pub use cukiln_formats::signature::{ArgumentKind, Carrier, Scalar, ValueType};
 pub use cukiln_macros::{
@@ -98,7 +98,7 @@ pub mod prelude {
     };
 }
 
-/// For the macros' expansions, and for cukiln's own tests. Any release may change it.
+/// For the macros' expansions, for `cukiln-python`, and for cukiln's own tests. Any release may change it.
 #[doc(hidden)]
 pub mod __private {
     pub use cukiln_formats::descriptor::{KernelHeader, RawKernel};
@@ -106,6 +106,7 @@ pub mod __private {
     pub use crate::device::loaded_images;
     pub use crate::dynamic::load_image;
     pub use crate::entry::{KernelValue, ParameterReader, copy_of};
+    pub use crate::gpu::driver_version;
     pub use crate::launcher::{Launch, Launcher, cluster_flags, left_out, reserve_shared};
     pub use crate::library::foreign::{Fits, Operand, Slot, extern_call, inline_ptx};
     pub use crate::library::printf::{Printable, c_format, vprintf};

@@ -24,4 +24,4 @@ pub mod signature;
 pub mod stage;
 pub mod text;
 
-pub use cukiln_symbols::{anchor_symbol, entry_name};
+pub use cukiln_symbols::{anchor_symbol, entry_name, python};

@@ -18,6 +18,8 @@ const fn mib(count: u64, what: &'static str) -> Limit {
 
 /// A `.kernels`, `.options` or `.target` file.
 pub const SIDECAR: Limit = mib(16, "a sidecar");
+/// A `pyproject.toml`, or a readme or a licence that it names.
+pub const PROJECT: Limit = mib(16, "a Python project's description");
 /// A `.cu` file, or a header that the build declares.
 pub const SOURCE: Limit = mib(64, "C++ source");
 /// A stage's arguments, from a file or from Bazel, and the digest of a tool.

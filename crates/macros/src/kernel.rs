@@ -67,7 +67,7 @@ pub(crate) struct Kernel {
     pub(crate) launch: LaunchAttributes,
 }
 
-fn error<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
+pub(crate) fn error<T>(place: impl ToTokens, message: &str) -> syn::Result<T> {
     Err(syn::Error::new_spanned(place, message))
 }
 
@@ -189,7 +189,7 @@ fn launch_bounds(attribute: &Attribute) -> syn::Result<Vec<Expr>> {
 }
 
 /// A type without the groups and parentheses that macros put around it.
-fn bare(ty: &Type) -> &Type {
+pub(crate) fn bare(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => bare(&group.elem),
         Type::Paren(paren) => bare(&paren.elem),
@@ -198,7 +198,7 @@ fn bare(ty: &Type) -> &Type {
 }
 
 /// The first type argument of a type that is written with one of these names.
-fn argument_of<'a>(names: &[&str], ty: &'a Type) -> Option<&'a Type> {
+pub(crate) fn argument_of<'a>(names: &[&str], ty: &'a Type) -> Option<&'a Type> {
     let Type::Path(path) = ty else { return None };
     let segment =
         path.path.segments.last().filter(|last| names.iter().any(|name| last.ident == name))?;

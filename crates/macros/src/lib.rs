@@ -1,7 +1,8 @@
-//! The macros of the `cukiln` crate. Use them through it.
+//! The macros of the `cukiln` and `cukiln-python` crates. Use them through those.
 
 mod attributes;
 mod cliffs;
+mod export;
 mod foreign;
 mod globals;
 mod kernel;
@@ -28,6 +29,16 @@ fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
 #[proc_macro_attribute]
 pub fn cuda_module(arguments: TokenStream, item: TokenStream) -> TokenStream {
     module::expand(arguments.into(), item.into()).into()
+}
+
+/// Makes a host function a function of the wheel's Python module, with the same name and doc comment.
+///
+/// It takes `&Device` first, and then `Tensor<T>`, `TensorMut<T>`, integers, floats and `bool`. It returns
+/// `Result<(), E>`, for an `E` that converts to `Box<dyn Error>`. A generic function lists its types, as in
+/// `#[export(T = [f32, bf16])]`, and the first tensor of `T`s chooses among them.
+#[proc_macro_attribute]
+pub fn export(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    export::expand(arguments.into(), &parse_macro_input!(item)).into()
 }
 
 /// Does for a module in a file of its own what `#[cuda_module]` does for an inline one. Write

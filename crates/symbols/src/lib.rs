@@ -6,6 +6,7 @@
 
 pub mod cliff_names;
 pub mod entry_name;
+pub mod python;
 
 /// The symbol that ties the `#[cuda_module]`s of the crate `crate_id` to its bundle.
 ///

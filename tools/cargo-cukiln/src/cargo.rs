@@ -118,6 +118,8 @@ impl Workspace {
 /// One run of Cargo that builds device code too.
 pub struct Build {
     pub settings: Settings,
+    /// More of Cargo's environment.
+    pub variables: Vec<(&'static str, &'static str)>,
     subcommand: &'static str,
     arguments: Vec<OsString>,
 }
@@ -202,7 +204,7 @@ impl Build {
         for tool in tools {
             settings.tools.push(settings.cache().file_digest(&tool)?);
         }
-        Ok(Self { settings, subcommand, arguments })
+        Ok(Self { settings, variables: Vec::new(), subcommand, arguments })
     }
 
     /// Cargo's command line. `options` go before the user's, which may end with a program's.
@@ -211,7 +213,7 @@ impl Build {
         // With `--target`, rustc's arguments tell the program's crates from those of the build.
         cargo.args(["--target", &self.settings.rust.host]);
         cargo.arg("--target-dir").arg(&self.settings.dir).args(options).args(&self.arguments);
-        cargo.env("CARGO_BUILD_BUILD_DIR", &self.settings.dir);
+        cargo.env("CARGO_BUILD_BUILD_DIR", &self.settings.dir).envs(self.variables.iter().copied());
         let this = std::env::current_exe()?;
         // Under another `cargo cukiln`, the user's wrapper is in our variable already.
         match next_wrapper::find(&std::env::current_dir()?) {

@@ -16,7 +16,7 @@ use crate::manifest::Table;
 use crate::options::{Options, take_value};
 use crate::stages::Shard;
 use crate::wrapper::Unit;
-use crate::{Result, install, new, stages};
+use crate::{Result, install, new, stages, wheel};
 
 /// A subcommand of `cargo cukiln`.
 #[derive(clap::Subcommand)]
@@ -36,6 +36,14 @@ pub enum Command {
     Bench(Options),
     /// Build a package with device code, and install its programs
     Install(Options),
+    /// Build a Python wheel, with the release profile unless you choose another
+    Wheel {
+        /// The folder to write to [default: target/cukiln/wheels]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
     /// Run Clippy on host and device code; this needs no CUDA
     Clippy(Options),
     /// Give a verdict on each kernel for one GPU; this needs no CUDA, but assembles with --cuda
@@ -82,6 +90,7 @@ impl Command {
             Self::Test(options) => become_cargo("test", options),
             Self::Bench(options) => become_cargo("bench", options),
             Self::Install(options) => return install::run(options),
+            Self::Wheel { out, options } => wheel::run(out, options),
             Self::Clippy(options) => clippy(options),
             Self::Check { cc, json, options } => check(cc, json, options),
             Self::Inspect { extract, json, options } => inspect(extract, json, options),

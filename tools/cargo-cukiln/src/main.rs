@@ -17,6 +17,7 @@ mod policy;
 mod settings;
 mod sources;
 mod stages;
+mod wheel;
 mod wrapper;
 
 use std::process::ExitCode;

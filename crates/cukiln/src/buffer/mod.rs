@@ -5,5 +5,7 @@ mod lending;
 mod making;
 mod methods;
 mod region;
+mod tensor;
 
 pub use self::kinds::{BufferSlice, BufferSliceMut, DeviceBuffer, PinnedBuffer};
+pub use self::tensor::{Tensor, TensorMut};

@@ -48,7 +48,7 @@ pub(super) fn elapsed_milliseconds(start: &CudaEvent, end: &CudaEvent) -> Result
 }
 
 /// The CUDA version of a usable driver, such as `13.0`.
-pub(super) fn version() -> Result<&'static str, Error> {
+pub fn version() -> Result<&'static str, Error> {
     static VERSION: LazyLock<Result<String, Error>> = LazyLock::new(inspect);
     VERSION.as_deref().map_err(Error::clone)
 }

@@ -15,5 +15,6 @@ mod stream;
 mod tensor_map;
 
 pub(crate) use self::capture::{Executable, foreign_capture, is_captured};
+pub use self::driver::version as driver_version;
 pub(crate) use self::image::{Function, LoadedImage};
 pub(crate) use self::stream::{Gpu, is_per_thread};

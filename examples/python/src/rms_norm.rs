@@ -1,0 +1,210 @@
+//! Scales each row to a root mean square of 1, and weighs its columns.
+
+use std::error::Error;
+
+use cukiln::half::bf16;
+use cukiln::parts::{Chunks, PerBlock};
+use cukiln::prelude::*;
+use cukiln::thread::BlockIndex;
+use cukiln::{Tensor, TensorMut};
+use cukiln_python::export;
+
+use crate::pack::{Float, Pack, sum_lanes};
+
+/// How many packs of its row a thread keeps in registers. Any more are read twice.
+const HELD: usize = 4;
+
+#[cuda_module]
+mod kernels {
+    use super::*;
+
+    /// The grid has a block for each row.
+    #[kernel]
+    #[launch_bounds(1024)]
+    pub fn forward<P: Pack>(
+        x: &[P],
+        weight: &[P],
+        mut out: DisjointChunks<P, PerBlock>,
+        mut scales: DisjointSlice<f32, BlockIndex>,
+        eps: f32,
+    ) {
+        let packs = out.chunk_len();
+        let Some(mut out) = out.iter_mut().next() else { return };
+        let (row, weight) = (&x[out.index() * packs..][..packs], &weight[..packs]);
+        let column =
+            |turn: usize| thread::threadIdx_x() as usize + turn * thread::blockDim_x() as usize;
+        let held: [P; HELD] =
+            std::array::from_fn(|turn| row.get(column(turn)).copied().unwrap_or_default());
+        let squares = |pack: &P| sum_lanes::<P>(|i| pack.lane(i) * pack.lane(i));
+        let rest = (HELD..).map_while(|turn| row.get(column(turn)).copied());
+        let sum =
+            held.iter().map(squares).sum::<f32>() + rest.map(|pack| squares(&pack)).sum::<f32>();
+        let mean = block::reduce(sum, |a, b| a + b) / (packs * P::LANES) as f32;
+        let scale = cukiln::float::rsqrt_f32(mean + eps);
+
+        let scaled = |pack: P, weight: P| P::from_lanes(|i| pack.lane(i) * scale * weight.lane(i));
+        let mut places = out.iter_mut();
+        for (pack, (col, place)) in held.iter().zip(&mut places) {
+            *place = scaled(*pack, weight[col]);
+        }
+        places.for_each(|(col, place)| *place = scaled(row[col], weight[col]));
+        if let Some(kept) = thread::block_index_1d().and_then(|index| scales.get_mut(index)) {
+            *kept = scale;
+        }
+    }
+
+    /// The grid has a block for each row.
+    #[kernel]
+    #[launch_bounds(1024)]
+    pub fn input_gradient<P: Pack>(
+        grad: &[P],
+        x: &[P],
+        weight: &[P],
+        scales: &[f32],
+        mut grad_x: DisjointChunks<P, PerBlock>,
+    ) {
+        let packs = grad_x.chunk_len();
+        let Some(mut out) = grad_x.iter_mut().next() else { return };
+        let (start, scale) = (out.index() * packs, scales[out.index()]);
+        let (grad, x) = (&grad[start..][..packs], &x[start..][..packs]);
+        let along = out.iter_mut().map(|(col, _)| {
+            let (grad, x, weight) = (grad[col], x[col], weight[col]);
+            sum_lanes::<P>(|i| grad.lane(i) * weight.lane(i) * x.lane(i))
+        });
+        let along = block::reduce(along.sum::<f32>(), |a, b| a + b) * scale * scale
+            / (packs * P::LANES) as f32;
+        for (col, place) in out.iter_mut() {
+            let (grad, x, weight) = (grad[col], x[col], weight[col]);
+            *place = P::from_lanes(|i| scale * (grad.lane(i) * weight.lane(i) - x.lane(i) * along));
+        }
+    }
+
+    /// Row `p` of `sums` gets the terms of rows `p`, `p + parts` and so on. No atomic is needed, so
+    /// the result is the same in every run.
+    #[kernel]
+    pub fn weight_terms<T: Float>(
+        grad: &[T],
+        x: &[T],
+        scales: &[f32],
+        mut sums: DisjointSlice<f32>,
+        [parts, cols]: [usize; 2],
+    ) {
+        let index = thread::index_1d();
+        let (part, col) = (index.get() / cols, index.get() % cols);
+        if let Some(sum) = sums.get_mut(index) {
+            let term = |row: usize| {
+                grad[row * cols + col].lane(0) * x[row * cols + col].lane(0) * scales[row]
+            };
+            *sum = (part..scales.len()).step_by(parts).map(term).sum();
+        }
+    }
+
+    #[kernel]
+    pub fn add_rows<T: Float>(rows: &[f32], mut sums: DisjointSlice<T>) {
+        let (index, cols) = (thread::index_1d(), sums.len());
+        let col = index.get();
+        if let Some(sum) = sums.get_mut(index) {
+            *sum = T::from_lanes(|_| rows.iter().skip(col).step_by(cols).sum());
+        }
+    }
+}
+
+/// The shape of the rows, and the length of one.
+fn rows_of<'a, T: Float>(x: &Tensor<'a, T>) -> Result<(&'a [usize], usize), &'static str> {
+    match x.shape() {
+        [rows @ .., cols] if *cols > 0 => Ok((rows, *cols)),
+        _ => Err("`x` must have a last dimension that is not empty"),
+    }
+}
+
+fn block_a_row(rows: usize, packs: usize) -> Result<LaunchConfig, &'static str> {
+    let threads = packs.div_ceil(HELD).next_multiple_of(32).min(1024) as u32;
+    Ok(LaunchConfig::linear(rows.try_into().map_err(|_| "`x` has too many rows")?, threads))
+}
+
+/// Normalises `x` along its last dimension: `out = x * scales * weight`.
+///
+/// `scales` gets `1 / sqrt(mean(x²) + eps)` for each row, which the backward pass needs.
+#[export(T = [f32, bf16])]
+fn rms_norm<T: Float>(
+    device: &Device,
+    x: Tensor<T>,
+    weight: Tensor<T>,
+    eps: f32,
+    mut out: TensorMut<T>,
+    mut scales: TensorMut<f32>,
+) -> Result<(), Box<dyn Error>> {
+    let (rows, cols) = rows_of(&x)?;
+    weight.expect_shape(&[cols])?;
+    out.expect_shape(x.shape())?;
+    scales.expect_shape(rows)?;
+    let (module, packs) = (kernels::load(device)?, cols / T::Vector::LANES);
+    if cols.is_multiple_of(T::Vector::LANES)
+        && let (Ok(x), Ok(weight), Ok(mut out)) =
+            (x.as_vectors::<T::Vector>(), weight.as_vectors(), out.as_vectors_mut())
+    {
+        let config = block_a_row(scales.len(), packs)?;
+        return Ok(module.forward(
+            config,
+            &x,
+            &weight,
+            Chunks::new(&mut out, packs),
+            &mut scales,
+            eps,
+        )?);
+    }
+    let config = block_a_row(scales.len(), cols)?;
+    Ok(module.forward(config, &x, &weight, Chunks::new(&mut out, cols), &mut scales, eps)?)
+}
+
+/// The gradients of `rms_norm`, given `grad`, which is that of its `out`.
+///
+/// `scratch` is a matrix as wide as `x`. More rows let more threads work on `grad_weight`.
+#[export(T = [f32, bf16])]
+#[allow(clippy::too_many_arguments)]
+fn rms_norm_backward<T: Float>(
+    device: &Device,
+    grad: Tensor<T>,
+    x: Tensor<T>,
+    weight: Tensor<T>,
+    scales: Tensor<f32>,
+    mut grad_x: TensorMut<T>,
+    mut grad_weight: TensorMut<T>,
+    mut scratch: TensorMut<f32>,
+) -> Result<(), Box<dyn Error>> {
+    let ((rows, cols), [parts, _]) = (rows_of(&x)?, scratch.dims()?);
+    grad.expect_shape(x.shape())?;
+    weight.expect_shape(&[cols])?;
+    scales.expect_shape(rows)?;
+    grad_x.expect_shape(x.shape())?;
+    grad_weight.expect_shape(&[cols])?;
+    scratch.expect_shape(&[parts.max(1), cols])?;
+    let (module, packs) = (kernels::load(device)?, cols / T::Vector::LANES);
+    let config = LaunchConfig::for_num_elems(scratch.len());
+    module.weight_terms(config, &grad, &x, &scales, &mut scratch, [parts, cols])?;
+    module.add_rows(LaunchConfig::for_num_elems(cols), &scratch, &mut grad_weight)?;
+    if cols.is_multiple_of(T::Vector::LANES)
+        && let [Ok(grad), Ok(x), Ok(weight)] =
+            [&grad, &x, &weight].map(Tensor::as_vectors::<T::Vector>)
+        && let Ok(mut grad_x) = grad_x.as_vectors_mut()
+    {
+        let config = block_a_row(scales.len(), packs)?;
+        return Ok(module.input_gradient(
+            config,
+            &grad,
+            &x,
+            &weight,
+            &scales,
+            Chunks::new(&mut grad_x, packs),
+        )?);
+    }
+    let config = block_a_row(scales.len(), cols)?;
+    Ok(module.input_gradient(
+        config,
+        &grad,
+        &x,
+        &weight,
+        &scales,
+        Chunks::new(&mut grad_x, cols),
+    )?)
+}
