@@ -28,6 +28,7 @@ def third_party_crate(name, package):
             crate_name = "build_script_build",
             crate_root = script["root"],
             data = files,
+            link_deps = [dep["label"] for dep in package["deps"]["normal"] if dep["links"]],
             links = package["links"],
             pkg_name = name,
             rustc_flags = ["--cap-lints=allow"] + UNOPTIMISED,

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 __all__ = ["Operator"]
@@ -11,6 +12,7 @@ __all__ = ["Operator"]
 Output = Callable[..., tuple[Sequence[Any], Any]]
 
 _SCHEMA_TYPES = {"Tensor": "Tensor", "Float": "float", "Int": "SymInt", "Bool": "bool"}
+_SCALARS: dict[str, tuple[type, type]] = {"Float": (Real, float), "Int": (Integral, int), "Bool": (bool, bool)}
 _PACKAGE = __name__.rpartition(".")[0]
 _native = importlib.import_module(f"{_PACKAGE}._native")
 
@@ -77,7 +79,9 @@ class Operator:
 
         takes = ", ".join(f"{_SCHEMA_TYPES[kind]} {name}" for name, kind in self._inputs.items())
         schema = f"({takes}) -> ({', '.join('Tensor' for _ in self._outputs)})"
-        operator = torch.library.custom_op(f"{_PACKAGE}::{self._name}", self._describe(run), mutates_args=(), schema=schema)
+        operator = torch.library.custom_op(
+            f"{_PACKAGE}::{self._name}", self._describe(run), mutates_args=(), schema=schema
+        )
         operator.register_fake(trace)
         return operator
 
@@ -92,22 +96,21 @@ class Operator:
         def run(*positional: Any, **named: Any) -> Any:
             inputs = self._signature.bind(*positional, **named).arguments
             results = [jax.ShapeDtypeStruct(tuple(shape), dtype) for shape, dtype in self._shapes(inputs)]
-            scalars = {name: self._attribute(name, value) for name, value in inputs.items() if self._inputs[name] != "Tensor"}
+            scalars = {
+                name: self._attribute(name, value) for name, value in inputs.items() if self._inputs[name] != "Tensor"
+            }
             call = jax.ffi.ffi_call(target, results, vmap_method="sequential")
             return _one_or_tuple(call(*self._tensors(inputs), **scalars, **{"cukiln.function": self._name}))
 
         return self._describe(run)
 
-    def _attribute(self, name: str, value: Any) -> Any:
-        """A scalar in one of the types that the XLA handler reads."""
-        import numpy
-
-        kind, scalar = self._inputs[name], numpy.asarray(value) if numpy.isscalar(value) else None
-        if scalar is None or scalar.dtype.kind not in {"Float": "fiu", "Int": "iu", "Bool": "b"}[kind]:
+    def _attribute(self, name: str, value: Any) -> str:
+        """A scalar as the text that the XLA handler parses."""
+        kind = self._inputs[name]
+        accepted, convert = _SCALARS[kind]
+        if not isinstance(value, accepted):
             raise TypeError(f"{self._name}(): `{name}` must be a static {kind.lower()}, but is {value!r}")
-        if kind == "Int":
-            return numpy.int64(value) if value < 0 else numpy.uint64(value)
-        return numpy.float64(value) if kind == "Float" else numpy.bool_(value)
+        return repr(convert(value)).lower()
 
 
 def _one_or_tuple(values: Sequence[Any]) -> Any:

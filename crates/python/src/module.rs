@@ -17,7 +17,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let mut parameters = BTreeMap::new();
     for export in Export::all() {
         let body = move |positional: &Bound<'_, PyTuple>, named: Option<&Bound<'_, PyDict>>| {
-            call(export, positional, named).map_err(|it| raise(it.in_function(export.name())))
+            let result = call(export, positional, named).map(|()| positional.py().None());
+            result.map_err(|failure| raise(failure.in_function(export.name())))
         };
         let function =
             PyCFunction::new_closure(module.py(), Some(export.name), Some(export.doc), body)?;

@@ -13,6 +13,7 @@ use crate::pack::{Float, Pack, sum_lanes};
 
 /// How many packs of its row a thread keeps in registers. Any more are read twice.
 const HELD: usize = 4;
+const MAX_THREADS: usize = 512;
 
 #[cuda_module]
 mod kernels {
@@ -20,7 +21,7 @@ mod kernels {
 
     /// The grid has a block for each row.
     #[kernel]
-    #[launch_bounds(1024)]
+    #[launch_bounds(MAX_THREADS)]
     pub fn forward<P: Pack>(
         x: &[P],
         weight: &[P],
@@ -55,7 +56,7 @@ mod kernels {
 
     /// The grid has a block for each row.
     #[kernel]
-    #[launch_bounds(1024)]
+    #[launch_bounds(MAX_THREADS)]
     pub fn input_gradient<P: Pack>(
         grad: &[P],
         x: &[P],
@@ -118,7 +119,7 @@ fn rows_of<'a, T: Float>(x: &Tensor<'a, T>) -> Result<(&'a [usize], usize), &'st
 }
 
 fn block_a_row(rows: usize, packs: usize) -> Result<LaunchConfig, &'static str> {
-    let threads = packs.div_ceil(HELD).next_multiple_of(32).min(1024) as u32;
+    let threads = packs.div_ceil(HELD).next_multiple_of(32).min(MAX_THREADS) as u32;
     Ok(LaunchConfig::linear(rows.try_into().map_err(|_| "`x` has too many rows")?, threads))
 }
 

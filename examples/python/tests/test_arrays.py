@@ -24,7 +24,11 @@ def assert_close(found, expected):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_rms_norm_and_its_gradients(xp, shape):
-    (x, x64), (grad, grad64), (weight, weight64) = normals(xp, shape, 1), normals(xp, shape, 2), normals(xp, shape[-1], 3)
+    (x, x64), (grad, grad64), (weight, weight64) = (
+        normals(xp, shape, 1),
+        normals(xp, shape, 2),
+        normals(xp, shape[-1], 3),
+    )
     out, scales = xp.empty_like(x), xp.empty(shape[:-1], "float32")
     fused_kernels.rms_norm(x, weight, 1e-3, out=out, scales=scales)
     scale = 1 / np.sqrt((x64**2).mean(-1, keepdims=True) + 1e-3)

@@ -31,8 +31,13 @@ def with_gradients(function, grad, *arguments):
 @pytest.mark.parametrize("shape", [(5, 64), (2, 3, 7)])
 def test_results_and_gradients_are_jaxs(device, dtype, tolerance, shape):
     random = np.random.default_rng(1)
-    grad, x, up, weight = (jax.device_put(random.standard_normal(it), device).astype(dtype) for it in [shape] * 3 + [shape[-1]])
-    for function, theirs, arguments in [(ours.rms_norm, rms_norm, (grad, x, weight)), (ours.swiglu, swiglu, (grad, x, up))]:
+    grad, x, up, weight = (
+        jax.device_put(random.standard_normal(it), device).astype(dtype) for it in [shape] * 3 + [shape[-1]]
+    )
+    for function, theirs, arguments in [
+        (ours.rms_norm, rms_norm, (grad, x, weight)),
+        (ours.swiglu, swiglu, (grad, x, up)),
+    ]:
         found = jax.jit(with_gradients, static_argnums=0)(function, *arguments)
         expected = with_gradients(theirs, *(it.astype("float32") for it in arguments))
         for one, other in zip(found, expected, strict=True):

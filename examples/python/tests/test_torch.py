@@ -14,7 +14,9 @@ in_each_dtype = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16]
 
 def inputs(shape, device, dtype=torch.float32):
     generator = torch.Generator().manual_seed(sum(shape))
-    return [torch.randn(it, generator=generator).to(device, dtype).requires_grad_() for it in (shape, shape[-1:], shape)]
+    return [
+        torch.randn(it, generator=generator).to(device, dtype).requires_grad_() for it in (shape, shape[-1:], shape)
+    ]
 
 
 def block(x, weight, up):
@@ -46,6 +48,7 @@ def test_results_and_gradients_are_pytorchs(device, dtype, shape):
 
 
 @on_each_device
+@pytest.mark.filterwarnings("ignore:.*not a double precision")
 def test_gradients_match_finite_differences(device):
     assert torch.autograd.gradcheck(block, inputs((3, 8), device), eps=1e-2, atol=2e-3, rtol=1e-2)
 

@@ -37,6 +37,7 @@ def _describe(package, node, packages, workspace_root):
             deps[kind].append({
                 "alias": dep["name"] if dep["name"] != _targets(other, _LIBRARY_KINDS)[0]["name"] else None,
                 "label": _label(other, workspace_root),
+                "links": other["links"],
                 "package": other["name"],
                 "proc_macro": bool(_targets(other, ["proc-macro"])),
             })

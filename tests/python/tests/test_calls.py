@@ -31,7 +31,10 @@ def test_a_function_has_its_doc_its_signature_and_its_stub():
     functions = {it.name: it for it in stub.body if isinstance(it, ast.FunctionDef)}
     assert sorted(functions) == sorted(probes._native.__all__) == ["copy", "fail", "gather", "relay", "scalars"]
     assert ast.get_docstring(functions["copy"], clean=False).replace("\n    ", "\n") == DOC
-    assert ast.unparse(functions["scalars"].args) == "_like: _Array, small: int, large: int, type: float, flag: bool, out: _Array"
+    assert (
+        ast.unparse(functions["scalars"].args)
+        == "_like: _Array, small: int, large: int, type: float, flag: bool, out: _Array"
+    )
 
 
 def test_importing_needs_no_framework_and_no_driver():
@@ -79,12 +82,22 @@ ODD = np.zeros(17, np.uint8)[1:].view(np.float32)
 REFUSALS = [
     ("copy", [[1.0], floats(1)], TypeError, "`source` must be an array, but is <class 'list'>"),
     ("copy", [floats(2), np.empty(2)], TypeError, "`target` must have the dtype float32, but has float64"),
-    ("gather", [np.zeros(4, bool), INDICES, floats(4)], TypeError, "`values` must have the dtype float32 or int16, but has bool"),
+    (
+        "gather",
+        [np.zeros(4, bool), INDICES, floats(4)],
+        TypeError,
+        "`values` must have the dtype float32 or int16, but has bool",
+    ),
     ("copy", [np.array(["a"]), floats(1)], ValueError, "`source` cannot be borrowed"),
     ("copy", [floats(2).astype(">f4"), floats(2)], ValueError, "`source` cannot be borrowed"),
     ("gather", [floats(2, 2), INDICES, floats(4)], ValueError, "`values` must have rank 1, but has the shape [2, 2]"),
     ("copy", [floats(2, 3), floats(3, 2)], ValueError, "`target` must have the shape [2, 3], but has [3, 2]"),
-    ("copy", [floats(2, 3).T, floats(3, 2)], ValueError, "`source` must be contiguous in row-major order, but has the strides [1, 3]"),
+    (
+        "copy",
+        [floats(2, 3).T, floats(3, 2)],
+        ValueError,
+        "`source` must be contiguous in row-major order, but has the strides [1, 3]",
+    ),
     ("copy", [floats(4), floats(4)[::-1]], ValueError, "`target` must be contiguous"),
     ("copy", [np.broadcast_to(floats(1), 4), floats(4)], ValueError, "`source` must be contiguous"),
     ("copy", [ODD, floats(4)], ValueError, "`source` must start at a multiple of 4 bytes"),
@@ -103,7 +116,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("function", "arguments", "exception", "message"), REFUSALS, ids=[ascii(it[3]) for it in REFUSALS])
+@pytest.mark.parametrize(
+    ("function", "arguments", "exception", "message"), REFUSALS, ids=[ascii(it[3]) for it in REFUSALS]
+)
 def test_a_refusal_names_its_cause(function, arguments, exception, message):
     with pytest.raises(exception) as raised:
         getattr(probes, function)(*arguments)

@@ -51,7 +51,12 @@ def test_xla_passes_scalars_that_are_static(jax):
 
 @pytest.mark.parametrize(
     ("dtype", "panics", "message"),
-    [("f4", True, "panicked: at 2 elements"), ("f4", False, "good"), ("i4", False, "`x` must have the dtype float32"), ("c8", False, "`x` has a type")],
+    [
+        ("f4", True, "panicked: at 2 elements"),
+        ("f4", False, "good"),
+        ("i4", False, "`x` must have the dtype float32"),
+        ("c8", False, "`x` has a type"),
+    ],
 )
 def test_xla_raises_a_failure(jax, dtype, panics, message):
     with pytest.raises((RuntimeError, ValueError), match=message):
@@ -92,7 +97,9 @@ def test_a_graph_can_hold_a_buffer_of_the_functions_own(torch, cuda):
 
 
 def test_cupys_current_stream_is_used_with_no_wait(cupy):
-    spin = cupy.RawKernel('extern "C" __global__ void spin() { for (auto end = clock64() + 500000000; clock64() < end;); }', "spin")
+    spin = cupy.RawKernel(
+        'extern "C" __global__ void spin() { for (auto end = clock64() + 500000000; clock64() < end;); }', "spin"
+    )
     values, indices, out = cupy.zeros(4, "f4"), cupy.arange(4), cupy.empty(4, "f4")
     values.fill(1)
     probes.gather(values, indices, out)

@@ -9,7 +9,6 @@ pub(super) const VERSION: [c_int; 2] = [0, 1];
 pub(super) const METADATA_EXTENSION: c_int = 1;
 pub(super) const INVALID_ARGUMENT: c_int = 3;
 pub(super) const INTERNAL: c_int = 13;
-pub(super) const SCALAR_ATTRIBUTE: c_int = 3;
 pub(super) const STRING_ATTRIBUTE: c_int = 4;
 
 /// An error that XLA owns, or null for none.
@@ -79,19 +78,13 @@ pub(super) struct Attributes {
     pub(super) len: usize,
     pub(super) kinds: *const c_int,
     pub(super) names: *const *const Text,
-    pub(super) values: *const *const c_void,
+    pub(super) values: *const *const Text,
 }
 
 #[repr(C)]
 pub(super) struct Text {
     pub(super) start: *const u8,
     pub(super) len: usize,
-}
-
-#[repr(C)]
-pub(super) struct Scalar {
-    pub(super) dtype: c_int,
-    pub(super) value: *const c_void,
 }
 
 #[repr(C)]

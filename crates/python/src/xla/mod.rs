@@ -1,13 +1,12 @@
 //! The handlers through which a program that JAX has compiled calls an export.
 //!
 //! Tensors to read are the call's operands, mutable ones its results, and scalars its attributes.
+//! Those are text, as JAX cannot pass every `u64` as a number.
 
 mod abi;
 
 use std::collections::BTreeMap;
-use std::ffi::{CString, c_int, c_void};
-
-use dlpark::ffi::DLDataTypeCode;
+use std::ffi::CString;
 
 use self::abi::{Api, Extensible, Frame, Question, Status};
 use crate::call::{Array, Kind, Parameter, Value};
@@ -85,36 +84,29 @@ impl<'a> Valid<'a> {
         Ok((Place::Gpu(self.ask(api.ordinal)? as usize), Order::Stream(self.ask(api.stream)?)))
     }
 
-    fn attribute(&self, name: &str, kind: c_int) -> Option<*const c_void> {
+    /// The attribute of that name, if it is text.
+    fn text(&self, name: &str) -> Option<&'a str> {
         let abi::Attributes { len, kinds, names, values } = self.0.attributes.fields;
-        // SAFETY: the three arrays have that length, and each name is a text.
+        // SAFETY: the three arrays have that length. Each name is a text, and so is a value of that kind.
         unsafe {
-            let is_named =
-                |it: &*const abi::Text| items((**it).start, (**it).len) == name.as_bytes();
-            let index = items(names, len).iter().position(is_named)?;
-            (items(kinds, len)[index] == kind).then(|| items(values, len)[index])
+            let bytes = |text: &*const abi::Text| items((**text).start, (**text).len);
+            let index = items(names, len).iter().position(|it| bytes(it) == name.as_bytes())?;
+            let is_text = items(kinds, len)[index] == abi::STRING_ATTRIBUTE;
+            str::from_utf8(is_text.then(|| bytes(&items(values, len)[index]))?).ok()
         }
     }
 
     fn export(&self) -> Option<&'static Export> {
-        let text = self.attribute(FUNCTION, abi::STRING_ATTRIBUTE)?.cast::<abi::Text>();
-        // SAFETY: an attribute of that kind is a text.
-        let name = unsafe { items((*text).start, (*text).len) };
-        Export::all().find(|export| export.name.to_bytes() == name)
+        let name = self.text(FUNCTION)?;
+        Export::all().find(|export| export.name() == name)
     }
 
     fn scalar(&self, Parameter { name, kind }: &Parameter) -> Option<Value> {
-        let scalar = self.attribute(name, abi::SCALAR_ATTRIBUTE)?.cast::<abi::Scalar>();
-        // SAFETY: an attribute of that kind is a scalar, whose value has the type that it says.
-        unsafe {
-            let (dtype, value) = (abi::dtype((*scalar).dtype)?, (*scalar).value);
-            Some(match (kind, dtype.code, dtype.bits) {
-                (Kind::Float, DLDataTypeCode::FLOAT, 64) => Value::Float(*value.cast()),
-                (Kind::Int, DLDataTypeCode::INT, 64) => Value::Int((*value.cast::<i64>()).into()),
-                (Kind::Int, DLDataTypeCode::UINT, 64) => Value::Int((*value.cast::<u64>()).into()),
-                (Kind::Bool, DLDataTypeCode::BOOL, _) => Value::Bool(*value.cast::<u8>() != 0),
-                _ => return None,
-            })
+        let text = self.text(name)?;
+        match kind {
+            Kind::Float => text.parse().ok().map(Value::Float),
+            Kind::Int => text.parse().ok().map(Value::Int),
+            _ => text.parse().ok().map(Value::Bool),
         }
     }
 
