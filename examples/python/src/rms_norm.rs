@@ -11,52 +11,86 @@ use cukiln_python::export;
 
 use crate::pack::{Float, Pack, sum_lanes};
 
-/// How many packs of its row a thread keeps in registers. Any more are read twice.
-const HELD: usize = 4;
-const MAX_THREADS: usize = 512;
+const MAX_THREADS: usize = 1024;
+const BACKWARD_THREADS: usize = 512;
+
+#[derive(Clone, Copy)]
+struct Norm {
+    /// The reciprocal of a row's length.
+    share: f32,
+    eps: f32,
+}
+
+fn squares<P: Pack>(pack: &P) -> f32 {
+    sum_lanes::<P>(|i| pack.lane(i) * pack.lane(i))
+}
+
+/// The factor of the block's row, from each thread's sum of squares. It is also kept in `scales`.
+#[inline(always)]
+fn scale_of(squares: f32, norm: Norm, scales: &mut DisjointSlice<f32, BlockIndex>) -> f32 {
+    let scale =
+        cukiln::float::rsqrt_f32(block::reduce(squares, |a, b| a + b) * norm.share + norm.eps);
+    if let Some(kept) = thread::block_index_1d().and_then(|index| scales.get_mut(index)) {
+        *kept = scale;
+    }
+    scale
+}
+
+fn scaled<P: Pack>(x: P, scale: f32, weight: P) -> P {
+    P::from_lanes(|i| x.lane(i) * scale * weight.lane(i))
+}
 
 #[cuda_module]
 mod kernels {
     use super::*;
 
-    /// The grid has a block for each row.
+    /// The grid has a block for each row, whose threads keep `HELD` packs each in registers.
     #[kernel]
     #[launch_bounds(MAX_THREADS)]
-    pub fn forward<P: Pack>(
+    pub(super) fn short_rows<P: Pack, const HELD: usize>(
         x: &[P],
         weight: &[P],
         mut out: DisjointChunks<P, PerBlock>,
         mut scales: DisjointSlice<f32, BlockIndex>,
-        eps: f32,
+        norm: Norm,
+    ) {
+        let (packs, threads) = (out.chunk_len(), thread::blockDim_x() as usize);
+        assert!(packs <= HELD * threads);
+        let Some(mut out) = out.iter_mut().next() else { return };
+        let columns: [usize; HELD] =
+            std::array::from_fn(|turn| thread::threadIdx_x() as usize + turn * threads);
+        // Every thread loads, past the row's end too. With no branch, a pack stays packed until it is used.
+        let hold = |row: &[P]| columns.map(|col| row[col.min(packs - 1)]);
+        let (x, weight) = (hold(&x[out.index() * packs..][..packs]), hold(&weight[..packs]));
+        let own =
+            x.iter().zip(columns).map(|(pack, col)| if col < packs { squares(pack) } else { 0.0 });
+        let scale = scale_of(own.sum(), norm, &mut scales);
+        for ((x, weight), (_, place)) in x.iter().zip(&weight).zip(out.iter_mut()) {
+            *place = scaled(*x, scale, *weight);
+        }
+    }
+
+    /// The grid has a block for each row, which it reads twice.
+    #[kernel]
+    #[launch_bounds(MAX_THREADS)]
+    pub(super) fn any_rows<P: Pack>(
+        x: &[P],
+        weight: &[P],
+        mut out: DisjointChunks<P, PerBlock>,
+        mut scales: DisjointSlice<f32, BlockIndex>,
+        norm: Norm,
     ) {
         let packs = out.chunk_len();
         let Some(mut out) = out.iter_mut().next() else { return };
-        let (row, weight) = (&x[out.index() * packs..][..packs], &weight[..packs]);
-        let column =
-            |turn: usize| thread::threadIdx_x() as usize + turn * thread::blockDim_x() as usize;
-        let held: [P; HELD] =
-            std::array::from_fn(|turn| row.get(column(turn)).copied().unwrap_or_default());
-        let squares = |pack: &P| sum_lanes::<P>(|i| pack.lane(i) * pack.lane(i));
-        let rest = (HELD..).map_while(|turn| row.get(column(turn)).copied());
-        let sum =
-            held.iter().map(squares).sum::<f32>() + rest.map(|pack| squares(&pack)).sum::<f32>();
-        let mean = block::reduce(sum, |a, b| a + b) / (packs * P::LANES) as f32;
-        let scale = cukiln::float::rsqrt_f32(mean + eps);
-
-        let scaled = |pack: P, weight: P| P::from_lanes(|i| pack.lane(i) * scale * weight.lane(i));
-        let mut places = out.iter_mut();
-        for (pack, (col, place)) in held.iter().zip(&mut places) {
-            *place = scaled(*pack, weight[col]);
-        }
-        places.for_each(|(col, place)| *place = scaled(row[col], weight[col]));
-        if let Some(kept) = thread::block_index_1d().and_then(|index| scales.get_mut(index)) {
-            *kept = scale;
-        }
+        let row = &x[out.index() * packs..][..packs];
+        let scale =
+            scale_of(out.iter_mut().map(|(col, _)| squares(&row[col])).sum(), norm, &mut scales);
+        out.iter_mut().for_each(|(col, place)| *place = scaled(row[col], scale, weight[col]));
     }
 
     /// The grid has a block for each row.
     #[kernel]
-    #[launch_bounds(MAX_THREADS)]
+    #[launch_bounds(BACKWARD_THREADS)]
     pub fn input_gradient<P: Pack>(
         grad: &[P],
         x: &[P],
@@ -118,8 +152,8 @@ fn rows_of<'a, T: Float>(x: &Tensor<'a, T>) -> Result<(&'a [usize], usize), &'st
     }
 }
 
-fn block_a_row(rows: usize, packs: usize) -> Result<LaunchConfig, &'static str> {
-    let threads = packs.div_ceil(HELD).next_multiple_of(32).min(MAX_THREADS) as u32;
+fn block_a_row(rows: usize, threads: usize) -> Result<LaunchConfig, &'static str> {
+    let threads = threads.next_multiple_of(32).min(MAX_THREADS) as u32;
     Ok(LaunchConfig::linear(rows.try_into().map_err(|_| "`x` has too many rows")?, threads))
 }
 
@@ -139,23 +173,22 @@ fn rms_norm<T: Float>(
     weight.expect_shape(&[cols])?;
     out.expect_shape(x.shape())?;
     scales.expect_shape(rows)?;
-    let (module, packs) = (kernels::load(device)?, cols / T::Vector::LANES);
+    let (module, norm) = (kernels::load(device)?, Norm { share: 1.0 / cols as f32, eps });
+    let (rows, packs) = (scales.len(), cols / T::Vector::LANES);
     if cols.is_multiple_of(T::Vector::LANES)
-        && let (Ok(x), Ok(weight), Ok(mut out)) =
-            (x.as_vectors::<T::Vector>(), weight.as_vectors(), out.as_vectors_mut())
+        && let [Ok(x), Ok(weight)] = [&x, &weight].map(Tensor::as_vectors::<T::Vector>)
+        && let Ok(mut out) = out.as_vectors_mut()
     {
-        let config = block_a_row(scales.len(), packs)?;
-        return Ok(module.forward(
-            config,
-            &x,
-            &weight,
-            Chunks::new(&mut out, packs),
-            &mut scales,
-            eps,
-        )?);
+        let (out, scales) = (Chunks::new(&mut out, packs), &mut scales);
+        let holding = |held| block_a_row(rows, packs.div_ceil(held));
+        return Ok(match packs {
+            ..=256 => module.short_rows::<_, 1>(holding(1)?, &x, &weight, out, scales, norm),
+            257..=4096 => module.short_rows::<_, 4>(holding(4)?, &x, &weight, out, scales, norm),
+            _ => module.any_rows(holding(4)?, &x, &weight, out, scales, norm),
+        }?);
     }
-    let config = block_a_row(scales.len(), cols)?;
-    Ok(module.forward(config, &x, &weight, Chunks::new(&mut out, cols), &mut scales, eps)?)
+    let (config, out) = (block_a_row(rows, cols.div_ceil(4))?, Chunks::new(&mut out, cols));
+    Ok(module.any_rows(config, &x, &weight, out, &mut scales, norm)?)
 }
 
 /// The gradients of `rms_norm`, given `grad`, which is that of its `out`.
@@ -189,7 +222,7 @@ fn rms_norm_backward<T: Float>(
             [&grad, &x, &weight].map(Tensor::as_vectors::<T::Vector>)
         && let Ok(mut grad_x) = grad_x.as_vectors_mut()
     {
-        let config = block_a_row(scales.len(), packs)?;
+        let config = block_a_row(scales.len(), packs.div_ceil(4).min(BACKWARD_THREADS))?;
         return Ok(module.input_gradient(
             config,
             &grad,
@@ -199,7 +232,7 @@ fn rms_norm_backward<T: Float>(
             Chunks::new(&mut grad_x, packs),
         )?);
     }
-    let config = block_a_row(scales.len(), cols)?;
+    let config = block_a_row(scales.len(), cols.div_ceil(4).min(BACKWARD_THREADS))?;
     Ok(module.input_gradient(
         config,
         &grad,
