@@ -25,15 +25,16 @@ fn squares<P: Pack>(pack: &P) -> f32 {
     sum_lanes::<P>(|i| pack.lane(i) * pack.lane(i))
 }
 
-/// The factor of the block's row, from each thread's sum of squares. It is also kept in `scales`.
+/// The factor of the block's row, from each thread's sum of squares.
 #[inline(always)]
-fn scale_of(squares: f32, norm: Norm, scales: &mut DisjointSlice<f32, BlockIndex>) -> f32 {
-    let scale =
-        cukiln::float::rsqrt_f32(block::reduce(squares, |a, b| a + b) * norm.share + norm.eps);
+fn scale_of(squares: f32, Norm { share, eps }: Norm) -> f32 {
+    cukiln::float::rsqrt_f32(block::reduce(squares, |a, b| a + b) * share + eps)
+}
+
+fn keep(scale: f32, scales: &mut DisjointSlice<f32, BlockIndex>) {
     if let Some(kept) = thread::block_index_1d().and_then(|index| scales.get_mut(index)) {
         *kept = scale;
     }
-    scale
 }
 
 fn scaled<P: Pack>(x: P, scale: f32, weight: P) -> P {
@@ -61,13 +62,14 @@ mod kernels {
             std::array::from_fn(|turn| thread::threadIdx_x() as usize + turn * threads);
         // Every thread loads, past the row's end too. With no branch, a pack stays packed until it is used.
         let hold = |row: &[P]| columns.map(|col| row[col.min(packs - 1)]);
-        let (x, weight) = (hold(&x[out.index() * packs..][..packs]), hold(&weight[..packs]));
+        let [x, weight] = [&x[out.index() * packs..][..packs], &weight[..packs]].map(hold);
         let own =
             x.iter().zip(columns).map(|(pack, col)| if col < packs { squares(pack) } else { 0.0 });
-        let scale = scale_of(own.sum(), norm, &mut scales);
+        let scale = scale_of(own.sum(), norm);
         for ((x, weight), (_, place)) in x.iter().zip(&weight).zip(out.iter_mut()) {
             *place = scaled(*x, scale, *weight);
         }
+        keep(scale, &mut scales);
     }
 
     /// The grid has a block for each row, which it reads twice.
@@ -83,9 +85,9 @@ mod kernels {
         let packs = out.chunk_len();
         let Some(mut out) = out.iter_mut().next() else { return };
         let row = &x[out.index() * packs..][..packs];
-        let scale =
-            scale_of(out.iter_mut().map(|(col, _)| squares(&row[col])).sum(), norm, &mut scales);
+        let scale = scale_of(out.iter_mut().map(|(col, _)| squares(&row[col])).sum(), norm);
         out.iter_mut().for_each(|(col, place)| *place = scaled(row[col], scale, weight[col]));
+        keep(scale, &mut scales);
     }
 
     /// The grid has a block for each row.
