@@ -27,7 +27,7 @@
     in
     {
       inherit lib;
-      packages.${system} = toolkits // examples.programs // { inherit (pinned) tools; default = pinned.tools; };
+      packages.${system} = toolkits // examples.programs // { inherit (examples) wheel; inherit (pinned) tools; default = pinned.tools; };
       checks.${system} = examples.checks;
       devShells.${system}.default = pinned.devShell;
       overlays.default = final: _: { cukiln = lib.fromNixpkgs { pkgs = final; }; };

@@ -12,9 +12,7 @@ import torch
 from fused_kernels.torch import rms_norm
 
 MAX_CALL_RATIO, MAX_KERNEL_RATIO = 1.2, 1.03
-# The kernel was tuned on the first six.
-SHAPES = [(32768, 1024), (16384, 4096), (8192, 5120), (4096, 8192), (2048, 4096), (32, 4096)]
-SHAPES += [(65536, 512), (4096, 2880), (12288, 7168), (1024, 16384), (512, 3072)]
+SHAPES = [(32768, 1024), (16384, 4096), (8192, 5120), (4096, 8192), (2048, 4096), (32, 4096), (65536, 512), (4096, 2880), (12288, 7168), (1024, 16384), (512, 3072)]
 EPS = 1e-6
 ROUNDS, CALLS, LAUNCHES = 15, 500, 20
 

@@ -2,7 +2,7 @@
 #
 #   system     The system to build on.
 #   shell      A POSIX shell.
-#   packages   What goes on PATH: Cargo, rustc, a C compiler, and the basic commands.
+#   packages   What goes on PATH: Cargo, rustc, a C compiler, patchelf and the basic commands.
 #   env        More variables for every derivation.
 #   llvm       rustc's libLLVM, or the folder that holds it.
 #   cuda       The files `nvjitlink` and `libdevice`, and the toolkit's `archs` if they are known.
@@ -27,7 +27,9 @@ let
     toolkit = import ./toolkit.nix self;
     stages = import ./stages.nix self;
     buildDependencies = import ./buildDependencies.nix self;
+    link = import ./link.nix self;
     buildPackage = import ./buildPackage.nix self;
+    buildWheel = import ./buildWheel.nix self;
     testProgram = import ./testProgram.nix self;
     devShell = import ./devShell.nix self;
   };

@@ -1,5 +1,5 @@
 # The programs in this repository's `examples/`, and their checks, for one library.
-{ toolchain, run, buildDependencies, buildPackage, testProgram, ... }:
+{ toolchain, run, buildDependencies, buildPackage, buildWheel, testProgram, ... }:
 let
   inherit (builtins) attrValues filter mapAttrs match;
   common = { src = ../..; profile = "dev"; };
@@ -24,6 +24,13 @@ let
 in
 {
   inherit programs;
+  wheel = buildWheel {
+    inherit (common) src;
+    name = "fused-kernels";
+    keep = file: match "(crates/[^/]+/(src|files)|examples/python)/.*" file != null;
+    cargoArgs = [ "--package=fused-kernels" ];
+    pyproject = "examples/python/pyproject.toml";
+  };
   # The CPU executor cannot model cudarc's calls, so that example is only built.
   checks = testsOn "cpu" null // { inherit (programs) with_cudarc; };
   gpuChecks = arch:

@@ -183,10 +183,14 @@ fn rms_norm<T: Float>(
     {
         let (out, scales) = (Chunks::new(&mut out, packs), &mut scales);
         let holding = |held| block_a_row(rows, packs.div_ceil(held));
-        return Ok(match packs {
-            ..=256 => module.short_rows::<_, 1>(holding(1)?, &x, &weight, out, scales, norm),
-            257..=4096 => module.short_rows::<_, 4>(holding(4)?, &x, &weight, out, scales, norm),
-            _ => module.any_rows(holding(4)?, &x, &weight, out, scales, norm),
+        // A small tensor leaves the GPU idle, and its time is that of one thread's conversions.
+        let is_brief = T::Vector::LANES > 4 && rows * packs <= 1 << 18 && packs <= 512;
+        return Ok(if packs <= 128 || is_brief {
+            module.short_rows::<_, 2>(holding(2)?, &x, &weight, out, scales, norm)
+        } else if packs <= 4 * MAX_THREADS {
+            module.short_rows::<_, 4>(holding(4)?, &x, &weight, out, scales, norm)
+        } else {
+            module.any_rows(holding(4)?, &x, &weight, out, scales, norm)
         }?);
     }
     let (config, out) = (block_a_row(rows, cols.div_ceil(4))?, Chunks::new(&mut out, cols));

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 # Whole vectors and not, one row and none, and rows too long for the registers.
-SHAPES = [(3, 64), (2, 3, 10), (7,), (0, 8), (70, 4), (2, 4101), (1, 16400)]
+SHAPES = [(3, 64), (2, 3, 10), (7,), (0, 8), (70, 4), (2, 1000), (2, 4101), (1, 16400)]
 
 
 @pytest.fixture(params=["numpy", "cupy"])

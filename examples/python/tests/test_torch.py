@@ -35,7 +35,7 @@ def with_gradients(function, *arguments):
 
 @on_each_device
 @in_each_dtype
-@pytest.mark.parametrize("shape", [(5, 256), (2, 3, 37), (130, 16), (1, 33000)])
+@pytest.mark.parametrize("shape", [(5, 256), (2, 3, 37), (130, 16), (3, 4200), (1, 33000)])
 def test_results_and_gradients_are_pytorchs(device, dtype, shape):
     x, weight, up = inputs(shape, device, dtype)
     pairs = [

@@ -45,6 +45,18 @@ cargo_cukiln_build() (
   cargo cukiln build --locked --profile "$profile" "$@" $cargoArgs
 )
 
+# The host pass, which also runs `cukiln verify` on what it links. That is left in the folder $linked.
+link_with_anchors() {
+  enter_workspace
+  cargo_cukiln_build --link-anchors "$anchors"
+  case $profile in
+    dev | test) profile=debug ;;
+    bench) profile=release ;;
+  esac
+  # shellcheck disable=SC2034
+  linked=$CARGO_TARGET_DIR/cukiln/$(rustc --print host-tuple)/$profile
+}
+
 # Copies the programs in a folder to $out/bin.
 install_programs() {
   mkdir -p "$out/bin"

@@ -58,6 +58,7 @@ fn the_manual_states_each_limit() {
         |start: &str| manual.lines().rfind(|it| it.starts_with(&format!("| {start}"))).unwrap();
     for (start, limit) in [
         ("A sidecar", SIDECAR),
+        ("A `pyproject.toml`", PROJECT),
         ("C++ source", SOURCE),
         ("A stage's arguments", ARGUMENTS),
         ("JSON", JSON),
