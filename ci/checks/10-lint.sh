@@ -11,7 +11,8 @@ starting_with bash | xargs -0 shellcheck --external-sources
 mapfile -d '' python < <(tracked '*.py' && starting_with python3)
 ruff check --quiet "${python[@]}"
 ruff format --quiet --diff "${python[@]}"
-"$(python3 -m venvs mypy)/bin/mypy" --config-file ci/mypy.ini "${python[@]}"
+mapfile -d '' source < <(printf '%s\0' "${python[@]}" | grep -zv '/tests/test_')
+"$(python3 -m venvs mypy)/bin/mypy" --config-file ci/mypy.ini "${source[@]}"
 # The expected output of those cases may depend on their layout.
 tracked '*.rs' ':!*/cases/*' ':!*/compile_fail/*' | xargs -0 "$(tools/fetch conda host)/bin/rustfmt" --check --edition 2024
 nixpkgs_fmt=$(python3 -m cargo_install nixpkgs-fmt 1.3.0)/bin/nixpkgs-fmt

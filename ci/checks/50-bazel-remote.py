@@ -147,7 +147,7 @@ def check_offline(expected: dict[str, dict[outputs.Output, str]]) -> None:
                         require_runner(spawns, "remote")
                 with claim(f"line info {setting}: the stages, tools and binaries have this clone's bytes"):
                     fresh = outputs.digests(second, TARGETS[setting], flag)
-                    outputs.require_same(expected[setting], fresh, has_c=setting == "off")
+                    outputs.require_same(expected[setting], fresh, is_whole=setting == "off")
                 with claim(f"line info {setting}: binaries run on glibc 2.28"):
                     require_portable(second, list(fresh))
             with claim("GPU tests reach the worker for their arch, and build actions do not"):

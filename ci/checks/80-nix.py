@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ import cuda
 import nix_user
 import outputs
 import store
+import wheels
 from harness import ROOT, claim, commit, copy_sources, edit, main, require, with_pinned_rust
 from nix_user import OFFLINE, Nix
 
@@ -99,6 +101,20 @@ def check_pinned(vecadd: Path) -> None:
         recorded = {image["provenance"]["tools"].get("ptxas") for image in images}
         require(recorded == {store.sha256(ptxas)}, f"they record the ptxas {recorded}")
         outputs.require_bazels("//examples:vecadd.device", Path(folder).glob("*/*"))
+
+
+def check_wheel(home: Path) -> None:
+    with claim("the example's wheel is manylinux_2_28, needs nothing of the store, and is the same on a rebuild"):
+        [wheel] = OFFLINE.build(".#wheel").iterdir()
+        require(wheels.audit(wheel) == "manylinux_2_28_x86_64", f"it is {wheel}")
+        with zipfile.ZipFile(wheel) as contents:
+            require(b"/nix/store" not in contents.read("fused_kernels/_native.abi3.so"), "it names the store")
+        OFFLINE.build(".#wheel", "--rebuild")
+    with claim("this machine's Python passes that wheel's tests"):
+        python = wheels.environment(home / "venv", wheels.tools()) / "python"
+        store.run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-index", wheel)
+        tests = shutil.copy(ROOT / "examples/python/tests/test_arrays.py", home)
+        store.run(python, "-m", "pytest", "--quiet", tests, cwd=home)
 
 
 def new_package(home: Path) -> Path:
@@ -197,6 +213,7 @@ def check() -> None:
     os.environ["PKG_CONFIG_OF_CONDA"] = str(conda.prefix("other-tools") / "bin/pkg-config.bin")
     with tempfile.TemporaryDirectory(prefix="cukiln-") as first, tempfile.TemporaryDirectory() as second:
         check_pinned(check_plain(nix_user.plain(Path(first, "clients")), Path(first)))
+        check_wheel(Path(first))
         check_nixpkgs(Path(second))
 
 

@@ -22,6 +22,7 @@ STAGES = [
     "Rustc",
     "CppLink",
     "CukilnVerify",
+    "CukilnWheel",
 ]
 
 
@@ -66,9 +67,12 @@ def require_bazels(target: str, images: Iterable[Path]) -> None:
     require(all(image in bundle for image in others.values()), "Bazel's bundle holds other images")
 
 
-def require_same(expected: Mapping[Output, str], fresh: Mapping[Output, str], *, has_c: bool) -> None:
-    """Requires each output of a fresh clone's build to be in `expected`, which may hold more."""
-    absent = {stage for stage in STAGES if has_c or not stage.startswith("Cpp")} - {
+def require_same(expected: Mapping[Output, str], fresh: Mapping[Output, str], *, is_whole: bool) -> None:
+    """Requires each output of a fresh clone's build to be in `expected`, which may hold more.
+
+    Only a build that `is_whole` has C and a wheel.
+    """
+    absent = {stage for stage in STAGES if is_whole or not stage.startswith(("Cpp", "CukilnWheel"))} - {
         STAGES[output.stage] for output in fresh
     }
     require(not absent, f"no output of {sorted(absent)} was compared")

@@ -4,7 +4,7 @@
 |---|---|
 | `sh` | Commands to run. A `cd` holds for the later blocks. |
 | `sh install` | Commands whose result the caller provides. |
-| `rust PATH` | A file's text. The first such block replaces the file, and later ones add to it. |
+| `rust PATH`, `python PATH` | A file's text. The first such block replaces the file, and later ones add to it. |
 | `text` | Lines that the last commands must have printed, in this order. `…` matches any text. |
 """
 
@@ -56,7 +56,7 @@ class Reader:
                 case ["sh"]:
                     with claim(" && ".join(body.splitlines())):
                         self.run(body)
-                case ["rust", name]:
+                case ["rust" | "python", name]:
                     self.write(name, body)
                 case ["text"]:
                     missing = missing_line(body, self.printed)
