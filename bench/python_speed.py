@@ -82,10 +82,8 @@ def kernel_ratio(shape: tuple[int, int], dtype: torch.dtype) -> float:
     functions = [partial(rms_norm, eps=EPS), eager, torch.compile(eager, dynamic=False)]
     torch.testing.assert_close(rms_norm(x, weight, EPS), eager(x, weight))
     ours, *theirs = medians([gpu_timer(partial(function, x, weight)) for function in functions])
-    name = str(dtype).removeprefix("torch.")
-    print(
-        f"| {shape[0]} by {shape[1]} | {name} | {ours:.1f} | {theirs[0]:.1f} | {theirs[1]:.1f} | {ours / min(theirs):.3f} |"
-    )
+    name, times = str(dtype).removeprefix("torch."), " | ".join(f"{it:.1f}" for it in (ours, *theirs))
+    print(f"| {shape[0]} by {shape[1]} | {name} | {times} | {ours / min(theirs):.3f} |")
     return ours / min(theirs)
 
 
