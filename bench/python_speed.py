@@ -79,7 +79,7 @@ def kernel_ratio(shape: tuple[int, int], dtype: torch.dtype) -> float:
         return torch.nn.functional.rms_norm(x, weight.shape, weight, EPS)
 
     torch.compiler.reset()
-    functions = [partial(rms_norm, eps=EPS), eager, torch.compile(eager, dynamic=False)]
+    functions: list[Callable[..., object]] = [partial(rms_norm, eps=EPS), eager, torch.compile(eager, dynamic=False)]
     torch.testing.assert_close(rms_norm(x, weight, EPS), eager(x, weight))
     ours, *theirs = medians([gpu_timer(partial(function, x, weight)) for function in functions])
     name, times = str(dtype).removeprefix("torch."), " | ".join(f"{it:.1f}" for it in (ours, *theirs))

@@ -20,7 +20,7 @@ def download(packages: Sequence[store.Package], work: Path) -> Iterator[Path]:
     options += [f"--platform={platform}" for platform in PLATFORMS]
 
     def fetch(package: store.Package) -> Path:
-        folder = work / package["name"]
+        folder: Path = work / package["name"]
         requirement = f"{package['name']}=={package['version']}"
         store.run(sys.executable, "-m", "pip", "download", *options, "--dest", folder, requirement)
         return next(folder.glob("*.whl"))

@@ -105,11 +105,7 @@ fn source(Arguments { git, path, .. }: &Arguments, folder: &str) -> Result<Strin
         (Some(url), _) => format!("{{ git = {} }}", Value::from(&**url)),
         (_, Some(dir)) => {
             let library = library_in(dir)?;
-            let dir = if folder == "cukiln" {
-                library
-            } else {
-                library.canonicalize()?.with_file_name(folder)
-            };
+            let dir = if folder == "cukiln" { library } else { library.with_file_name(folder) };
             format!("{{ path = {} }}", serde_json::to_value(dir)?)
         }
         _ => Value::from(env!("CARGO_PKG_VERSION")).to_string(),
