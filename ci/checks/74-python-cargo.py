@@ -30,7 +30,6 @@ def check_package(user: User, demo: Path) -> None:
         (moved / "python/demo/__init__.py").unlink()
         user.refused(moved, "cukiln wheel --out refused", "needs the file python/demo/__init__.py")
         edit(demo / "src/lib.rs", "#[export]", "")
-        edit(demo / "src/lib.rs", "use cukiln_python::export;", "")
         user.refused(demo, "cukiln wheel --out refused", "exports no function to Python")
         (demo / "pyproject.toml").unlink()
         user.refused(demo, "cukiln wheel --out refused", "no package of this build has both")

@@ -95,6 +95,8 @@ class Operator:
 
         def run(*positional: Any, **named: Any) -> Any:
             inputs = self._signature.bind(*positional, **named).arguments
+            # JAX may narrow the dtype of another library's array, and the results' must follow that.
+            inputs |= {name: jax.numpy.asarray(inputs[name]) for name in inputs if self._inputs[name] == "Tensor"}
             results = [jax.ShapeDtypeStruct(tuple(shape), dtype) for shape, dtype in self._shapes(inputs)]
             scalars = {
                 name: self._attribute(name, value) for name, value in inputs.items() if self._inputs[name] != "Tensor"
@@ -106,7 +108,9 @@ class Operator:
 
     def _attribute(self, name: str, value: Any) -> str:
         """A scalar as the text that the XLA handler parses."""
-        kind = self._inputs[name]
+        import numpy
+
+        kind, value = self._inputs[name], value.item() if isinstance(value, numpy.generic) else value
         accepted, convert = _SCALARS[kind]
         if not isinstance(value, accepted):
             raise TypeError(f"{self._name}(): `{name}` must be a static {kind.lower()}, but is {value!r}")

@@ -9,8 +9,9 @@ use pyo3::intern;
 use pyo3::prelude::*;
 
 use crate::call::{Array, Kind, Parameter};
-use crate::failure::{Exception, Failure};
+use crate::failure::Exception;
 use crate::place::{Order, Place};
+use crate::stop::Stop;
 
 /// The driver's other name for the default stream, whose handle is 0.
 const LEGACY_STREAM: usize = 1;
@@ -78,36 +79,59 @@ impl Loan {
     }
 }
 
+/// What PyTorch lends with no word of warning, although the memory does not hold the tensor's values.
+fn pytorch_problem(object: &Bound<'_, PyAny>, array: &Array) -> PyResult<Option<&'static str>> {
+    let py = object.py();
+    let Some(is_negated) = object.getattr_opt(intern!(py, "is_neg"))? else { return Ok(None) };
+    if is_negated.call0()?.is_truthy()? {
+        return Ok(Some("is negated lazily; call resolve_neg() on it"));
+    }
+    // A fake tensor or a wrapper has the address 0, plus its offset. Real memory seldom lies this low.
+    if array.address < 1 << 40 && !array.shape.contains(&0) {
+        let offset: usize = object.call_method0(intern!(py, "storage_offset"))?.extract()?;
+        return Ok(
+            (offset * array.dtype.element_size() == array.address).then_some("has no memory")
+        );
+    }
+    Ok(None)
+}
+
 /// The array behind an argument, if its layout and its owner allow what `parameter` does.
 pub(crate) fn borrow(
     parameter: &Parameter,
     object: &Bound<'_, PyAny>,
-) -> Result<(Array, Loan), Failure> {
-    let refused = |exception: Exception, problem: &str| {
+) -> Result<(Array, Loan), Stop> {
+    let with = |exception: Exception, problem: &str| {
         exception.with(format!("`{}` {problem}", parameter.name))
     };
-    let loan = Loan::of(object).map_err(|error| match object.hasattr("__dlpack__") {
-        Ok(true) => refused(Exception::Value, &format!("cannot be borrowed: {error}")),
-        _ => refused(Exception::Type, &format!("must be an array, but is {}", object.get_type())),
-    })?;
-    let malformed = |error| refused(Exception::Value, &format!("is malformed: {error}"));
-    let tensor = loan.tensor.validate().map_err(malformed)?;
-    let Some(place) = place_of(tensor.device()) else {
-        return Err(refused(Exception::Value, "is neither on the CPU nor on an NVIDIA GPU"));
+    let refused = |problem: &str| Stop::from(with(Exception::Value, problem));
+    let not_lent = |error| {
+        Stop::of(object.py(), error, |cause| match object.hasattr("__dlpack__") {
+            Ok(true) => with(Exception::Value, &format!("cannot be borrowed: {cause}")),
+            _ => with(Exception::Type, &format!("must be an array, but is {}", object.get_type())),
+        })
     };
+    let loan = Loan::of(object).map_err(not_lent)?;
+    let tensor =
+        loan.tensor.validate().map_err(|error| refused(&format!("is malformed: {error}")))?;
+    let place = place_of(tensor.device())
+        .ok_or_else(|| refused("is neither on the CPU nor on an NVIDIA GPU"))?;
     if let Some(strides) = tensor.strides().filter(|strides| !is_dense(tensor.shape(), strides)) {
         let shape = tensor.shape();
-        let problem = format!(
+        return Err(refused(&format!(
             "must be contiguous in row-major order, but has the strides {strides:?} for the shape {shape:?}"
-        );
-        return Err(refused(Exception::Value, &problem));
+        )));
     }
     if parameter.kind == Kind::TensorMut && !loan.is_writable() {
-        return Err(refused(Exception::Value, "is written, but its array is read-only"));
+        return Err(refused("is written, but its array is read-only"));
     }
     let address = tensor.data_ptr().expose_provenance() + tensor.byte_offset() as usize;
     let shape = tensor.shape().iter().map(|size| *size as usize).collect();
-    Ok((Array { place, address, dtype: tensor.dtype(), shape }, loan))
+    let array = Array { place, address, dtype: tensor.dtype(), shape };
+    match pytorch_problem(object, &array).map_err(not_lent)? {
+        Some(problem) => Err(refused(problem)),
+        None => Ok((array, loan)),
+    }
 }
 
 /// A stride that is never stepped by may be anything, and frameworks differ in what they make it.

@@ -24,6 +24,7 @@ mod export;
 mod failure;
 mod module;
 mod place;
+mod stop;
 mod xla;
 
 pub use cukiln_macros::export;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyDict, PyTuple};
 
@@ -10,6 +10,7 @@ use crate::arrays::{self, Loan};
 use crate::call::{Kind, Parameter, Value};
 use crate::export::Export;
 use crate::failure::{Exception, Failure};
+use crate::stop::Stop;
 use crate::xla;
 
 #[pymodule]
@@ -18,7 +19,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     for export in Export::all() {
         let body = move |positional: &Bound<'_, PyTuple>, named: Option<&Bound<'_, PyDict>>| {
             let result = call(export, positional, named).map(|()| positional.py().None());
-            result.map_err(|failure| raise(failure.in_function(export.name())))
+            result.map_err(|stop| stop.raise(export.name()))
         };
         let function =
             PyCFunction::new_closure(module.py(), Some(export.name), Some(export.doc), body)?;
@@ -32,19 +33,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.setattr("_xla_handlers", xla::handlers())
 }
 
-fn raise(Failure { exception, message }: Failure) -> PyErr {
-    match exception {
-        Exception::Type => PyTypeError::new_err(message),
-        Exception::Value => PyValueError::new_err(message),
-        Exception::Runtime => PyRuntimeError::new_err(message),
-    }
-}
-
 fn call<'py>(
     export: &Export,
     positional: &Bound<'py, PyTuple>,
     named: Option<&Bound<'py, PyDict>>,
-) -> Result<(), Failure> {
+) -> Result<(), Stop> {
     let objects = bind(export.parameters, positional, named)?;
     let mut loans = Vec::with_capacity(objects.len());
     let values =
@@ -52,7 +45,7 @@ fn call<'py>(
     let (values, order) = (values.collect::<Result<Vec<_>, _>>()?, arrays::order(&loans));
     // A launch may block, and what it waits for may need the interpreter.
     // SAFETY: `loans` keeps the arrays, whose owners have named their streams and what may be written.
-    positional.py().detach(|| unsafe { export.call(&values, order) })
+    Ok(positional.py().detach(|| unsafe { export.call(&values, order) })?)
 }
 
 /// The argument of each parameter.
@@ -88,7 +81,7 @@ fn value(
     parameter: &Parameter,
     object: &Bound<'_, PyAny>,
     loans: &mut Vec<Loan>,
-) -> Result<Value, Failure> {
+) -> Result<Value, Stop> {
     let (scalar, wanted) = match parameter.kind {
         Kind::Tensor | Kind::TensorMut => {
             let (array, loan) = arrays::borrow(parameter, object)?;
@@ -99,7 +92,13 @@ fn value(
         Kind::Int => (object.extract().map(Value::Int), "an int"),
         Kind::Bool => (object.extract().map(Value::Bool), "a bool"),
     };
-    scalar.map_err(|error| {
-        Exception::Type.with(format!("`{}` must be {wanted} ({error})", parameter.name))
+    scalar.map_err(|error: PyErr| {
+        let is_too_large = error.is_instance_of::<PyOverflowError>(object.py());
+        Stop::of(object.py(), error, |cause| match is_too_large {
+            true => Exception::Value.with(format!("`{}` is too large", parameter.name)),
+            false => {
+                Exception::Type.with(format!("`{}` must be {wanted} ({cause})", parameter.name))
+            }
+        })
     })
 }

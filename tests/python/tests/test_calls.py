@@ -108,6 +108,7 @@ REFUSALS = [
     ("copy", [floats(1)] * 3, TypeError, "it takes 2 arguments, but got 3"),
     ("scalars", [ODD[:0], 128, 0, 0.0, True, floats(4)], ValueError, "`small` must fit in i8, but is 128"),
     ("scalars", [ODD[:0], 0, -1, 0.0, True, floats(4)], ValueError, "`large` must fit in u64, but is -1"),
+    ("scalars", [ODD[:0], 0, 2**200, 0.0, True, floats(4)], ValueError, "`large` is too large"),
     ("scalars", [ODD[:0], 0.5, 0, 0.0, True, floats(4)], TypeError, "`small` must be an int"),
     ("scalars", [ODD[:0], 0, 0, "1", True, floats(4)], TypeError, "`type` must be a float"),
     ("scalars", [ODD[:0], 0, 0, 0.0, 1, floats(4)], TypeError, "`flag` must be a bool"),
@@ -130,6 +131,18 @@ def test_keywords_are_checked():
         probes.copy(floats(1), source=floats(1))
     with pytest.raises(TypeError, match="no parameter `out`"):
         probes.copy(floats(1), out=floats(1))
+
+
+def test_an_interrupt_is_not_turned_into_another_exception():
+    class Interrupted:
+        def __dlpack__(self, **_):
+            raise KeyboardInterrupt
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    with pytest.raises(KeyboardInterrupt):
+        probes.copy(Interrupted(), floats(1))
 
 
 def test_a_kernels_panic_is_an_exception_and_the_next_call_works():

@@ -42,6 +42,11 @@ def test_xla_lends_each_dtype(jax, dtype):
         assert jax.jit(COPY.for_jax())(source).tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
+def test_xla_takes_numpys_arrays_and_scalars_as_jax_does(jax):
+    assert COPY.for_jax()(np.ones(2)).dtype == "float32"
+    assert SCALARS.for_jax()(np.ones(0), np.int8(1), np.uint64(2), np.float32(3), np.True_).tolist() == [1, 2, 3, 1]
+
+
 def test_xla_passes_scalars_that_are_static(jax):
     scalars, like = SCALARS.for_jax(), jax.numpy.zeros(0)
     assert jax.jit(lambda: scalars(like, -3, 2**63, type=2, flag=True))().tolist() == [-3, 2.0**63, 2, 1]
@@ -76,9 +81,14 @@ def test_pytorch_passes_scalars(torch):
     assert scalars(torch.zeros(0), -3, 5, type=2.5, flag=False).tolist() == [-3, 5, 2.5, 0]
 
 
-def test_a_tensor_with_no_memory_is_named(torch):
-    with pytest.raises(ValueError, match="`source`"):
-        probes.copy(torch.zeros(2, device="meta"), torch.zeros(2))
+def test_a_tensor_whose_memory_does_not_hold_its_values_is_named(torch):
+    with torch._subclasses.FakeTensorMode():
+        fake = torch.ones(8)
+        fakes = [fake[:1], fake[4:5]]
+    negated = torch.tensor([1 + 2j]).conj().imag
+    for source in [*fakes, negated, torch.zeros(1, device="meta"), torch.zeros(1).to_sparse()]:
+        with pytest.raises(ValueError, match=r"^copy\(\): `source` (has no memory|is negated|cannot be borrowed).*$"):
+            probes.copy(source, torch.zeros(1))
 
 
 def test_a_tensor_on_another_device_is_named(torch, cuda):

@@ -11,12 +11,7 @@ const SECTION: &str = "cukiln_wheel";
 
 pub(crate) fn files(library: &[u8]) -> Result<Files> {
     let library = object::File::parse(library)?;
-    let section = library.section_by_name(SECTION);
-    join(
-        section
-            .ok_or("it exports no function to Python; mark one with #[cukiln_python::export]")?
-            .data()?,
-    )
+    join(library.section_by_name(SECTION).map_or(Ok(&[][..]), |section| section.data())?)
 }
 
 /// In the order of their keys, as the linker's order is its own affair.
@@ -29,6 +24,12 @@ fn join(section: &[u8]) -> Result<Files> {
         if pieces.insert((file, key), text).is_some() {
             return Err(format!("two of the functions that it exports are named `{key}`").into());
         }
+    }
+    // A function's key is its name, and the crate's own pieces have none.
+    if pieces.keys().all(|(_, key)| key.is_empty()) {
+        return Err(
+            "it exports no function to Python; mark one with #[cukiln_python::export]".into()
+        );
     }
     let mut files = Files::new();
     for ((file, _), text) in pieces {
@@ -52,9 +53,10 @@ mod tests {
     }
 
     #[test]
-    fn a_repeated_name_and_a_later_version_are_refused() {
+    fn no_function_a_repeated_name_and_a_later_version_are_refused() {
         let refusal = |section: &[u8]| join(section).unwrap_err().to_string();
         assert!(refusal(b"1\na.pyi\nf\nx\x001\na.pyi\nf\ny\0").contains("named `f`"));
+        assert!(refusal(b"1\na.pyi\n\nhead\0").contains("exports no function"));
         assert!(refusal(b"2\na.pyi\nf\nx\0").contains("later cukiln"));
         assert!(refusal(b"1\na.pyi").contains("damaged"));
     }
