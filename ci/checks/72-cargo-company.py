@@ -91,6 +91,28 @@ def check_commands(user: User, package: Path) -> None:
         edit(source, "x * 1", "x + 1")
 
 
+def check_nvidia_tools(user: User, package: Path) -> None:
+    """Neither tool starts without a GPU, so a script that prints its arguments stands for both."""
+    tools = user.home / "cuda/bin"
+    with claim("profile and sanitize say how to get their tool, or start it on a build with their settings"):
+        if not shutil.which("ncu", path=user.env["PATH"]):
+            user.refused(package, "cukiln profile", "nsight-compute from conda-forge")
+        tools.mkdir()
+        for name in ("ncu", "compute-sanitizer"):
+            (tools / name).write_text('#!/bin/sh\nprintf "%s\\n" "$CUKILN_DEVICE" "$@"\n')
+            (tools / name).chmod(0o755)
+        shutil.copy(ROOT / "examples/vecadd.rs", package / "src/main.rs")
+        env = {"PATH": f"{tools}{os.pathsep}{user.env['PATH']}", "CUKILN_DEVICE": "gpu:1"}
+        for command, added, reports_panics in [("profile", [], False), ("sanitize", ["--error-exitcode=1"], True)]:
+            arguments = [command, "--bin=mixed", "--tool-arg", '--name=a "b"', "--", "input"]
+            *before, program, last = user.cargo(package, "cukiln", *arguments, **env).stdout.splitlines()
+            require([*before, last] == ["gpu:1", '--name=a "b"', *added, "input"], f"it got {before} and {last}")
+            built = (package / program).read_bytes()
+            require(b", inlined_at " in built, "its PTX has no inlined lines")
+            has_mailbox = re.search(rb"\.global [^\n]* cukiln_panic_mailbox", built)
+            require(bool(has_mailbox) == reports_panics, f"its PTX has the mailbox {has_mailbox}")
+
+
 def check_sccache(user: User, package: Path) -> None:
     sccache = conda.prefix("other-tools") / "bin/sccache"
     env = {"SCCACHE_DIR": str(user.home / "sccache"), "SCCACHE_SERVER_UDS": str(user.home / "sccache.sock")}
@@ -132,6 +154,7 @@ def check() -> None:
                 os.truncate(record, 100)
             (package / "src/main.rs").touch()
             user.refused(package, "cukiln build", ".json is damaged or missing; run `cargo cukiln clean`")
+        check_nvidia_tools(user, package)
 
 
 if __name__ == "__main__":

@@ -331,7 +331,8 @@ WITHOUT_FAULT = {
     *(f"lower/work_around/{name}.rs" for name in ["inline_helpers", "inline_snippets", "scalarise"]),
     # The simulator runs the IR, and ignores its line tables.
     "lower/emit/back_end.rs",
-    *(f"lower/text/{name}.rs" for name in ["breakpoints", "declarations", "line_tables", "traps"]),
+    "lower/emit/number_chains.rs",
+    *(f"lower/text/{name}.rs" for name in ["breakpoints", "declarations", "inlined_lines", "line_tables", "traps"]),
 }
 
 

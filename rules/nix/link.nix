@@ -10,6 +10,7 @@ script: variables:
 , fma ? true
 , fmaCrates ? [ ]
 , lineInfo ? false
+, panicReports ? true
 , contentAddressed ? false
 , buildInputs ? [ ]
 , nativeBuildInputs ? [ ]
@@ -18,7 +19,8 @@ script: variables:
 }:
 let
   common = { inherit src keep cargoArgs profile lineInfo buildInputs nativeBuildInputs env dependencies; };
-  package = common // { cargoArgs = cargoArgs ++ map (crate: "--fma-crates=${crate}") fmaCrates; };
+  forExtract = map (crate: "--fma-crates=${crate}") fmaCrates ++ (if panicReports then [ ] else [ "--no-panic-reports" ]);
+  package = common // { cargoArgs = cargoArgs ++ forExtract; };
   extracted = runCukiln ./scripts/extract.sh (package // {
     name = "${name}-extract";
     # Instance ids change with any edit and only the anchor stage reads them, so they are an output of their own.

@@ -10,8 +10,11 @@ DEFAULT_ARCHS = [
     "compute_90:sm_90,compute_90",
 ]
 
-# Of the switches `fma` and `line_info`. The two languages spell booleans differently.
-ON_BY_DEFAULT = ["fma"]
+# Of the switches `fma`, `line_info` and `panic_reports`. The two languages spell booleans differently.
+ON_BY_DEFAULT = [
+    "fma",
+    "panic_reports",
+]
 
 MAX_SHARDS = 256
 

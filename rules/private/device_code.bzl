@@ -34,7 +34,7 @@ def _crate_inputs(ctx, rust, bitcode):
     for file, version in crate.versions.items():
         arguments += ["--dep-version", file.path, version]
     if setting(ctx.attr._line_info):
-        arguments.append("--line-info")
+        arguments += ["--line-info"] if setting(ctx.attr._panic_reports) else ["--line-info", "--no-panic-reports"]
     if ctx.attr.needs_cc:
         arguments.append("--needs-cc=" + ctx.attr.needs_cc)
     return struct(arguments = arguments, inputs = crate.dependencies + rust.std + rust.llvm_files + crate.srcs.to_list())
@@ -159,6 +159,7 @@ _ATTRS = STAGE_ATTRS | {
     "_cukiln": tool_attr("//tools/cli:cukiln"),
     "_fma_crates": attr.label(default = "//rules:fma_crates"),
     "_llvm_digest": attr.label(default = "//rules/private:llvm_digest"),
+    "_panic_reports": attr.label(default = "//rules:panic_reports"),
     "_sidecar": tool_attr("//tools/stages/sidecar:cukiln-sidecar"),
 }
 

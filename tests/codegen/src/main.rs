@@ -11,11 +11,13 @@
 //! | `// LACKS: a ... b` | It does not. |
 //! | `// COUNT: 2 a` | It has `a` exactly twice. |
 //! | `// FFMA: 1` | The kernel's machine code has that many fused multiply-adds. |
+//! | `// CODE: label` | The kernel's machine code is that of the last check with this label, if there is one. |
 //! | `// SPILLS: no` | No kernel of the image spills a register; with `yes`, one does. After `KERNEL`, only that one counts. |
 //! | `// QUIET:` | The assembler gave no warning, and there is no cliff. |
 //! | `// BEFORE-LLVM: 23` | The rest of the checks are only for an older LLVM. |
 //! | `// USES-EVERY-INTRINSIC: common` | The case reaches each entry of the catalog but those of [`HOPPER`]; with `hopper`, each of those. |
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -72,6 +74,8 @@ struct Run {
     #[arg(long)]
     line_info: bool,
     #[arg(long)]
+    no_panic_reports: bool,
+    #[arg(long)]
     needs_cc: Option<Claim>,
     #[arg(long)]
     disable: Vec<String>,
@@ -105,6 +109,7 @@ impl Runner {
             dependencies: dep.clone(),
             std: std.clone(),
             line_info: run.line_info,
+            panic_reports: !run.no_panic_reports,
             traced: false,
             versions: dep.iter().map(|bitcode| (bitcode.clone(), "1.2.3".to_owned())).collect(),
             kernel_crates: Vec::new(),
@@ -236,7 +241,7 @@ fn run(case: Case) -> Result<()> {
     let toolkit = Toolkit::from_paths(tools.into_iter().chain(ptxas));
     let runner = Runner { llvm: Llvm::load(&case.llvm)?, toolkit, case };
     let (mut outcome, mut text, mut code) = (Outcome::default(), String::new(), Vec::new());
-    let (mut passed, mut failures) = (0, Vec::new());
+    let (mut passed, mut failures, mut labelled) = (0, Vec::new(), HashMap::new());
     for (line, number) in source.lines().zip(1..) {
         let Some((directive, argument)) =
             line.trim().strip_prefix("// ").and_then(|rest| rest.split_once(':'))
@@ -263,6 +268,10 @@ fn run(case: Case) -> Result<()> {
                 .split_once(' ')
                 .is_some_and(|(count, part)| count.parse() == Ok(text.matches(part).count())),
             "FFMA" => !code.is_empty() && argument.parse() == Ok(count_ffma(&code)),
+            "CODE" => {
+                !code.is_empty()
+                    && labelled.insert(argument, code.clone()).is_none_or(|last| last == code)
+            }
             "QUIET" => {
                 text = format!("{:#?}", outcome.complaints);
                 outcome.complaints.as_ref().is_some_and(Complaints::is_empty)

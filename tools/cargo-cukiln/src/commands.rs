@@ -16,7 +16,7 @@ use crate::manifest::Table;
 use crate::options::{Options, take_value};
 use crate::stages::Shard;
 use crate::wrapper::Unit;
-use crate::{Result, install, new, stages, wheel};
+use crate::{Result, install, new, nvidia_tools, stages, wheel};
 
 /// A subcommand of `cargo cukiln`.
 #[derive(clap::Subcommand)]
@@ -34,6 +34,10 @@ pub enum Command {
     Test(Options),
     /// Build the benchmarks with device code, and run them
     Bench(Options),
+    /// Build with line info that changes no instruction, and run under Nsight Compute
+    Profile(nvidia_tools::Arguments),
+    /// Build with line info, and run under compute-sanitizer
+    Sanitize(nvidia_tools::Arguments),
     /// Build a package with device code, and install its programs
     Install(Options),
     /// Build a Python wheel, with the release profile unless you choose another
@@ -89,6 +93,8 @@ impl Command {
             Self::Run(options) => become_cargo("run", options),
             Self::Test(options) => become_cargo("test", options),
             Self::Bench(options) => become_cargo("bench", options),
+            Self::Profile(arguments) => nvidia_tools::profile(arguments),
+            Self::Sanitize(arguments) => nvidia_tools::sanitize(arguments),
             Self::Install(options) => return install::run(options),
             Self::Wheel { out, options } => wheel::run(out, options),
             Self::Clippy(options) => clippy(options),

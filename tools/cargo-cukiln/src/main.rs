@@ -12,6 +12,7 @@ mod install;
 mod manifest;
 mod new;
 mod next_wrapper;
+mod nvidia_tools;
 mod options;
 mod policy;
 mod settings;

@@ -34,6 +34,7 @@ pub struct Table {
     pub fma_crates: Option<Vec<String>>,
     pub line_info: Option<bool>,
     pub needs_cc: Option<Claim>,
+    pub panic_reports: Option<bool>,
     shards: Option<ShardCount>,
 }
 
@@ -86,6 +87,7 @@ impl Table {
             fma: self.fma.or(shared.fma),
             fma_crates: self.fma_crates.or(shared.fma_crates),
             line_info: self.line_info.or(shared.line_info),
+            panic_reports: self.panic_reports.or(shared.panic_reports),
             ..self
         }
     }

@@ -23,6 +23,9 @@ pub struct Options {
     /// Keep line tables, for panic messages, compute-sanitizer and Nsight
     #[arg(long)]
     pub line_info: bool,
+    /// With --line-info, leave a panic a bare trap, so that a profile is of the usual code
+    #[arg(long)]
+    pub no_panic_reports: bool,
     /// For Nix: stop after `extract`, and write each kernel crate's files to a folder in DIR
     #[arg(long, hide = true, value_name = "DIR", conflicts_with = "link_anchors")]
     pub emit_shards: Option<PathBuf>,

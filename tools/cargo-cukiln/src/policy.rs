@@ -42,6 +42,7 @@ pub struct Policy {
 pub enum Switch {
     Fma,
     LineInfo,
+    PanicReports,
 }
 
 impl Switch {

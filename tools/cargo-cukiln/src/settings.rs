@@ -64,6 +64,7 @@ pub struct Settings {
     /// The crates that may fuse though they do not depend on cukiln, or `*` for all.
     pub fma_crates: Vec<String>,
     pub line_info: bool,
+    pub panic_reports: bool,
 }
 
 impl Settings {
@@ -100,6 +101,8 @@ impl Settings {
             (table.fma == Some(false) && self.fma).then(|| "--no-fma".to_owned()),
             fma_crates.map(|names| format!("--fma-crates '{}'", names.join(","))),
             (table.line_info == Some(true) && !self.line_info).then(|| "--line-info".to_owned()),
+            (table.panic_reports == Some(false) && self.panic_reports)
+                .then(|| "--no-panic-reports".to_owned()),
         ];
         let options = lacking.into_iter().flatten().collect::<Vec<_>>().join(" ");
         if !options.is_empty() {

@@ -114,6 +114,7 @@ impl Extract<'_> {
                 extract.arg("--dep-version").arg(bitcode).arg(version);
             }
         }
+        extract.args((!settings.panic_reports).then_some("--no-panic-reports"));
         if let Err(complaints) = run(extract.args(settings.line_info.then_some("--line-info")))? {
             self.explain(settings, &[Trouble { image: None, complaints }])?;
         }
@@ -127,6 +128,7 @@ impl Extract<'_> {
             dependencies: self.dependencies.to_vec(),
             std: settings.rust.std.clone(),
             line_info: settings.line_info,
+            panic_reports: settings.panic_reports,
             traced: true,
             versions: self.versions.clone(),
             kernel_crates: self.kernel_crates.iter().cloned().collect(),

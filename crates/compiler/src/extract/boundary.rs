@@ -29,7 +29,7 @@ enum Panic {
 }
 
 /// Whether a function is one of the standard library's that end in a panic or an abort.
-fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic> {
+fn as_panic(function: Function<'_>, path: &str, reports_panics: bool) -> Option<Panic> {
     const LOCATED: [&str; 2] = ["std::panicking::begin_panic::<", "std::panic::panic_any::<"];
     // The last leads to `handle_alloc_error`, which the device runtime reports.
     const NOT_PANICS: [&str; 5] = [
@@ -46,7 +46,7 @@ fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic
         || starts_with_any(&NOT_PANICS)
     {
         None
-    } else if !line_info {
+    } else if !reports_panics {
         Some(Panic::Bare)
     } else if LOCATED.iter().any(|it| path.starts_with(it)) && path.ends_with('>') {
         Some(Panic::Located)
@@ -57,7 +57,7 @@ fn as_panic(function: Function<'_>, path: &str, line_info: bool) -> Option<Panic
 }
 
 /// Removes unwinding and the bodies behind each boundary, then all that only they referred to.
-pub(super) fn cut(module: &mut Module<'_>, line_info: bool) -> Result<(), Error> {
+pub(super) fn cut(module: &mut Module<'_>, reports_panics: bool) -> Result<(), Error> {
     module.resolve_aliases();
     module.run("function(lower-invoke,unreachableblockelim)", None)?;
     module.replace_globals(|module| {
@@ -65,7 +65,7 @@ pub(super) fn cut(module: &mut Module<'_>, line_info: bool) -> Result<(), Error>
         let pairs = functions.filter_map(|function| {
             function.drop_personality();
             function.use_c_convention();
-            Some((function.global(), replacement(function, line_info)?.global()))
+            Some((function.global(), replacement(function, reports_panics)?.global()))
         });
         pairs.collect()
     });
@@ -74,16 +74,16 @@ pub(super) fn cut(module: &mut Module<'_>, line_info: bool) -> Result<(), Error>
 }
 
 /// The stub or the declaration that stands for a function at a boundary.
-fn replacement(function: Function<'_>, line_info: bool) -> Option<Function<'_>> {
+fn replacement(function: Function<'_>, reports_panics: bool) -> Option<Function<'_>> {
     let (module, name, ty) = (function.module(), function.name(), function.function_type());
     let path = symbol::stable_path(&name);
     let take_name = || {
         function.rename("");
         module.declare(&name, ty)
     };
-    if let Some(own) = runtime::replacement(&path, line_info) {
+    if let Some(own) = runtime::replacement(&path, reports_panics) {
         Some(module.declare(&own, ty))
-    } else if let Some(panic) = as_panic(function, &path, line_info) {
+    } else if let Some(panic) = as_panic(function, &path, reports_panics) {
         let stub = take_name();
         define_trap(stub, &panic);
         Some(stub)

@@ -40,7 +40,7 @@ pub(super) fn simplify(module: &mut Module<'_>, request: &Request) -> Result<(),
     if request.keeps_lines() {
         module.run("strip-nonlinetable-debuginfo", None)?;
     }
-    if !request.line_info {
+    if !request.reports_panics() {
         blank_locations(module);
     }
     // Nothing that merges or copies blocks may run here: barriers are not yet marked as such.

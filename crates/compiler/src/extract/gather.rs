@@ -22,7 +22,7 @@ pub(super) fn complete(
         if !request.keeps_lines() {
             module.strip_debug_info();
         }
-        boundary::cut(module, request.line_info)?;
+        boundary::cut(module, request.reports_panics())?;
         runtime::resolve(module, sources, |function| boundary::may_be_defined(function.global()))?;
         let wanted: HashSet<_> = undefined(module).filter(|name| !missing.contains(name)).collect();
         let places = wanted.iter().map(|name| sources.find(module.context(), name));

@@ -15,6 +15,8 @@ pub struct Request {
     pub std: Vec<PathBuf>,
     /// Whether to keep source locations.
     pub line_info: bool,
+    /// Whether, with those, a panic reports its place and its message.
+    pub panic_reports: bool,
     /// Whether to write traced shards, which have the user's own lines and serve only for messages.
     pub traced: bool,
     /// For those: the version of each dependency that is not the user's own, by its bitcode.
@@ -32,6 +34,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub(super) fn reports_panics(&self) -> bool {
+        self.line_info && self.panic_reports
+    }
+
     pub(super) fn keeps_lines(&self) -> bool {
         self.line_info || self.traced
     }

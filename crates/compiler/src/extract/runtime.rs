@@ -18,7 +18,7 @@ const ALWAYS: [(&str, &str); 8] = [
     ("std::io::stdio::_eprint", "print::to_error"),
 ];
 
-const WITH_LINE_INFO: [(&str, &str); 3] = [
+const WITH_PANIC_REPORTS: [(&str, &str); 3] = [
     ("core::panicking::panic_fmt", "panic::formatted"),
     ("core::panicking::panic_nounwind_fmt", "panic::without_unwinding"),
     ("std::panicking::begin_panic::<&str>", "panic::literal"),
@@ -31,8 +31,8 @@ pub(super) fn panic_at<'m>(module: &'m Module<'m>) -> Function<'m> {
 }
 
 /// The path of the function that stands for the one at `path`. [`resolve`] finds its symbol.
-pub(super) fn replacement(path: &str, line_info: bool) -> Option<String> {
-    let mut rows = ALWAYS.iter().chain(WITH_LINE_INFO.iter().filter(|_| line_info));
+pub(super) fn replacement(path: &str, reports_panics: bool) -> Option<String> {
+    let mut rows = ALWAYS.iter().chain(WITH_PANIC_REPORTS.iter().filter(|_| reports_panics));
     rows.find(|(host, _)| *host == path).map(|(_, own)| format!("{RUNTIME}{own}"))
 }
 

@@ -395,6 +395,15 @@ functions! {
     fn LLVMGetDebugLocLine(LLVMValueRef) -> c_uint;
     fn LLVMGetDebugLocColumn(LLVMValueRef) -> c_uint;
     fn LLVMInstructionSetDebugLoc(LLVMValueRef, LLVMMetadataRef);
+    fn LLVMInstructionGetDebugLoc(LLVMValueRef) -> LLVMMetadataRef;
+    fn LLVMDIBuilderCreateDebugLocation(LLVMContextRef, c_uint, c_uint, LLVMMetadataRef, LLVMMetadataRef) -> LLVMMetadataRef;
+    fn LLVMDILocationGetLine(LLVMMetadataRef) -> c_uint;
+    fn LLVMDILocationGetColumn(LLVMMetadataRef) -> c_uint;
+    fn LLVMDILocationGetScope(LLVMMetadataRef) -> LLVMMetadataRef;
+    fn LLVMDILocationGetInlinedAt(LLVMMetadataRef) -> LLVMMetadataRef;
+    fn LLVMDIScopeGetFile(LLVMMetadataRef) -> LLVMMetadataRef;
+    fn LLVMDIFileGetDirectory(LLVMMetadataRef, *mut c_uint) -> *const c_char;
+    fn LLVMDIFileGetFilename(LLVMMetadataRef, *mut c_uint) -> *const c_char;
     fn LLVMSetSubprogram(LLVMValueRef, LLVMMetadataRef);
     fn LLVMGetSubprogram(LLVMValueRef) -> LLVMMetadataRef;
     fn LLVMGetDINodeTag(LLVMMetadataRef) -> u16;

@@ -15,6 +15,7 @@ mod enums;
 mod function;
 mod global;
 mod handles;
+mod inline_frames;
 mod instruction;
 mod load;
 mod machine;
@@ -39,5 +40,6 @@ pub(crate) use self::handles::{
     Access, Argument, Block, Branch, Call, Constant, Context, Function, FunctionType, Global,
     Instruction, Machine, Module, Phi, Type, Value, Variable,
 };
+pub(crate) use self::inline_frames::Frame;
 pub(crate) use self::memory::Scope;
 pub(crate) use self::text::{escaped, quoted};

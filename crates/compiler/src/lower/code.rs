@@ -6,6 +6,7 @@ use cukiln_formats::cliff::Loss;
 use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::stage::{Cliff, Kernel, Loading, Place};
 
+use super::inline_chains::InlineChains;
 use super::job::Job;
 use super::rewriter::{Rewriter, Snippets};
 use super::suspects::Suspects;
@@ -33,6 +34,7 @@ pub(crate) struct Code<'a> {
     pub(super) snippets: Snippets,
     /// The variables that `cyclic_statics` declared ahead of their definitions.
     pub(super) declared_ahead: Vec<String>,
+    pub(super) inline_chains: InlineChains,
     /// Empty until the back end has run.
     pub(super) ptx: String,
 }
@@ -53,6 +55,7 @@ impl<'a> Code<'a> {
             loading: Loading::default(),
             snippets: Snippets::default(),
             declared_ahead: Vec::new(),
+            inline_chains: InlineChains::default(),
             ptx: String::new(),
         }
     }

@@ -11,6 +11,7 @@ mod emit;
 mod fast_paths;
 mod foreign;
 mod guard;
+mod inline_chains;
 mod job;
 mod legalise;
 mod optimise;

@@ -166,12 +166,14 @@ pub static PASSES: &[Pass] = passes! {
         names [inline_snippets];
         cyclic_statics [names];
         variable_order [cyclic_statics].dumps("final.ll");
-        back_end [variable_order, static_addresses];
+        number_chains [inline_snippets];
+        back_end [number_chains, variable_order, static_addresses];
     }
     text {
         traps [back_end].tuning();
         breakpoints [traps].tuning();
         declarations [back_end];
+        inlined_lines [number_chains, traps];
     }
 };
 

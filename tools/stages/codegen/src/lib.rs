@@ -45,6 +45,9 @@ pub struct Inputs {
     /// Keep source locations, for profilers and panic reports.
     #[arg(long)]
     line_info: bool,
+    /// With --line-info, leave a panic a bare trap, so that the code is that of a build without.
+    #[arg(long)]
+    no_panic_reports: bool,
     /// The compute capability, such as 8.0, that each kernel needs unless it declares its own.
     #[arg(long)]
     needs_cc: Option<Claim>,
@@ -164,6 +167,7 @@ impl Inputs {
             dependencies,
             std,
             line_info,
+            panic_reports: !self.no_panic_reports,
             traced: false,
             versions: pairs.map(|[bitcode, version]| (bitcode.into(), version.clone())).collect(),
             kernel_crates,

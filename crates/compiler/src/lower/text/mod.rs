@@ -4,5 +4,6 @@
 
 pub(super) mod breakpoints;
 pub(super) mod declarations;
+pub(super) mod inlined_lines;
 pub(super) mod line_tables;
 pub(super) mod traps;

@@ -10,7 +10,12 @@ use crate::lower::code::Code;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let lines: Vec<_> = code.ptx.lines().collect();
-    let trap_labels = lines.windows(2).filter(|pair| pair[1].trim_start().starts_with("trap;"));
+    // Line info puts its directives and labels between a block's label and its first instruction.
+    let is_code =
+        |line: &&str| !line.trim_start().starts_with(".loc\t") && !line.starts_with("$L__tmp");
+    let code_lines: Vec<_> = lines.iter().copied().filter(is_code).collect();
+    let trap_labels =
+        code_lines.windows(2).filter(|pair| pair[1].trim_start().starts_with("trap;"));
     let trap_labels: HashSet<_> =
         trap_labels.filter_map(|pair| pair[0].strip_suffix(':')).collect();
     let rewrite = |line: &&str| {
