@@ -12,8 +12,8 @@
 // HAS: .section ... .debug_str
 // KERNEL: sums
 // CODE: sums
-// The body of `square`, within its call.
-// HAS: 1 30 5, function_name $L__inlined_name ... , inlined_at 1 43 20
+// The body of `shrink`, within its call.
+// HAS: 1 30 5, function_name $L__inlined_name ... , inlined_at 1 41 43
 // KERNEL: gathers
 // CODE: gathers
 // HAS: 1 52 13
@@ -26,8 +26,8 @@
 use cukiln::prelude::*;
 
 /// The checks above name its line and that of its call.
-fn square(x: f32) -> f32 {
-    x * x
+fn shrink(x: f32) -> f32 {
+    x.sqrt() / x
 }
 
 #[cuda_module]
@@ -38,9 +38,9 @@ mod kernels {
     pub fn sums(rows: &[f32], len: usize, mut out: DisjointSlice<f32>) {
         let index = thread::index_1d();
         let row = &rows[index.get() * len..][..len];
-        let sum: f32 = row.iter().sum();
+        let sum: f32 = row.iter().map(|x| shrink(*x)).sum();
         if let Some(out) = out.get_mut(index) {
-            *out = square(sum);
+            *out = sum;
         }
     }
 
