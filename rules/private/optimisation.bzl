@@ -13,7 +13,7 @@ _LIGHTLY = ["-Copt-level=1", "-Clto=off"]
 # Below 2, rustc takes generic code, such as that of a hash table, from the unoptimised crates.
 _FULLY = ["-Copt-level=2", "-Clto=off"]
 
-# What these do for a stage takes it under a millisecond, or is generic code that its user compiles.
+# A stage spends little time in these, or only in generic code of theirs that another crate compiles.
 _BRIEF_CRATES = [
     "annotate-snippets",
     "anstyle",
