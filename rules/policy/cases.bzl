@@ -70,6 +70,15 @@ DEVICE_PASSES = [
     ["--codegen=opt-level=2 --color always --diagnostic-width=80 --json a --crate-type=lib -o b", "--crate-type lib"],
 ]
 
+# The host pass's flags, and whether they check overflow.
+OVERFLOW_CHECKS = [
+    ["a.rs", "on"],
+    ["-O", "off"],
+    ["-O -C debug-assertions", "on"],
+    ["-Copt-level=3 -Coverflow_checks", "on"],
+    ["-C overflow-checks=on -C overflow-checks=no", "off"],
+]
+
 # A crate's id, and the symbol of its anchor.
 ANCHOR_SYMBOLS = [
     ["//a-b:c_d", "__cukiln_anchor_2f2f612d623a635f64"],

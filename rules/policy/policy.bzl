@@ -35,6 +35,9 @@ DEVICE_FLAGS = [
 # The `-Cdebuginfo` of a kernel crate. Codegen reads a kernel's argument types from its debug info.
 KERNEL_DEBUG_INFO = 2
 
+# A crate among the `debug_crates` has that debug info too, and this last flag if its host pass checks overflow.
+OVERFLOW_FLAG = "-Coverflow-checks=on"
+
 # The `-C` options that it drops.
 HOST_CODEGEN_OPTIONS = [
     "debuginfo",

@@ -9,6 +9,7 @@ mod analysis;
 pub mod check;
 mod constant;
 mod crash;
+mod debugging;
 mod error;
 pub mod extract;
 mod finding;

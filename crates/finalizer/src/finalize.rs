@@ -166,7 +166,8 @@ fn finalize_supported(
         warnings.extend(no_kernel(link)?);
     }
 
-    let cliffs = link.lowered.as_ref().map(|it| cliffs::of_image(it, &inventory, &bytes));
+    let optimised = link.lowered.as_ref().filter(|it| !it.debug);
+    let cliffs = optimised.map(|it| cliffs::of_image(it, &inventory, &bytes));
     let cliffs = cliffs.transpose()?.unwrap_or_default();
 
     let signed: BTreeSet<_> = link.rust_kernels().iter().map(|kernel| &kernel.entry).collect();

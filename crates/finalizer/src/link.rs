@@ -91,7 +91,7 @@ impl Link {
     }
 
     pub(crate) fn combined_options(&self) -> Options {
-        let lowered = self.lowered.iter().map(|it| sidecar::options(it.fma, it.line_info));
+        let lowered = self.lowered.iter().map(Lowered::options);
         let recorded = self.modules.iter().filter_map(|module| module.sidecars.options);
         lowered.chain(recorded).fold(self.options, sidecar::strictest)
     }

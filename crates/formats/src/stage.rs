@@ -1,6 +1,7 @@
 //! The JSON files that codegen writes for the later stages.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,7 @@ use crate::claim::Claim;
 use crate::cliff::{CliffLevels, Loss};
 use crate::descriptor::InstanceId;
 pub use crate::descriptor::{LaunchAttributes, LaunchBounds};
+use crate::sidecar::{self, DebugInfo, Options};
 use crate::signature::{Argument, Carrier};
 
 /// The `version` of every file in this module.
@@ -100,6 +102,9 @@ pub struct ShardKernels {
     pub version: u32,
     /// Whether the shard keeps its source locations.
     pub line_info: bool,
+    /// Whether it is for a debug build, and keeps its variables too.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub debug: bool,
     /// The SHA-256 of the libLLVM that wrote the shard, in hex. It is kept here so that each run of
     /// `lower` need not hash the library again.
     #[serde(default)]
@@ -217,6 +222,9 @@ pub struct Lowered {
     pub fma: bool,
     /// Whether the PTX has line tables.
     pub line_info: bool,
+    /// Whether it has all of DWARF, and is to be assembled for a debugger.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub debug: bool,
     /// The kernels that the PTX must define. They come from the front end, not from the PTX.
     pub kernels: Vec<Kernel>,
     /// The kernels left out because `arch` does not meet their `needs_cc`.
@@ -234,6 +242,14 @@ pub struct Lowered {
     pub shard_digest: String,
     /// The SHA-256 of each tool, in hex, by name: `libLLVM` and `libdevice`.
     pub tools: BTreeMap<String, String>,
+}
+
+impl Lowered {
+    /// What its PTX must be finalized with.
+    pub fn options(&self) -> Options {
+        let options = sidecar::options(self.fma, self.line_info);
+        if self.debug { options.with_debug_policy(DebugInfo::Full) } else { options }
+    }
 }
 
 /// A device or constant global that a crate's kernels use.

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use cukiln_formats::arch::Arch;
+use cukiln_formats::ptx;
 use cukiln_formats::stage::Lowered;
-use cukiln_formats::{ptx, sidecar};
 use cukiln_io::files::FileError;
 use cukiln_io::sidecars;
 
@@ -30,5 +30,5 @@ pub fn write_for(module: &Path, lowered: &Lowered, arch: Arch) -> Result<(), Wri
         return Err(WriteError::Arch { lowered: lowered.arch, output: arch });
     }
     let kernels = lowered.kernels.iter().map(|kernel| kernel.entry.as_str());
-    Ok(sidecars::write(module, arch, sidecar::options(lowered.fma, lowered.line_info), kernels)?)
+    Ok(sidecars::write(module, arch, lowered.options(), kernels)?)
 }

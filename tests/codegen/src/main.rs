@@ -76,6 +76,8 @@ struct Run {
     #[arg(long)]
     no_panic_reports: bool,
     #[arg(long)]
+    debug_crate: Vec<String>,
+    #[arg(long)]
     needs_cc: Option<Claim>,
     #[arg(long)]
     disable: Vec<String>,
@@ -110,6 +112,7 @@ impl Runner {
             std: std.clone(),
             line_info: run.line_info,
             panic_reports: !run.no_panic_reports,
+            debug_crates: run.debug_crate.clone(),
             traced: false,
             versions: dep.iter().map(|bitcode| (bitcode.clone(), "1.2.3".to_owned())).collect(),
             kernel_crates: Vec::new(),

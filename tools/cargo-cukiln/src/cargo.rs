@@ -169,6 +169,10 @@ impl Build {
                 || table.line_info.unwrap_or(Switch::LineInfo.is_on_by_default()),
             panic_reports: !options.no_panic_reports
                 && table.panic_reports.unwrap_or(Switch::PanicReports.is_on_by_default()),
+            debug_crates: Some(options.debug_crates)
+                .filter(|names| !names.is_empty())
+                .or(table.debug_crates)
+                .unwrap_or_default(),
         };
         // A path on the command line counts from here, and one in Cargo.toml from the workspace.
         let cuda = options.cuda.map(|cuda| (cuda, Path::new(".")));

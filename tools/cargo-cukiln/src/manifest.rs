@@ -29,6 +29,7 @@ pub struct Table {
     #[serde(default)]
     pub bundles: BTreeMap<String, Sources>,
     pub cuda: Option<String>,
+    pub debug_crates: Option<Vec<String>>,
     pub device_deps: Option<Sources>,
     pub fma: Option<bool>,
     pub fma_crates: Option<Vec<String>>,
@@ -84,6 +85,7 @@ impl Table {
         Self {
             archs: self.archs.or(shared.archs),
             cuda: self.cuda.or(shared.cuda),
+            debug_crates: self.debug_crates.or(shared.debug_crates),
             fma: self.fma.or(shared.fma),
             fma_crates: self.fma_crates.or(shared.fma_crates),
             line_info: self.line_info.or(shared.line_info),

@@ -26,6 +26,9 @@ pub struct Options {
     /// With --line-info, leave a panic a bare trap, so that a profile is of the usual code
     #[arg(long)]
     pub no_panic_reports: bool,
+    /// Crates whose device code is left unoptimised for cuda-gdb, or * for all that depend on cukiln
+    #[arg(long, value_name = "CRATES", value_delimiter = ',')]
+    pub debug_crates: Vec<String>,
     /// For Nix: stop after `extract`, and write each kernel crate's files to a folder in DIR
     #[arg(long, hide = true, value_name = "DIR", conflicts_with = "link_anchors")]
     pub emit_shards: Option<PathBuf>,

@@ -18,6 +18,7 @@ pub struct Policy {
 
     pub device_flags: Vec<String>,
     pub kernel_debug_info: u8,
+    pub overflow_flag: String,
     pub host_codegen_options: Vec<String>,
     pub host_flags: Vec<String>,
     pub host_switches: Vec<String>,

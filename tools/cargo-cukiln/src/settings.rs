@@ -65,6 +65,8 @@ pub struct Settings {
     pub fma_crates: Vec<String>,
     pub line_info: bool,
     pub panic_reports: bool,
+    /// The crates to build for a debugger, or `*` for all that depend on cukiln.
+    pub debug_crates: Vec<String>,
 }
 
 impl Settings {
@@ -83,7 +85,14 @@ impl Settings {
         // compiles again the crates that an older build left.
         const REVISION: u32 = 6;
         let flags = blake3_hex(POLICY.device_flags.join(" ").as_bytes());
-        format!("{}-{REVISION}-{flags:.8}-{}", env!("CARGO_PKG_VERSION"), self.line_info)
+        let (version, debugged) = (env!("CARGO_PKG_VERSION"), self.debug_crates.join(","));
+        format!("{version}-{REVISION}-{flags:.8}-{}{debugged}", self.line_info)
+    }
+
+    /// Whether the crate of this name is built for a debugger.
+    pub fn debugs(&self, name: &str, is_kernel_crate: bool) -> bool {
+        let mut names = self.debug_crates.iter();
+        names.any(|it| it.replace('-', "_") == name || it == "*" && is_kernel_crate)
     }
 
     /// Whether the package of this Cargo.toml is the user's own.
@@ -96,6 +105,8 @@ impl Settings {
     pub fn adopt(&mut self, manifest: &Path) -> Result {
         let table = Table::of_package(manifest)?;
         let fma_crates = table.fma_crates.filter(|it| !it.is_empty() && self.fma_crates.is_empty());
+        let debug_crates =
+            table.debug_crates.filter(|it| !it.is_empty() && self.debug_crates.is_empty());
         let lacking = [
             table.cuda.filter(|_| !self.is_cuda_chosen).map(|cuda| format!("--cuda {cuda}")),
             (table.fma == Some(false) && self.fma).then(|| "--no-fma".to_owned()),
@@ -103,6 +114,7 @@ impl Settings {
             (table.line_info == Some(true) && !self.line_info).then(|| "--line-info".to_owned()),
             (table.panic_reports == Some(false) && self.panic_reports)
                 .then(|| "--no-panic-reports".to_owned()),
+            debug_crates.map(|names| format!("--debug-crates '{}'", names.join(","))),
         ];
         let options = lacking.into_iter().flatten().collect::<Vec<_>>().join(" ");
         if !options.is_empty() {

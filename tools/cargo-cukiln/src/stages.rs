@@ -107,6 +107,7 @@ impl Extract<'_> {
         }
         extract.args(self.kernel_crates.iter().map(|name| format!("--kernel-crate={name}")));
         extract.args(settings.fma_crates.iter().map(|name| format!("--fuse={name}")));
+        extract.args(settings.debug_crates.iter().map(|name| format!("--debug-crate={name}")));
         extract.args(self.needs_cc.map(|cc| format!("--needs-cc={cc}")));
         if matches!(settings.mode, Mode::Check) {
             extract.arg("--traced");
@@ -129,6 +130,7 @@ impl Extract<'_> {
             std: settings.rust.std.clone(),
             line_info: settings.line_info,
             panic_reports: settings.panic_reports,
+            debug_crates: settings.debug_crates.clone(),
             traced: true,
             versions: self.versions.clone(),
             kernel_crates: self.kernel_crates.iter().cloned().collect(),

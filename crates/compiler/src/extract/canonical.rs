@@ -9,6 +9,7 @@ use super::statics;
 use crate::analysis::references::References;
 use crate::constant::Flattened;
 use crate::crash::Task;
+use crate::debugging::is_debugged;
 use crate::error::Error;
 use crate::llvm::{Callee, Context, Kind, Linkage, Llvm, Module, Variable};
 use crate::symbol::{self, BODY_PREFIX, UniqueNames};
@@ -29,7 +30,7 @@ const HOST_ATTRIBUTES: [&str; 8] = [
 ];
 
 /// The part that is done once, for all shards.
-pub(super) fn simplify(module: &mut Module<'_>, request: &Request) -> Result<(), Error> {
+pub(super) fn simplify(module: &mut Module<'_>, request: &Request, is_debug: bool) -> Result<(), Error> {
     for function in module.functions() {
         HOST_ATTRIBUTES.into_iter().for_each(|attribute| function.remove_attribute(attribute));
     }
@@ -37,14 +38,20 @@ pub(super) fn simplify(module: &mut Module<'_>, request: &Request) -> Result<(),
         call.remove_metadata("srcloc");
     }
     statics::drop_values(module);
-    if request.keeps_lines() {
+    if request.keeps_lines() && !is_debug {
         module.run("strip-nonlinetable-debuginfo", None)?;
     }
     if !request.reports_panics() {
         blank_locations(module);
     }
     // Nothing that merges or copies blocks may run here: barriers are not yet marked as such.
-    module.run("function(sroa),globaldce,strip-nondebug", None)
+    if !is_debug {
+        return module.run("function(sroa),globaldce,strip-nondebug", None);
+    }
+    module.run_on("sroa", None, |module| {
+        module.definitions().into_iter().filter(|it| !is_debugged(*it)).collect()
+    })?;
+    module.run("globaldce,strip-dead-debug-info,strip-nondebug", None)
 }
 
 /// Makes every `core::panic::Location` the same one, with no file and line 0.

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use cukiln_formats::claim::Claim;
 use cukiln_formats::descriptor::{ENTRY_OFFSET, InstanceId, KernelDescriptor, TYPE_PROBE_OFFSET};
-use cukiln_formats::digest::blake3_hex;
 use cukiln_formats::entry_name::entry_name;
 use cukiln_formats::stage::{Kernel, Place};
 
+use super::instance_name::InstanceNames;
 use crate::constant::{Flattened, has_data};
 use crate::error::Error;
 use crate::finding::Finding;
@@ -61,11 +61,12 @@ pub(super) fn find<'c>(
     }
 
     let (mut names, mut found) = (UniqueNames::default(), Vec::new());
+    let mut entries = InstanceNames::default();
     for ((plain_name, _, id), (descriptor, [body, probe])) in sorted {
         let name = names.take(&plain_name);
         let KernelDescriptor { path, arguments, launch_bounds, launch, cliffs, .. } = descriptor;
         let entry = if descriptor.generic {
-            entry_name(&format!("{path}::h{}", &blake3_hex(name.as_bytes())[..16]))
+            entries.take(&path, &plain_name[path.len()..])
         } else {
             entry_name(&path)
         };

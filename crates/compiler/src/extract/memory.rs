@@ -14,9 +14,9 @@ use crate::symbol::{self, MISPLACED_MEMORY, UniqueNames, address_space};
 const MIN_ALIGN: u32 = 16;
 
 /// Returns the globals that the host may set.
-pub(super) fn place(module: &mut Module<'_>) -> BTreeMap<InstanceId, Global> {
+pub(super) fn place(module: &mut Module<'_>, is_debug: bool) -> BTreeMap<InstanceId, Global> {
     let mut globals = BTreeMap::new();
-    module.replace_globals(|module| add_storage(module, &mut globals));
+    module.replace_globals(|module| add_storage(module, &mut globals, is_debug));
     globals
 }
 
@@ -24,6 +24,7 @@ pub(super) fn place(module: &mut Module<'_>) -> BTreeMap<InstanceId, Global> {
 fn add_storage<'m>(
     module: &'m Module<'m>,
     globals: &mut BTreeMap<InstanceId, Global>,
+    is_debug: bool,
 ) -> Vec<(llvm::Global<'m>, llvm::Global<'m>)> {
     let (mut pairs, mut names) = (Vec::new(), UniqueNames::default());
     let mut shared_by_id = HashMap::new();
@@ -65,6 +66,9 @@ fn add_storage<'m>(
         };
         storage.set_alignment(header.align.max(MIN_ALIGN));
         storage.set_linkage(Linkage::LinkOnceOdr);
+        if is_debug {
+            storage.take_debug_info(variable);
+        }
         pairs.push((variable.global(), storage.global()));
     }
     pairs

@@ -5,6 +5,7 @@ mod argument_types;
 mod boundary;
 mod canonical;
 mod gather;
+mod instance_name;
 mod kernels;
 mod log_levels;
 mod memory;
@@ -27,6 +28,7 @@ pub use self::reach::PLAIN_SYMBOL;
 pub use self::request::Request;
 use self::sources::Sources;
 use crate::crash::Task;
+use crate::debugging::DebugCrates;
 use crate::error::Error;
 use crate::fusion::FusingCrates;
 use crate::llvm::{Context, Llvm, Module};
@@ -70,6 +72,12 @@ fn extract_found(
     let crate_name = root.crate_name();
     let kernel_crates = [&request.kernel_crates[..], std::slice::from_ref(&crate_name)].concat();
     let fusing = FusingCrates::new(kernel_crates.iter().chain(&request.fuse));
+    let debugged = DebugCrates::new(&request.debug_crates, &kernel_crates);
+    let mut homes = found.iter().filter_map(|it| it.kernel.name.split("::").next());
+    let is_chosen = debugged.has(&crate_name) || homes.any(|name| debugged.has(name));
+    let request = &Request { line_info: request.line_info || is_chosen, ..request.clone() };
+    // Messages are about the optimised code.
+    let is_debug = is_chosen && !request.traced;
     let mut module = Module::empty(root.context());
     kernels::declare(&module, &found);
     module.link(root)?;
@@ -82,11 +90,14 @@ fn extract_found(
     let reached = reach::crates(&module);
 
     kernels::name_bodies(&module, &found);
+    if is_debug {
+        debugged.label(&module);
+    }
     twins::merge(&mut module, sources);
-    let globals = memory::place(&mut module);
+    let globals = memory::place(&mut module, is_debug);
     log_levels::freeze(&module, &kernel_crates);
     probes::label_probing_crates(&module, &kernel_crates);
-    canonical::simplify(&mut module, request)?;
+    canonical::simplify(&mut module, request, is_debug)?;
     probes::unanswer(&module);
     if request.traced {
         trace::keep_own_lines(&module, sources, request, &crate_name, &found)?;
@@ -102,6 +113,7 @@ fn extract_found(
             places: request.traced.then(|| places.collect()),
             version: VERSION,
             line_info: request.line_info,
+            debug: is_debug,
             llvm_digest: llvm_digest.clone(),
             kernels,
         };

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use cukiln_formats::claim::Claim;
 
 /// The outputs of the device pass, and the options that shape a shard.
+#[derive(Clone)]
 pub struct Request {
     /// The bitcode of the crate whose kernels are wanted.
     pub crate_bitcode: PathBuf,
@@ -17,6 +18,9 @@ pub struct Request {
     pub line_info: bool,
     /// Whether, with those, a panic reports its place and its message.
     pub panic_reports: bool,
+    /// The crates to leave unoptimised, for a debugger. `*` is the kernel crates. They count only if this
+    /// crate is among them, or one that defines a kernel of it.
+    pub debug_crates: Vec<String>,
     /// Whether to write traced shards, which have the user's own lines and serve only for messages.
     pub traced: bool,
     /// For those: the version of each dependency that is not the user's own, by its bitcode.

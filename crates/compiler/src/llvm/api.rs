@@ -40,6 +40,9 @@ opaque_pointers! {
     LLVMValueRef,
 }
 
+#[repr(C)]
+pub(super) struct LLVMValueMetadataEntry([u8; 0]);
+
 type LLVMBool = c_int;
 type LLVMFatalErrorHandler = extern "C-unwind" fn(*const c_char);
 type LLVMDiagnosticHandler = extern "C" fn(LLVMDiagnosticInfoRef, *mut c_void);
@@ -380,6 +383,11 @@ functions! {
 
     fn LLVMGetMetadata(LLVMValueRef, c_uint) -> LLVMValueRef;
     fn LLVMSetMetadata(LLVMValueRef, c_uint, LLVMValueRef);
+    fn LLVMGlobalSetMetadata(LLVMValueRef, c_uint, LLVMMetadataRef);
+    fn LLVMGlobalCopyAllMetadata(LLVMValueRef, *mut usize) -> *mut LLVMValueMetadataEntry;
+    fn LLVMValueMetadataEntriesGetKind(*mut LLVMValueMetadataEntry, c_uint) -> c_uint;
+    fn LLVMValueMetadataEntriesGetMetadata(*mut LLVMValueMetadataEntry, c_uint) -> LLVMMetadataRef;
+    fn LLVMDisposeValueMetadataEntries(*mut LLVMValueMetadataEntry);
     fn LLVMMDStringInContext2(LLVMContextRef, *const c_char, usize) -> LLVMMetadataRef;
     fn LLVMMDNodeInContext2(LLVMContextRef, *mut LLVMMetadataRef, usize) -> LLVMMetadataRef;
     fn LLVMTemporaryMDNode(LLVMContextRef, *mut LLVMMetadataRef, usize) -> LLVMMetadataRef;

@@ -6,7 +6,7 @@ use cukiln_formats::stage::Place;
 
 use super::api::{self, LLVMMetadataKind, LLVMMetadataRef, llvm};
 use super::c_data::{copy_text, present};
-use super::handles::{Function, Instruction, Module};
+use super::handles::{Function, Instruction, Module, Variable};
 use super::metadata::operands_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,7 +145,27 @@ impl Instruction<'_> {
     }
 }
 
+impl Variable<'_> {
+    /// Makes a debugger know it as the static `other`.
+    pub(crate) fn take_debug_info(self, other: Self) {
+        let (kind, mut len) = (self.module.context.metadata_kind("dbg"), 0);
+        let entries = llvm!(LLVMGlobalCopyAllMetadata(other.raw_in(self.module), &mut len));
+        for index in 0..len as u32 {
+            if llvm!(LLVMValueMetadataEntriesGetKind(entries, index)) == kind {
+                let node = llvm!(LLVMValueMetadataEntriesGetMetadata(entries, index));
+                llvm!(LLVMGlobalSetMetadata(self.raw, kind, node));
+            }
+        }
+        llvm!(LLVMDisposeValueMetadataEntries(entries));
+    }
+}
+
 impl Function<'_> {
+    /// For a function into which `other` is about to be inlined for good.
+    pub(crate) fn take_subprogram(self, other: Self) {
+        llvm!(LLVMSetSubprogram(self.raw, llvm!(LLVMGetSubprogram(other.raw_in(self.module)))));
+    }
+
     /// For a function that has only line tables.
     pub(crate) fn drop_debug_info(self) {
         llvm!(LLVMSetSubprogram(self.raw, null_mut()));

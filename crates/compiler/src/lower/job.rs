@@ -23,6 +23,8 @@ pub(crate) struct Job<'a> {
     pub(crate) claim: Option<Claim>,
     /// Whether panics keep the reports that line info gives them.
     pub(crate) reports_panics: bool,
+    /// Whether the code is for a debugger. A shard for a debug build can be lowered either way.
+    pub(crate) is_debug: bool,
 }
 
 impl<'a> Job<'a> {
@@ -36,6 +38,7 @@ impl<'a> Job<'a> {
             libdevice: None,
             claim: None,
             reports_panics: true,
+            is_debug: false,
         }
     }
 

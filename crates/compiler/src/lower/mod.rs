@@ -78,7 +78,9 @@ fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, 
     let &Options { arch, fma, ref libdevice, ref inspection } = options;
     let (kernels, omitted) = shard.partition(arch);
     let bitcode = files::read(libdevice)?;
-    let job = Job { fma, libdevice: Some(&bitcode), ..Job::new(llvm, shard, arch, &kernels) };
+    // What could fuse would depend on which values happen to have a variable.
+    let (is_debug, fma) = (shard.kernels.debug, fma && !shard.kernels.debug);
+    let job = Job { fma, is_debug, libdevice: Some(&bitcode), ..Job::new(llvm, shard, arch, &kernels) };
     let (context, mut runner) = (Context::new(llvm), Runner::new(inspection));
     let mut code = runner.check(job, &context, &shard.kernels.kernels)?;
     Error::refuse_if_any(std::mem::take(&mut code.findings))?;
@@ -93,6 +95,7 @@ fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, 
         arch: arch.to_virtual(),
         fma,
         line_info: shard.kernels.line_info,
+        debug: is_debug,
         omitted,
         loading: code.loading,
         cliffs: code.cliffs,

@@ -72,7 +72,8 @@ pub static PASSES: &[Pass] = passes! {
     }
     optimise {
         convergence [foreign_calls, intrinsics].dumps("before.ll");
-        simplify [convergence, unroll_hints, contraction];
+        debugged_functions [convergence];
+        simplify [debugged_functions, unroll_hints, contraction];
         lazy_statics [simplify];
         probe_caches [lazy_statics];
         inlining_budget [probe_caches].tuning();
@@ -89,7 +90,8 @@ pub static PASSES: &[Pass] = passes! {
         zip_skips [o3].tuning();
         merge_checks [o3].tuning();
         widen_copies [late_locals].tuning();
-        kernel_names [o3].dumps("after.ll");
+        kernel_frames [meetings, silent_panics];
+        kernel_names [kernel_frames].dumps("after.ll");
     }
     check {
         refusals [refusal_markers, o3];

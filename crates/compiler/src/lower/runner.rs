@@ -12,7 +12,7 @@ use super::check::{launches, resources};
 use super::code::Code;
 use super::job::Job;
 use super::passes::{PASSES, Pass, end_of};
-use super::text::line_tables;
+use super::text::{line_tables, variables};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::llvm::Context;
@@ -48,7 +48,7 @@ impl<'a> Runner<'a> {
     ) -> Result<Code<'c>, Error> {
         let mut code = self.timed("reading the shard".to_owned(), || read(job, context))?;
         self.run(&mut code, 0..end_of("check"))?;
-        if !code.findings.is_empty() && job.shard.kernels.line_info {
+        if job.is_debug || !code.findings.is_empty() && job.shard.kernels.line_info {
             let name = "judging without panics' messages".to_owned();
             code.findings = self.timed(name, || judge(job, |_| true))?;
         }
@@ -67,7 +67,10 @@ impl<'a> Runner<'a> {
     fn run(&mut self, code: &mut Code<'_>, rows: Range<usize>) -> Result<(), Error> {
         for row in rows {
             let pass = &PASSES[row];
-            if !(pass.is_tuning && self.inspection.disabled.iter().any(|name| name == pass.name)) {
+            let is_disabled = self.inspection.disabled.iter().any(|name| name == pass.name);
+            // Only optimised code shows what a kernel really reaches, or where it is slow.
+            let is_for_optimised = pass.is_tuning || ["check", "warn"].contains(&pass.phase);
+            if !(pass.is_tuning && is_disabled || is_for_optimised && code.job.is_debug) {
                 self.timed(format!("{}/{}", pass.phase, pass.name), || (pass.run)(code))?;
             }
             self.dump(code, row + 1, pass)?;
@@ -99,7 +102,15 @@ impl<'a> Runner<'a> {
 
 fn read<'c>(job: Job<'c>, context: &'c Context) -> Result<Code<'c>, Error> {
     let machine = job.machine(0)?;
-    Ok(Code::new(job, line_tables::read(job.shard, context)?, machine))
+    let mut module = match job.is_debug {
+        true => variables::read(job.shard, context)?,
+        false => line_tables::read(job.shard, context)?,
+    };
+    if job.shard.kernels.debug && !job.is_debug {
+        // What `extract` does to any other shard.
+        module.run("strip-nonlinetable-debuginfo,function(sroa)", None)?;
+    }
+    Ok(Code::new(job, module, machine))
 }
 
 /// Checks each of `kernels` against its `needs_cc`, even if no build targets that arch.
@@ -126,7 +137,7 @@ fn false_claims(job: Job<'_>, kernels: &[Kernel]) -> Result<Vec<Finding>, Error>
 fn judge(job: Job<'_>, may_fail: impl Fn(&Code<'_>) -> bool) -> Result<Vec<Finding>, Error> {
     let (context, inspection) = (Context::new(job.llvm), Inspection::default());
     let (mut code, mut runner) =
-        (read(Job { reports_panics: false, ..job }, &context)?, Runner::new(&inspection));
+        (read(Job { reports_panics: false, is_debug: false, ..job }, &context)?, Runner::new(&inspection));
     runner.run(&mut code, 0..end_of("legalise"))?;
     if may_fail(&code) {
         runner.run(&mut code, end_of("legalise")..end_of("check"))?;

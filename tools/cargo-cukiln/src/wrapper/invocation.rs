@@ -178,8 +178,16 @@ impl Invocation {
     fn has_debug_assertions(&self) -> bool {
         let optimised =
             self.has("-O") || self.option("opt-level").is_some_and(|level| level != "0");
-        let stated = self.option("debug-assertions");
-        stated.map_or(!optimised, |value| !["n", "no", "off", "false"].contains(&value))
+        self.switch("debug-assertions").unwrap_or(!optimised)
+    }
+
+    /// Whether the host pass does.
+    pub fn checks_overflow(&self) -> bool {
+        self.switch("overflow-checks").unwrap_or_else(|| self.has_debug_assertions())
+    }
+
+    fn switch(&self, name: &str) -> Option<bool> {
+        self.option(name).map(|value| !["n", "no", "off", "false"].contains(&value))
     }
 }
 
@@ -293,6 +301,14 @@ mod tests {
         {
             let words: Vec<_> = line.split(' ').map(OsString::from).collect();
             assert_eq!(split_command(&words).0, &words[..3]);
+        }
+    }
+
+    #[test]
+    fn overflow_checks_follow_the_shared_cases() {
+        for (host, checks) in crate::policy::cases::<(String, String)>("OVERFLOW_CHECKS") {
+            let rustc = parse(&format!("--crate-name a --target t --out-dir /d {host}")).unwrap();
+            assert_eq!(rustc.checks_overflow(), checks == "on", "{host}");
         }
     }
 

@@ -193,12 +193,16 @@ impl Crate {
     }
 
     fn stored_pass(&self) -> Result<StoredPass> {
-        let debug_info = if self.id.is_some() {
+        let is_debugged = self.settings.debugs(&self.rustc.crate_name, self.id.is_some());
+        let debug_info = if self.id.is_some() || is_debugged {
             POLICY.kernel_debug_info
         } else {
-            u8::from(self.settings.line_info)
+            u8::from(self.settings.line_info || !self.settings.debug_crates.is_empty())
         };
         let mut words = self.rustc.device_pass(debug_info);
+        if is_debugged && self.rustc.checks_overflow() {
+            words.push(POLICY.overflow_flag.clone());
+        }
         // Keeps this machine's paths out of line tables. Of several that match, the last counts.
         let mut remap = |from: &Path, to: &str| {
             // Joined with nothing, it ends in a slash, by which a folder that moves is known.

@@ -48,6 +48,9 @@ pub struct Inputs {
     /// With --line-info, leave a panic a bare trap, so that the code is that of a build without.
     #[arg(long)]
     no_panic_reports: bool,
+    /// A crate to leave unoptimised and with its variables, for cuda-gdb; `*` means the kernel crates.
+    #[arg(long = "debug-crate", value_name = "CRATE")]
+    debug_crates: Vec<String>,
     /// The compute capability, such as 8.0, that each kernel needs unless it declares its own.
     #[arg(long)]
     needs_cc: Option<Claim>,
@@ -168,6 +171,7 @@ impl Inputs {
             std,
             line_info,
             panic_reports: !self.no_panic_reports,
+            debug_crates: self.debug_crates,
             traced: false,
             versions: pairs.map(|[bitcode, version]| (bitcode.into(), version.clone())).collect(),
             kernel_crates,

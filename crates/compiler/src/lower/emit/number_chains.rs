@@ -13,8 +13,8 @@ const PTX_VERSION: u32 = 72;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let shard = &code.job.shard.kernels;
-    // A traced shard has only the user's lines already.
-    if !shard.line_info || shard.places.is_some() {
+    // A traced shard has only the user's lines already, and a debug build has the calls in its DWARF.
+    if !shard.line_info || shard.places.is_some() || code.job.is_debug {
         return Ok(());
     }
     let mut lines = HashMap::new();

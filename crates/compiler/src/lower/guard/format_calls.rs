@@ -24,7 +24,9 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let (references, mut groups) = (References::of(&code.module), BTreeMap::<_, Vec<_>>::new());
     for (kernel, entry) in code.entries() {
         let methods = reached(&[entry], &references).into_iter().filter(|it| is_method(*it));
-        let names: BTreeSet<_> = methods.map(|method| method.name()).collect();
+        // A debugger should find one of each function, and registers matter little there.
+        let names: BTreeSet<_> =
+            methods.filter(|_| !code.job.is_debug).map(|method| method.name()).collect();
         groups.entry(names).or_default().push(&*kernel.entry);
     }
     // The first group keeps the code that is there. If some kernels format nothing, it is theirs.

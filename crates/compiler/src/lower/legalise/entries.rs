@@ -46,9 +46,11 @@ pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
                 kernel.name
             ))
         })?;
-        // Code loses its lines when it is inlined into a function that has no debug info.
+        // Code loses its lines when it is inlined into a function that has no debug info. In a debug
+        // build, `kernel_frames` gives the entry that.
         let mut attachments = [String::new(), String::new()];
-        if let Some(SourcePlace { directory, file, line }) = SourcePlace::of(body) {
+        let place = SourcePlace::of(body).filter(|_| !code.job.is_debug);
+        if let Some(SourcePlace { directory, file, line }) = place {
             let file =
                 format!("!DIFile(filename: {}, directory: {})", quoted(&file), quoted(&directory));
             let (node, name) = (nodes.next().expect("it has no end"), quoted(&kernel.entry));

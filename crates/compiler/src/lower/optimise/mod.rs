@@ -3,7 +3,9 @@
 pub(super) mod aligned_locals;
 pub(super) mod byte_loops;
 pub(super) mod convergence;
+pub(super) mod debugged_functions;
 pub(super) mod inlining_budget;
+pub(super) mod kernel_frames;
 pub(super) mod kernel_names;
 pub(super) mod late_locals;
 pub(super) mod lazy_statics;

@@ -1,0 +1,41 @@
+//! Decides which functions a debug build leaves unoptimised, with their variables in memory.
+//!
+//! They are those of the chosen crates. All others are optimised as ever: the library and many
+//! dependencies can run on a GPU only once their constants are folded.
+
+use crate::llvm::{Function, Module};
+use crate::symbol;
+
+/// The string attribute of such a function.
+const ATTRIBUTE: &str = "cukiln-debug";
+
+pub(crate) fn is_debugged(function: Function<'_>) -> bool {
+    function.string_attribute(ATTRIBUTE).is_some()
+}
+
+/// The names of the chosen crates.
+pub(crate) struct DebugCrates(Vec<String>);
+
+impl DebugCrates {
+    /// `*` stands for `kernel_crates`.
+    pub(crate) fn new(names: &[String], kernel_crates: &[String]) -> Self {
+        let expand = |name: &String| match name.as_str() {
+            "*" => kernel_crates.to_vec(),
+            _ => vec![name.replace('-', "_")],
+        };
+        Self(names.iter().flat_map(expand).filter(|name| name != "cukiln").collect())
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|it| it == name)
+    }
+
+    /// The functions must still have rustc's symbols.
+    pub(crate) fn label(&self, module: &Module<'_>) {
+        for function in module.definitions() {
+            if symbol::defining_crate(&function.name()).is_some_and(|name| self.has(&name)) {
+                function.set_string_attribute(ATTRIBUTE, "");
+            }
+        }
+    }
+}
