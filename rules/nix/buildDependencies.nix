@@ -5,6 +5,7 @@
 , cargoArgs ? [ ]
 , profile ? "release"
 , lineInfo ? false
+, debugCrates ? [ ]
 , buildInputs ? [ ]
 , nativeBuildInputs ? [ ]
 , env ? { }
@@ -13,5 +14,5 @@ runCukiln ./scripts/dependencies.sh {
   name = "cargo-dependencies";
   # A package's Cargo.toml may name these, and nothing here compiles them.
   stubbed = (import ./policy.nix).MODULE_EXTENSIONS;
-  inherit src keep cargoArgs profile lineInfo buildInputs nativeBuildInputs env;
+  inherit src keep cargoArgs profile lineInfo debugCrates buildInputs nativeBuildInputs env;
 }

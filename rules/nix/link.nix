@@ -11,14 +11,15 @@ script: variables:
 , fmaCrates ? [ ]
 , lineInfo ? false
 , panicReports ? true
+, debugCrates ? [ ]
 , contentAddressed ? false
 , buildInputs ? [ ]
 , nativeBuildInputs ? [ ]
 , env ? { }
-, dependencies ? buildDependencies { inherit src cargoArgs profile lineInfo buildInputs nativeBuildInputs env; }
+, dependencies ? buildDependencies { inherit src cargoArgs profile lineInfo debugCrates buildInputs nativeBuildInputs env; }
 }:
 let
-  common = { inherit src keep cargoArgs profile lineInfo buildInputs nativeBuildInputs env dependencies; };
+  common = { inherit src keep cargoArgs profile lineInfo debugCrates buildInputs nativeBuildInputs env dependencies; };
   forExtract = map (crate: "--fma-crates=${crate}") fmaCrates ++ (if panicReports then [ ] else [ "--no-panic-reports" ]);
   package = common // { cargoArgs = cargoArgs ++ forExtract; };
   extracted = runCukiln ./scripts/extract.sh (package // {

@@ -35,6 +35,7 @@ def _crate_inputs(ctx, rust, bitcode):
         arguments += ["--dep-version", file.path, version]
     if setting(ctx.attr._line_info):
         arguments += ["--line-info"] if setting(ctx.attr._panic_reports) else ["--line-info", "--no-panic-reports"]
+    arguments += ["--debug-crate=" + name for name in setting(ctx.attr._debug_crates)]
     if ctx.attr.needs_cc:
         arguments.append("--needs-cc=" + ctx.attr.needs_cc)
     return struct(arguments = arguments, inputs = crate.dependencies + rust.std + rust.llvm_files + crate.srcs.to_list())
@@ -157,6 +158,7 @@ _ATTRS = STAGE_ATTRS | {
     "shards": attr.int(default = _NOT_GIVEN),
     "_codegen": tool_attr("//tools/stages/codegen:cukiln-codegen"),
     "_cukiln": tool_attr("//tools/cli:cukiln"),
+    "_debug_crates": attr.label(default = "//rules:debug_crates"),
     "_fma_crates": attr.label(default = "//rules:fma_crates"),
     "_llvm_digest": attr.label(default = "//rules/private:llvm_digest"),
     "_panic_reports": attr.label(default = "//rules:panic_reports"),

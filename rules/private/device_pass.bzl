@@ -8,10 +8,10 @@ if such a crate depends on it. The device pass reads the host's metadata for tho
 
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_rust//rust:defs.bzl", "rust_common")
-load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE", "DEVICE_PASS_VARIABLE", "KERNEL_DEBUG_INFO")
+load("//rules/policy:policy.bzl", "ANCHOR_VARIABLE", "DEVICE_PASS_VARIABLE", "KERNEL_DEBUG_INFO", "OVERFLOW_FLAG")
 load(":providers.bzl", "CudaCrateInfo")
 load(":rustc_action.bzl", "host_pass")
-load(":rustc_flags.bzl", "device_flags")
+load(":rustc_flags.bzl", "checks_overflow", "device_flags")
 
 visibility("//rules/...")
 
@@ -62,7 +62,13 @@ def _compile(ctx, host, passes, reaches_macros, folder):
 
     env = dict(host.env)
     flags = device_flags(host.flags, {file.path: device for file, device in replaced.items()})
-    flags.append("-Cdebuginfo={}".format(KERNEL_DEBUG_INFO if ANCHOR_VARIABLE in env else int(ctx.attr._line_info[BuildSettingInfo].value)))
+    uses_cukiln = "cukiln" in [dep.name for dep in linked]
+    debug_crates = [name.replace("-", "_") for name in ctx.attr._debug_crates[BuildSettingInfo].value]
+    is_debugged = host.name in debug_crates or (uses_cukiln and "*" in debug_crates)
+    has_lines = ctx.attr._line_info[BuildSettingInfo].value or bool(debug_crates)
+    flags.append("-Cdebuginfo={}".format(KERNEL_DEBUG_INFO if ANCHOR_VARIABLE in env or is_debugged else int(has_lines)))
+    if is_debugged and checks_overflow(host.flags):
+        flags.append(OVERFLOW_FLAG)
     reads_host_crates = len(replayed) < len(linked)
     if reads_host_crates:
         # Or rustc would take, say, `Range<usize>::next` from a host-only crate that also instantiates
@@ -97,7 +103,7 @@ def _compile(ctx, host, passes, reaches_macros, folder):
         bitcode = bitcode,
         against = depset([entry.metadata for _, entry in replayed]),
         reads_host_crates = reads_host_crates,
-        uses_cukiln = "cukiln" in [dep.name for dep in linked],
+        uses_cukiln = uses_cukiln,
         expansion = rustc if reaches_macros else None,
     )
 
@@ -181,7 +187,10 @@ def _device_pass_impl(target, ctx):
 device_pass = aspect(
     implementation = _device_pass_impl,
     attr_aspects = _CRATE_ATTRIBUTES,
-    attrs = {"_line_info": attr.label(default = "//rules:line_info")},
+    attrs = {
+        "_debug_crates": attr.label(default = "//rules:debug_crates"),
+        "_line_info": attr.label(default = "//rules:line_info"),
+    },
     toolchains = ["@rules_rust//rust:toolchain_type"],
 )
 

@@ -55,6 +55,10 @@ run_test() {
     status=$?
     if ((status == 0)); then
       verdict=PASSED passed=$((passed + 1))
+    elif ((status == 77)); then
+      # As in Automake, a test says so when the host lacks something that it needs.
+      verdict=SKIPPED detail='<skipped message="exit status 77"/>' skipped=$((skipped + 1))
+      cat "$scratch/log"
     else
       verdict=FAILED detail="<failure message=\"exit status $status\"/>" failed=$((failed + 1))
       cat "$scratch/log"

@@ -27,20 +27,28 @@ def _split_flags(arguments):
             pairs.append((argument, None))
     return [("-C" if flag == "--codegen" else flag, value) for flag, value in pairs]
 
-def _has_debug_assertions(pairs):
-    optimised = False
-    stated = None
+def _codegen_options(pairs):
+    """Returns the last value of each `-C` option."""
+    options = {}
     for flag, value in pairs:
         if flag == "-O":
-            optimised = True
+            options["opt-level"] = "3"
         elif flag == "-C":
             option, _, setting = value.partition("=")
-            option = option.replace("_", "-")
-            if option == "opt-level":
-                optimised = setting != "0"
-            elif option == "debug-assertions":
-                stated = setting not in ["n", "no", "off", "false"]
-    return not optimised if stated == None else stated
+            options[option.replace("_", "-")] = setting
+    return options
+
+def _is_on(options, name, default):
+    return options[name] not in ["n", "no", "off", "false"] if name in options else default
+
+def _has_debug_assertions(pairs):
+    options = _codegen_options(pairs)
+    return _is_on(options, "debug-assertions", options.get("opt-level", "0") == "0")
+
+def checks_overflow(host_flags):
+    """Returns whether a host pass with these flags checks integer overflow."""
+    pairs = _split_flags(host_flags)
+    return _is_on(_codegen_options(pairs), "overflow-checks", _has_debug_assertions(pairs))
 
 def _is_for_host_only(flag, value):
     if flag == "-C":

@@ -18,6 +18,7 @@ mod host;
 mod host_service;
 mod llvm;
 pub mod lower;
+pub mod occupancy;
 mod parameters;
 mod ptx_lines;
 mod shard;

@@ -17,6 +17,10 @@ pub struct Rust {
     pub llvm: PathBuf,
     /// The rlibs of the host's standard library, sorted.
     pub std: Vec<PathBuf>,
+    /// Where `rust-src` puts that library's sources. If they are there, rustc names them by this path.
+    pub std_sources: PathBuf,
+    /// What it calls that folder otherwise: `/rustc/COMMIT`.
+    pub std_name: String,
 }
 
 impl Rust {
@@ -34,8 +38,12 @@ impl Rust {
         // Its run path counts from its own folder, and not from that of a link to it.
         let real = |path: std::ffi::OsString| std::fs::canonicalize(&path).unwrap_or(path.into());
         let llvm = std::env::var_os("CUKILN_LLVM").map(real).or_else(own);
+        let details = ask(&rustc, &["--version", "--verbose"])?;
+        let commit = details.lines().find_map(|line| line.strip_prefix("commit-hash: "));
         Ok(Self {
-            version: ask(&rustc, &["--version"])?,
+            version: details.lines().next().unwrap_or_default().to_owned(),
+            std_sources: lib.join("rustlib/src/rust"),
+            std_name: format!("/rustc/{}", commit.unwrap_or("unknown")),
             host: host.to_owned(),
             llvm: llvm.ok_or(Error::NoLlvm(lib))?,
             std: files_in(Path::new(libraries), |name| name.ends_with(".rlib")),

@@ -68,6 +68,7 @@ fn probe(intrinsic: Option<&Intrinsic>) -> Shard {
         kernels: ShardKernels {
             version: 1,
             line_info: false,
+            debug: false,
             llvm_digest: String::new(),
             kernels: vec![kernel],
             places: None,

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use cukiln_cli::sources::Root;
 use cukiln_finalizer::Tool;
 use cukiln_formats::stage::VERSION;
 use cukiln_io::files;
@@ -63,6 +64,8 @@ pub struct Workspace {
 #[derive(Deserialize)]
 struct Package {
     id: String,
+    name: String,
+    version: String,
     manifest_path: PathBuf,
 }
 
@@ -231,6 +234,30 @@ impl Build {
         cargo.env(settings::PATH_VARIABLE, self.settings.save()?);
         cargo.env(settings::DEVICE_PASS_VARIABLE, self.settings.device_pass_key());
         Ok(cargo)
+    }
+
+    /// The folder of each package's sources, with the name that the device pass gives it.
+    pub fn sources(&self) -> Result<Vec<Root>> {
+        let Settings { root, rust, .. } = &self.settings;
+        let mut metadata = command("metadata");
+        metadata.args(["--format-version=1", "--filter-platform", &rust.host]);
+        metadata.arg("--manifest-path").arg(root.join("Cargo.toml"));
+        let mut rest = self.arguments.clone();
+        for option in ["--config", "--features"] {
+            while let Some(value) = take_value(&mut rest, option) {
+                metadata.arg(option).arg(value);
+            }
+        }
+        let switches = ["--all-features", "--frozen", "--locked", "--offline"];
+        let own = rest.iter().take_while(|it| *it != "--");
+        metadata.args(own.filter(|word| switches.iter().any(|it| it == word)));
+        let Workspace { packages, .. } = serde_json::from_slice(&output(&mut metadata)?)?;
+        let others = packages.into_iter().filter(|it| !self.settings.is_member(&it.manifest_path));
+        let named = others.map(|Package { name, version, manifest_path, .. }| Root {
+            name: format!("{name}-{version}").into(),
+            folder: manifest_path.with_file_name(""),
+        });
+        Ok([Root::unnamed(root)].into_iter().chain(named).collect())
     }
 
     /// Builds, and returns the targets that are part of a program.

@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use cukiln_cli::tools::{self, Job};
 use cukiln_cli::{check, inspect};
 use cukiln_finalizer::{Tool, Toolkit};
 use cukiln_formats::arch::Arch;
@@ -34,6 +35,8 @@ pub enum Command {
     Test(Options),
     /// Build the benchmarks with device code, and run them
     Bench(Options),
+    /// Build unoptimised device code, and run under cuda-gdb, or with CUKILN_DEVICE=cpu under gdb
+    Debug(nvidia_tools::Arguments),
     /// Build with line info that changes no instruction, and run under Nsight Compute
     Profile(nvidia_tools::Arguments),
     /// Build with line info, and run under compute-sanitizer
@@ -63,12 +66,8 @@ pub enum Command {
     },
     /// Build, and list the kernels and images in what was built
     Inspect {
-        /// Also write every image to DIR/BUNDLE/IMAGE
-        #[arg(long, value_name = "DIR")]
-        extract: Option<PathBuf>,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
+        #[command(flatten)]
+        view: inspect::View,
         #[command(flatten)]
         options: Options,
     },
@@ -80,6 +79,13 @@ pub enum Command {
     },
     /// Show the driver, GPUs and toolchain, and what to do about what is missing
     Doctor(cukiln_cli::doctor::Arguments),
+    /// What `debug`, `profile` and `sanitize` have Cargo run
+    #[command(hide = true)]
+    Runner {
+        job: Job,
+        #[command(flatten)]
+        arguments: tools::Arguments,
+    },
     /// One stage of `cukiln-codegen`
     #[command(subcommand, hide = true)]
     Codegen(cukiln_codegen::Command),
@@ -93,13 +99,15 @@ impl Command {
             Self::Run(options) => become_cargo("run", options),
             Self::Test(options) => become_cargo("test", options),
             Self::Bench(options) => become_cargo("bench", options),
-            Self::Profile(arguments) => nvidia_tools::profile(arguments),
-            Self::Sanitize(arguments) => nvidia_tools::sanitize(arguments),
+            Self::Debug(arguments) => nvidia_tools::run(Job::Debug, arguments),
+            Self::Profile(arguments) => nvidia_tools::run(Job::Profile, arguments),
+            Self::Sanitize(arguments) => nvidia_tools::run(Job::Sanitize, arguments),
+            Self::Runner { job, arguments } => job.run(arguments),
             Self::Install(options) => return install::run(options),
             Self::Wheel { out, options } => wheel::run(out, options),
             Self::Clippy(options) => clippy(options),
             Self::Check { cc, json, options } => check(cc, json, options),
-            Self::Inspect { extract, json, options } => inspect(extract, json, options),
+            Self::Inspect { view, options } => inspect(view, options),
             Self::Clean { cargo } => clean(cargo),
             Self::Doctor(arguments) => cukiln_cli::doctor::run(&arguments),
             Self::Codegen(stage) => stage.run(),
@@ -160,12 +168,19 @@ fn named_toolkit(cuda: &str) -> Result<Toolkit> {
     Ok(Toolkit::from_root(root))
 }
 
-fn inspect(extract: Option<PathBuf>, json: bool, options: Options) -> Result {
+fn inspect(mut view: inspect::View, mut options: Options) -> Result {
+    // The code is then that of a build with neither.
+    if view.lists_code() && !options.line_info {
+        (options.line_info, options.no_panic_reports) = (true, true);
+    }
     let mut build = Build::prepare("build", options)?;
+    if view.lists_code() {
+        view.sources.source.extend(build.sources()?);
+    }
     let own =
         build.artifacts()?.into_iter().filter(|it| build.settings.is_member(&it.manifest_path));
     let files: Vec<_> = own.filter_map(|artifact| artifact.filenames.into_iter().next()).collect();
-    inspect::show(&files, extract.as_deref(), json)
+    inspect::show(&files, &view)
 }
 
 fn clean(mut arguments: Vec<OsString>) -> Result {

@@ -83,7 +83,7 @@ impl Settings {
     pub fn device_pass_key(&self) -> String {
         // Raise this when the wrapper's code for that pass or its record changes, so that Cargo
         // compiles again the crates that an older build left.
-        const REVISION: u32 = 6;
+        const REVISION: u32 = 7;
         let flags = blake3_hex(POLICY.device_flags.join(" ").as_bytes());
         let (version, debugged) = (env!("CARGO_PKG_VERSION"), self.debug_crates.join(","));
         format!("{version}-{REVISION}-{flags:.8}-{}{debugged}", self.line_info)

@@ -1,5 +1,6 @@
 //! The list of subcommands.
 
+use crate::tools::{self, Job};
 use crate::{Result, check, diff, doctor, expansions, explain, fetch, inspect, verify};
 
 /// A subcommand of `cukiln`.
@@ -13,6 +14,12 @@ pub enum Command {
     Check(check::Arguments),
     /// Say which kernels differ between two builds, and why
     Diff(diff::Arguments),
+    /// Run a program under cuda-gdb, or with CUKILN_DEVICE=cpu under gdb
+    Debug(tools::Arguments),
+    /// Run a program under Nsight Compute
+    Profile(tools::Arguments),
+    /// Run a program under compute-sanitizer
+    Sanitize(tools::Arguments),
     /// Show the driver, GPUs and toolchain, and what to do about what is missing
     Doctor(doctor::Arguments),
     /// Download a pinned CUDA toolkit, once, and print its folder
@@ -39,6 +46,9 @@ impl Command {
             Self::Verify(arguments) => verify::run(&arguments),
             Self::Check(arguments) => check::run(&arguments),
             Self::Diff(arguments) => diff::run(&arguments),
+            Self::Debug(arguments) => Job::Debug.run(arguments),
+            Self::Profile(arguments) => Job::Profile.run(arguments),
+            Self::Sanitize(arguments) => Job::Sanitize.run(arguments),
             Self::Doctor(arguments) => doctor::run(&arguments),
             Self::Fetch(arguments) => fetch::run(&arguments),
             Self::CompareExpansions(arguments) => expansions::command::run(&arguments),

@@ -11,6 +11,8 @@ pub mod explain;
 pub mod fetch;
 pub mod inspect;
 mod output;
+pub mod sources;
+pub mod tools;
 pub mod verify;
 
 pub use command::Command;

@@ -75,7 +75,10 @@ fn extract_found(
     let debugged = DebugCrates::new(&request.debug_crates, &kernel_crates);
     let mut homes = found.iter().filter_map(|it| it.kernel.name.split("::").next());
     let is_chosen = debugged.has(&crate_name) || homes.any(|name| debugged.has(name));
-    let request = &Request { line_info: request.line_info || is_chosen, ..request.clone() };
+    let request = &match is_chosen {
+        true => Request { line_info: true, panic_reports: true, ..request.clone() },
+        false => request.clone(),
+    };
     // Messages are about the optimised code.
     let is_debug = is_chosen && !request.traced;
     let mut module = Module::empty(root.context());

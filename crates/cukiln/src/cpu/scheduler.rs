@@ -188,7 +188,7 @@ impl Scheduler {
                 let team = unsafe { &*team };
                 // SAFETY: the caller vouches for the parameters.
                 let kernel = || unsafe { (team.launch().entry)(team.launch().parameters.as_ptr()) };
-                Thread::run(team, (block, rank), yielder, kernel);
+                Thread::run(team, (block, rank), yielder, &kernel);
             });
             (fiber, None)
         };

@@ -103,6 +103,13 @@ fn set_current(thread: *const ()) {
     CURRENT.set(thread);
 }
 
+/// A frame that tells a debugger whose stack this is. `cukiln debug` knows its name and its arguments'.
+#[inline(never)]
+fn run_at(block: [u32; 3], thread: [u32; 3], kernel: &dyn Fn()) {
+    kernel();
+    std::hint::black_box((&block, &thread));
+}
+
 /// Makes a thread the current one until it returns, unwinds or waits.
 struct Running;
 
@@ -134,7 +141,7 @@ impl<'a> Thread<'a> {
         team: &'a Team,
         (member, rank): ThreadId,
         yielder: &'a Yielder<Option<Lanes>, Wait>,
-        kernel: impl FnOnce(),
+        kernel: &dyn Fn(),
     ) {
         let thread = Self {
             team,
@@ -150,7 +157,8 @@ impl<'a> Thread<'a> {
             is_waiting: Cell::new(false),
         };
         let _running = Running::new(&thread);
-        kernel();
+        let index = team.launch().config.thread_index(rank);
+        run_at(thread.block.index, index, kernel);
         thread.observe(Borrows::close_all);
         thread.leave().unwrap_or_else(|problem| thread.fail(thread.block.failure(&problem)));
     }

@@ -217,6 +217,8 @@ impl Crate {
         if let Some(dir) = self.manifest.parent().filter(|_| !root.is_empty()) {
             remap(dir, root);
         }
+        let rust = &self.settings.rust;
+        remap(&rust.std_sources, &rust.std_name);
         if let Some(generated) = std::env::var_os("OUT_DIR") {
             remap(generated.as_ref(), &format!("{}/out", self.package));
         }

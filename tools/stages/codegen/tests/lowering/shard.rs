@@ -28,6 +28,7 @@ pub fn lowering_with(dir: &Path, name: &str, body: &str, globals: &str) -> Vec<S
     let list = ShardKernels {
         version: VERSION,
         line_info: false,
+        debug: false,
         llvm_digest: String::new(),
         kernels: vec![kernel],
         places: None,

@@ -1,5 +1,8 @@
 //! `cukiln inspect`: the kernels and images in a file.
 
+mod kernel;
+mod listing;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -14,21 +17,40 @@ use cukiln_io::files;
 use cukiln_plumbing::report::list;
 use serde::Serialize;
 
-use crate::Result;
 use crate::contents::{Bundle, Contents};
 use crate::output::{self, table};
+use crate::{Result, sources};
 
 /// The arguments of `cukiln inspect`.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A binary, library, object, bundle, cubin or PTX file
     file: PathBuf,
+    #[command(flatten)]
+    view: View,
+}
+
+/// What to show of it.
+#[derive(clap::Args)]
+pub struct View {
     /// Also write every image to DIR/BUNDLE/IMAGE
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    one: kernel::Arguments,
+    /// Where to look for the lines of a listing.
+    #[command(flatten)]
+    pub sources: sources::Arguments,
+}
+
+impl View {
+    /// Whether it shows a kernel's code.
+    pub fn lists_code(&self) -> bool {
+        self.one.code.is_some()
+    }
 }
 
 /// All that `inspect` shows.
@@ -78,11 +100,11 @@ struct Code {
 
 /// Runs the subcommand.
 pub fn run(arguments: &Arguments) -> Result {
-    show(std::slice::from_ref(&arguments.file), arguments.extract.as_deref(), arguments.json)
+    show(std::slice::from_ref(&arguments.file), &arguments.view)
 }
 
 /// Prints the bundles of `paths`, once each however many of the files hold them.
-pub fn show(paths: &[PathBuf], extract_to: Option<&Path>, json: bool) -> Result {
+pub fn show(paths: &[PathBuf], view: &View) -> Result {
     let files = paths.iter().map(files::read).collect::<std::result::Result<Vec<_>, _>>()?;
     let mut contents = Contents::default();
     for (path, bytes) in paths.iter().zip(&files) {
@@ -93,10 +115,13 @@ pub fn show(paths: &[PathBuf], extract_to: Option<&Path>, json: bool) -> Result 
         }
     }
     // First, so that an image too damaged to list can still be written out.
-    if let Some(dir) = extract_to {
+    if let Some(dir) = &view.extract {
         extract(&contents, dir)?;
     }
-    output::print(&Report::of(&contents)?, json)
+    let Some(name) = &view.one.kernel else { return output::print(&Report::of(&contents)?, view.json) };
+    let binaries = paths.iter().zip(&files).filter(|_| view.lists_code());
+    let roots = Vec::from_iter(binaries.flat_map(|(path, bytes)| view.sources.roots(path, bytes)));
+    output::print(&kernel::Report::of(&contents, name, &view.one, &roots)?, view.json)
 }
 
 fn extract(contents: &Contents<'_>, dir: &Path) -> Result {
