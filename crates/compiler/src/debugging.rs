@@ -13,6 +13,13 @@ pub(crate) fn is_debugged(function: Function<'_>) -> bool {
     function.string_attribute(ATTRIBUTE).is_some()
 }
 
+/// Whether it is the function that `ptx_asm!` defines, whose immediates must be folded into its text.
+pub(crate) fn holds_inline_ptx(function: Function<'_>) -> bool {
+    let path = symbol::demangle(&function.name());
+    let own = symbol::path_of(&path).rsplit_once("::__cukiln_ptx");
+    own.is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with("::<"))
+}
+
 /// The names of the chosen crates.
 pub(crate) struct DebugCrates(Vec<String>);
 
@@ -33,7 +40,9 @@ impl DebugCrates {
     /// The functions must still have rustc's symbols.
     pub(crate) fn label(&self, module: &Module<'_>) {
         for function in module.definitions() {
-            if symbol::defining_crate(&function.name()).is_some_and(|name| self.has(&name)) {
+            let is_chosen =
+                symbol::defining_crate(&function.name()).is_some_and(|name| self.has(&name));
+            if is_chosen && !holds_inline_ptx(function) {
                 function.set_string_attribute(ATTRIBUTE, "");
             }
         }

@@ -52,7 +52,8 @@ impl Occupancy {
         let (reserved, grant) = if gpu.major() >= 8 { (RESERVED_BYTES, 128) } else { (0, 256) };
         let counted = if block.image.cc.major() >= 9 { RESERVED_BYTES } else { 0 };
         let own = shared_bytes.saturating_sub(counted).min(u32::MAX.into());
-        let shared = (own + u64::from(block.dynamic_bytes) + reserved).max(1).next_multiple_of(grant);
+        let shared =
+            (own + u64::from(block.dynamic_bytes) + reserved).max(1).next_multiple_of(grant);
         let limits = [
             ("warps", most_warps / warps),
             ("blocks", limits.blocks_per_multiprocessor.into()),
@@ -73,25 +74,30 @@ mod tests {
     fn the_blocks_are_those_of_nvidias_calculator() {
         for (arch, registers, shared_bytes, threads, dynamic_bytes, blocks) in [
             ("sm_75", 86, 0, 194, 0, 2),
-("sm_80", 189, 0, 163, 0, 1),
-("sm_86", 48, 0, 125, 0, 10),
-("sm_89", 70, 0, 168, 0, 4),
-("sm_90", 167, 6147, 136, 0, 2),
-("sm_100", 202, 14093, 57, 31393, 4),
-("sm_120", 50, 0, 185, 64919, 1),
-("sm_75", 169, 0, 127, 66413, 0),
-("sm_80", 51, 0, 387, 0, 2),
-("sm_86", 39, 0, 136, 0, 9),
-("sm_89", 220, 0, 226, 0, 1),
-("sm_90", 192, 0, 664, 0, 0),
-("sm_100", 22, 12111, 555, 27276, 3),
-("sm_120", 42, 0, 176, 0, 6),
-
+            ("sm_80", 189, 0, 163, 0, 1),
+            ("sm_86", 48, 0, 125, 0, 10),
+            ("sm_89", 70, 0, 168, 0, 4),
+            ("sm_90", 167, 6147, 136, 0, 2),
+            ("sm_100", 202, 14093, 57, 31393, 4),
+            ("sm_120", 50, 0, 185, 64919, 1),
+            ("sm_75", 169, 0, 127, 66413, 0),
+            ("sm_80", 51, 0, 387, 0, 2),
+            ("sm_86", 39, 0, 136, 0, 9),
+            ("sm_89", 220, 0, 226, 0, 1),
+            ("sm_90", 192, 0, 664, 0, 0),
+            ("sm_100", 22, 12111, 555, 27276, 3),
+            ("sm_120", 42, 0, 176, 0, 6),
         ] {
-            let (image, resources) =
-                (arch.parse().unwrap(), Resources { registers, shared_bytes, ..Resources::default() });
+            let (image, resources) = (
+                arch.parse().unwrap(),
+                Resources { registers, shared_bytes, ..Resources::default() },
+            );
             let block = Block { image, resources, threads, dynamic_bytes };
-            assert_eq!(Occupancy::of(&block, image.cc).unwrap().unwrap().blocks, blocks, "{arch} {registers}");
+            assert_eq!(
+                Occupancy::of(&block, image.cc).unwrap().unwrap().blocks,
+                blocks,
+                "{arch} {registers}"
+            );
         }
     }
 }

@@ -108,7 +108,7 @@ pub mod __private {
     pub use crate::entry::{KernelValue, ParameterReader, copy_of};
     pub use crate::gpu::driver_version;
     pub use crate::launcher::{Launch, Launcher, cluster_flags, left_out, reserve_shared};
-    pub use crate::library::foreign::{Fits, Operand, Slot, extern_call, inline_ptx};
+    pub use crate::library::foreign::{Fits, Immediate, Operand, Slot, extern_call, inline_ptx};
     pub use crate::library::printf::{Printable, c_format, vprintf};
     pub use crate::library::runtime;
     pub use crate::signature::{

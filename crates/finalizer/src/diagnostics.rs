@@ -118,6 +118,11 @@ impl Remark {
         self.kernels.iter().map(remark).collect()
     }
 
+    /// Whether it says that `wgmma` or `setmaxnreg` is slower than it could be.
+    pub fn is_about_speed(&self) -> bool {
+        !self.is_error && self.message.starts_with("(C75")
+    }
+
     /// What to do, if the assembler dropped an instruction that the code relies on.
     fn help(&self, is_relocatable: bool) -> Option<&'static str> {
         let message = &self.message;

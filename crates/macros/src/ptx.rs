@@ -163,29 +163,45 @@ pub(crate) fn expand(input: Input) -> syn::Result<TokenStream> {
             .collect()
     };
     let (slots, types) = (named("__cukiln_slot"), named("__CukilnOperand"));
-    let values = operands.iter().map(|Operand { constraint, expr }| match constraint.as_str() {
-        "n" => quote_spanned!(expr.span()=> #private::Slot::immediate(const { #expr })),
-        _ if constraint.starts_with('=') => quote!(#private::Slot::empty()),
-        _ => quote!(#private::Slot::new(#expr)),
-    });
-    let letters = operands.iter().map(|it| if it.register() == 'n' { 'l' } else { it.register() });
-    let arguments = operands.iter().zip(&slots).map(|(Operand { expr, .. }, slot)| {
-        let slot = Ident::new(&slot.to_string(), slot.span().located_at(expr.span()));
-        quote_spanned!(expr.span()=> &mut #slot)
-    });
+    let [mut bounds, mut parameters, mut lengths, mut arguments, mut inside, mut outside]: [Vec<_>;
+        6] = Default::default();
+    for ((operand @ Operand { constraint, expr }, slot), ty) in
+        operands.iter().zip(&slots).zip(&types)
+    {
+        let letter = operand.register();
+        if letter == 'n' {
+            // It passes by value, so that it stays a constant in a debug build, whose variables are in memory.
+            bounds.push(quote!(#ty: #private::Immediate));
+            parameters.push(quote!(#slot: #ty));
+            lengths.push(quote!(0));
+            arguments.push(quote_spanned!(expr.span()=> const { #expr }));
+            inside.push(quote!(let #slot = &mut #private::Slot::immediate(#slot);));
+            continue;
+        }
+        bounds.push(quote!(#ty: #private::Fits<#letter>));
+        parameters.push(quote!(#slot: &mut #private::Slot<#ty>));
+        lengths.push(quote!(<#ty as #private::Fits<#letter>>::LEN));
+        let located = Ident::new(&slot.to_string(), slot.span().located_at(expr.span()));
+        arguments.push(quote_spanned!(expr.span()=> &mut #located));
+        outside.push(match constraint.starts_with('=') {
+            true => quote!(let mut #slot = #private::Slot::empty();),
+            false => quote!(let mut #slot = #private::Slot::new(#expr);),
+        });
+    }
     let outputs = operands.iter().zip(&slots).filter(|(operand, _)| operand.is_output());
     let outputs =
         outputs.map(|(Operand { expr, .. }, slot)| quote!(#expr = #private::Slot::take(#slot);));
-    let (count, again) = (operands.len(), letters.clone());
+    let count = operands.len();
     // Only within a generic function is an array operand's length a constant.
     let on_gpu = quote!({
         #[inline(always)]
         #[allow(clippy::too_many_arguments)]
-        unsafe fn __cukiln_ptx<#(#types: #private::Fits<#letters>),*>(#(#slots: &mut #private::Slot<#types>),*) {
+        unsafe fn __cukiln_ptx<#(#bounds),*>(#(#parameters),*) {
+            #(#inside)*
             let slots: [*mut ::core::primitive::u8; #count] = [#(#private::Slot::address(#slots)),*];
-            unsafe { #private::inline_ptx(::core::concat!(#head #(, "\n", #templates)*), const { &[#(<#types as #private::Fits<#again>>::LEN),*] }, slots.as_ptr()) }
+            unsafe { #private::inline_ptx(::core::concat!(#head #(, "\n", #templates)*), const { &[#(#lengths),*] }, slots.as_ptr()) }
         }
-        #(let mut #slots = #values;)*
+        #(#outside)*
         __cukiln_ptx(#(#arguments),*);
         #(#outputs)*
     });

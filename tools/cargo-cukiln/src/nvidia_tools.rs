@@ -33,7 +33,8 @@ pub fn run(job: Job, Arguments { tool_arg, mut options }: Arguments) -> Result {
 
     let name = job.to_possible_value().ok_or("the job has no name")?;
     let this = std::env::current_exe()?;
-    let mut runner = Vec::from([&this.to_string_lossy(), "cukiln", "runner", name.get_name()].map(String::from));
+    let mut runner =
+        Vec::from([&this.to_string_lossy(), "cukiln", "runner", name.get_name()].map(String::from));
     for Root { name, folder } in build.sources()? {
         runner.push(format!("--source={}={}", name.display(), folder.display()));
     }

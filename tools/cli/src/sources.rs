@@ -51,10 +51,9 @@ impl Arguments {
         // Bazel's other repositories are in the folder that holds its outputs.
         let real = path.canonicalize().unwrap_or_default();
         let outputs = real.ancestors().find(|it| it.ends_with("bazel-out"));
-        let external = outputs.and_then(|it| it.ancestors().nth(3)).map(|base| Root {
-            name: "external".into(),
-            folder: base.join("external"),
-        });
+        let external = outputs
+            .and_then(|it| it.ancestors().nth(3))
+            .map(|base| Root { name: "external".into(), folder: base.join("external") });
         let found = [Some(Root::unnamed(workspace)), external, standard_library(bytes)];
         self.source.iter().cloned().chain(found.into_iter().flatten()).collect()
     }
@@ -65,7 +64,9 @@ fn standard_library(binary: &[u8]) -> Option<Root> {
     const PREFIX: &[u8] = b"/rustc/";
     const COMMIT_LEN: usize = 40;
     let mut windows = binary.windows(PREFIX.len() + COMMIT_LEN);
-    let name = windows.find(|it| it.strip_prefix(PREFIX).is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit)))?;
+    let name = windows.find(|it| {
+        it.strip_prefix(PREFIX).is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit))
+    })?;
     let name = Path::new(str::from_utf8(name).ok()?);
     let installed = || {
         let rust = Rust::from_env().ok().filter(|rust| Path::new(&rust.std_name) == name)?;

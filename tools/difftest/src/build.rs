@@ -49,6 +49,7 @@ pub struct Builder {
     pub rust: Rust,
     /// The tuning passes to leave out.
     pub disabled: Vec<String>,
+    is_debug: bool,
     cargo_cukiln: PathBuf,
     libdevice: PathBuf,
     arch: Arch,
@@ -95,7 +96,12 @@ fn build_cargo_cukiln() -> Result<PathBuf> {
 }
 
 impl Builder {
-    pub fn new(libdevice: PathBuf, arch: Arch, disabled: Vec<String>) -> Result<Self> {
+    pub fn new(
+        libdevice: PathBuf,
+        arch: Arch,
+        disabled: Vec<String>,
+        is_debug: bool,
+    ) -> Result<Self> {
         if !Path::new("crates/cukiln/Cargo.toml").is_file() {
             return Err(
                 "run this in the root of a checkout of cukiln, which is what it tests".into()
@@ -110,7 +116,7 @@ impl Builder {
         // Cargo keeps those versions, and drops what this package does not need.
         fs::copy("Cargo.lock", dir.join("Cargo.lock"))?;
         let (rust, cargo_cukiln) = (Rust::from_env()?, build_cargo_cukiln()?);
-        Ok(Self { dir, rust, disabled, cargo_cukiln, libdevice, arch, _lock: lock })
+        Ok(Self { dir, rust, disabled, is_debug, cargo_cukiln, libdevice, arch, _lock: lock })
     }
 
     /// Writes each batch's files into `pack`, the IR only if it is to be simulated.
@@ -161,6 +167,7 @@ impl Builder {
         self.remove_batches_but(&programs)?;
         let mut cargo = Command::new(&self.cargo_cukiln);
         cargo.args(["cukiln", "build", "--quiet", "--bins", "--emit-shards", "shards"]);
+        cargo.args(self.is_debug.then_some("--debug-crates=*"));
         output_of(cargo.args(["--target-dir", "."]).current_dir(&self.dir))?;
         Ok(programs)
     }

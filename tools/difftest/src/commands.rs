@@ -104,6 +104,9 @@ pub struct Target {
     /// Leave out this tuning pass
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = PossibleValuesParser::new(tuning_passes()))]
     disable: Vec<String>,
+    /// Test a debug build
+    #[arg(long, conflicts_with = "disable")]
+    debug: bool,
 }
 
 fn toolkit(name: &str) -> Result<Toolkit> {
@@ -126,7 +129,7 @@ impl Target {
 
     fn builder(&self) -> Result<Builder> {
         let libdevice = toolkit(&self.toolkits()[0])?.locate(Tool::Libdevice)?;
-        Builder::new(libdevice, self.arch.to_real(), self.disable.clone())
+        Builder::new(libdevice, self.arch.to_real(), self.disable.clone(), self.debug)
     }
 }
 

@@ -11,7 +11,6 @@ use cukiln::{Arg, Device, LaunchConfig, Module};
 use cukiln_compiler::Llvm;
 use cukiln_finalizer::{Finalized, Link, Tool, Toolkit, finalize};
 use cukiln_formats::arch::Arch;
-use cukiln_formats::sidecar;
 use cukiln_formats::stage::Lowered;
 use cukiln_io::files;
 use cukiln_io::files::sha256_file;
@@ -58,7 +57,6 @@ pub fn assemble(
 ) -> Result<Finalized> {
     let lowered: Lowered = files::read_json(pack.file(batch, "lowered.json"))?;
     let link = Link {
-        options: sidecar::options(lowered.fma, lowered.line_info),
         lowered: Some(lowered),
         tool_digests: [(Tool::Ptxas, assembler.digest.clone())].into(),
         optimise,

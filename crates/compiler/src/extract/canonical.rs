@@ -30,7 +30,11 @@ const HOST_ATTRIBUTES: [&str; 8] = [
 ];
 
 /// The part that is done once, for all shards.
-pub(super) fn simplify(module: &mut Module<'_>, request: &Request, is_debug: bool) -> Result<(), Error> {
+pub(super) fn simplify(
+    module: &mut Module<'_>,
+    request: &Request,
+    is_debug: bool,
+) -> Result<(), Error> {
     for function in module.functions() {
         HOST_ATTRIBUTES.into_iter().for_each(|attribute| function.remove_attribute(attribute));
     }

@@ -19,7 +19,8 @@ impl InstanceNames {
     /// The entry for `path` with the generic `arguments`, in angle brackets. If another instance has it,
     /// this one gets a number as a last argument.
     pub(super) fn take(&mut self, path: &str, arguments: &str) -> String {
-        let mangled = (arguments.len() <= LONGEST).then(|| Reader(arguments).list("<", ">")).flatten();
+        let mangled =
+            (arguments.len() <= LONGEST).then(|| Reader(arguments).list("<", ">")).flatten();
         let digest = || name(&format!("h{:.16}", blake3_hex(arguments.as_bytes())), None);
         let mangled = mangled.unwrap_or_else(digest);
         let entry = |arguments: &str| format!("_Z{}", name(path, Some(arguments)));
@@ -116,18 +117,33 @@ mod tests {
             // <a::g::closure<u8>>
             ("<a::g<u8>::{closure}>", "N1a1g7closureIN2u8EEE"),
         ] {
-            assert_eq!(InstanceNames::default().take("a::f", arguments), format!("_ZN1a1fI{mangled}EE"));
+            assert_eq!(
+                InstanceNames::default().take("a::f", arguments),
+                format!("_ZN1a1fI{mangled}EE")
+            );
         }
     }
 
     #[test]
     fn no_two_instances_share_an_entry() {
         let long = |last: &str| format!("<{}{last}>", "u8, ".repeat(200));
-        let lists = ["<a::{closure}>", "<a::{closure}>", "<a::closure>", "<fn(u8)>", "<fn(u16)>", "<'a'>", "<'b'>"];
+        let lists = [
+            "<a::{closure}>",
+            "<a::{closure}>",
+            "<a::closure>",
+            "<fn(u8)>",
+            "<fn(u16)>",
+            "<'a'>",
+            "<'b'>",
+        ];
         let lists = lists.map(String::from).into_iter().chain(["u8", "i8"].map(long));
         let mut names = InstanceNames::default();
-        let entries: std::collections::HashSet<_> = lists.map(|it| names.take("a::f", &it)).collect();
+        let entries: std::collections::HashSet<_> =
+            lists.map(|it| names.take("a::f", &it)).collect();
         assert_eq!(entries.len(), 9);
-        assert!(entries.contains("_ZN1a1fIN1a7closureELi2EEE") && entries.iter().all(|it| it.len() < 40));
+        assert!(
+            entries.contains("_ZN1a1fIN1a7closureELi2EEE")
+                && entries.iter().all(|it| it.len() < 40)
+        );
     }
 }

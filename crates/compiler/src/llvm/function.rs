@@ -20,8 +20,16 @@ pub(super) fn known_attribute(name: &str) -> u32 {
 }
 
 /// The attributes that take no argument, of those that cukiln sets. LLVM cannot be asked which do.
-const FLAGS: [&str; 8] =
-    ["alwaysinline", "convergent", "minsize", "noinline", "noreturn", "nounwind", "optnone", "optsize"];
+const FLAGS: [&str; 8] = [
+    "alwaysinline",
+    "convergent",
+    "minsize",
+    "noinline",
+    "noreturn",
+    "nounwind",
+    "optnone",
+    "optsize",
+];
 
 pub(super) fn flag_attribute(context: &Context, name: &str) -> LLVMAttributeRef {
     assert!(FLAGS.contains(&name), "`{name}` is not in the list of attributes with no argument");

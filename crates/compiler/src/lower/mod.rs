@@ -80,7 +80,8 @@ fn lower_shard(llvm: &Llvm, shard: &Shard, options: &Options) -> Result<Output, 
     let bitcode = files::read(libdevice)?;
     // What could fuse would depend on which values happen to have a variable.
     let (is_debug, fma) = (shard.kernels.debug, fma && !shard.kernels.debug);
-    let job = Job { fma, is_debug, libdevice: Some(&bitcode), ..Job::new(llvm, shard, arch, &kernels) };
+    let job =
+        Job { fma, is_debug, libdevice: Some(&bitcode), ..Job::new(llvm, shard, arch, &kernels) };
     let (context, mut runner) = (Context::new(llvm), Runner::new(inspection));
     let mut code = runner.check(job, &context, &shard.kernels.kernels)?;
     Error::refuse_if_any(std::mem::take(&mut code.findings))?;

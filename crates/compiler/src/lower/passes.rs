@@ -90,6 +90,7 @@ pub static PASSES: &[Pass] = passes! {
         zip_skips [o3].tuning();
         merge_checks [o3].tuning();
         widen_copies [late_locals].tuning();
+        late_inline_ptx [o3];
         kernel_frames [meetings, silent_panics];
         kernel_names [kernel_frames].dumps("after.ll");
     }

@@ -136,8 +136,10 @@ fn false_claims(job: Job<'_>, kernels: &[Kernel]) -> Result<Vec<Finding>, Error>
 /// The findings of a job whose code is not wanted, unless `may_fail` rules any out once it is legalised.
 fn judge(job: Job<'_>, may_fail: impl Fn(&Code<'_>) -> bool) -> Result<Vec<Finding>, Error> {
     let (context, inspection) = (Context::new(job.llvm), Inspection::default());
-    let (mut code, mut runner) =
-        (read(Job { reports_panics: false, is_debug: false, ..job }, &context)?, Runner::new(&inspection));
+    let (mut code, mut runner) = (
+        read(Job { reports_panics: false, is_debug: false, ..job }, &context)?,
+        Runner::new(&inspection),
+    );
     runner.run(&mut code, 0..end_of("legalise"))?;
     if may_fail(&code) {
         runner.run(&mut code, end_of("legalise")..end_of("check"))?;

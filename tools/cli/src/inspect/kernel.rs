@@ -77,10 +77,16 @@ struct Listing {
 
 /// The one kernel that `wanted` names: with or without its generic arguments, or by its entry.
 fn select<'a>(contents: &'a Contents<'a>, wanted: &str) -> Result<(&'a Bundle<'a>, &'a str)> {
-    let all = contents.bundles.iter().flat_map(|it| it.entries().into_iter().map(move |entry| (it, entry)));
+    let all = contents
+        .bundles
+        .iter()
+        .flat_map(|it| it.entries().into_iter().map(move |entry| (it, entry)));
     let name = |(bundle, entry): &(&'a Bundle<'a>, &'a str)| bundle.kernel_name(entry);
-    let ends_so = |path: &str| path.strip_suffix(wanted).is_some_and(|it| it.is_empty() || it.ends_with("::"));
-    let (mut named, others): (Vec<_>, Vec<_>) = all.partition(|it| it.1 == wanted || ends_so(name(it)));
+    let ends_so = |path: &str| {
+        path.strip_suffix(wanted).is_some_and(|it| it.is_empty() || it.ends_with("::"))
+    };
+    let (mut named, others): (Vec<_>, Vec<_>) =
+        all.partition(|it| it.1 == wanted || ends_so(name(it)));
     if named.is_empty() {
         named.extend(others.iter().filter(|it| name(it).split('<').next().is_some_and(ends_so)));
     }
@@ -88,24 +94,42 @@ fn select<'a>(contents: &'a Contents<'a>, wanted: &str) -> Result<(&'a Bundle<'a
     // Several crates may have the same instance.
     match (names(&named).len(), named.first()) {
         (1, Some(only)) => Ok(*only),
-        (_, None) => Err(format!("no kernel is called `{wanted}`; there are: {}", list(names(&others))).into()),
+        (_, None) => {
+            Err(format!("no kernel is called `{wanted}`; there are: {}", list(names(&others)))
+                .into())
+        }
         _ => Err(format!("`{wanted}` could be any of: {}", list(names(&named))).into()),
     }
 }
 
 impl<'a> Report<'a> {
-    pub(super) fn of(contents: &'a Contents<'a>, wanted: &str, arguments: &Arguments, roots: &[Root]) -> Result<Self> {
+    pub(super) fn of(
+        contents: &'a Contents<'a>,
+        wanted: &str,
+        arguments: &Arguments,
+        roots: &[Root],
+    ) -> Result<Self> {
         let (bundle, entry) = select(contents, wanted)?;
         let name = bundle.kernel_name(entry);
-        let images = || bundle.manifest.images.iter().filter(|it| it.entries.iter().any(|it| it == entry));
-        let highest = images().map(|image| image.arch).max_by_key(|arch| (!arch.is_virtual, arch.cc));
-        let gpu = arguments.cc.or(highest).ok_or_else(|| format!("`{name}` is in no finished image"))?.to_real();
+        let images =
+            || bundle.manifest.images.iter().filter(|it| it.entries.iter().any(|it| it == entry));
+        let highest =
+            images().map(|image| image.arch).max_by_key(|arch| (!arch.is_virtual, arch.cc));
+        let gpu = arguments
+            .cc
+            .or(highest)
+            .ok_or_else(|| format!("`{name}` is in no finished image"))?
+            .to_real();
         let best = |is_virtual: bool| {
-            let usable = images().filter(|it| it.arch.is_virtual == is_virtual && it.arch.runs_on(gpu.cc));
+            let usable =
+                images().filter(|it| it.arch.is_virtual == is_virtual && it.arch.runs_on(gpu.cc));
             usable.max_by_key(|image| image.arch.preference())
         };
         let lacks = |what: &str| {
-            format!("`{name}` has no {what} for {gpu}; its images are for {}", list(images().map(|it| it.arch)))
+            format!(
+                "`{name}` has no {what} for {gpu}; its images are for {}",
+                list(images().map(|it| it.arch))
+            )
         };
         let (cubin, ptx) = (best(false), best(true));
         cubin.or(ptx).ok_or_else(|| lacks("code"))?;
@@ -114,7 +138,8 @@ impl<'a> Report<'a> {
             Ok(found.ok_or_else(|| format!("{} lacks `{name}`", image.payload))?)
         };
 
-        let bound = bundle.manifest.kernel(entry).and_then(|it| it.launch_bounds).map(|it| it.max_threads);
+        let bound =
+            bundle.manifest.kernel(entry).and_then(|it| it.launch_bounds).map(|it| it.max_threads);
         let threads = arguments.threads.or(bound).unwrap_or(DEFAULT_THREADS).max(1);
         if let Some(bound) = bound.filter(|bound| threads > *bound) {
             return Err(format!("`{name}` takes at most {bound} threads a block").into());
@@ -123,7 +148,12 @@ impl<'a> Report<'a> {
         if let Some(image) = cubin
             && let Some(resources) = of_image(image)?.resources
         {
-            let block = Block { image: image.arch, resources, threads, dynamic_bytes: arguments.shared_mem_bytes };
+            let block = Block {
+                image: image.arch,
+                resources,
+                threads,
+                dynamic_bytes: arguments.shared_mem_bytes,
+            };
             occupancy = Occupancy::of(&block, gpu.cc)?.map(|it| OccupancyReport::of(&block, &it));
         }
 
@@ -147,7 +177,15 @@ impl<'a> Report<'a> {
 impl OccupancyReport {
     fn of(block: &Block, &Occupancy { limits, blocks, warps, most_warps }: &Occupancy) -> Self {
         let &Block { image, threads, resources, .. } = block;
-        Self { image, threads, registers: resources.registers, blocks, warps, most_warps, limits: limits.into() }
+        Self {
+            image,
+            threads,
+            registers: resources.registers,
+            blocks,
+            warps,
+            most_warps,
+            limits: limits.into(),
+        }
     }
 }
 
@@ -174,10 +212,17 @@ impl fmt::Display for OccupancyReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { threads, registers, blocks, warps, most_warps, limits, .. } = self;
         let (percent, resident) = (warps * 100 / most_warps, count(*blocks as usize, "block"));
-        writeln!(f, "  occupancy {percent}%: {warps} of {most_warps} warps, in {resident} of {threads} threads with {registers} registers each")?;
+        writeln!(
+            f,
+            "  occupancy {percent}%: {warps} of {most_warps} warps, in {resident} of {threads} threads with {registers} registers each"
+        )?;
         let rows = limits.iter().map(|(name, room)| {
             let verdict = if room == blocks { "<- the limit" } else { "" };
-            [(*name).to_owned(), format!("room for {}", count(*room as usize, "block")), verdict.to_owned()]
+            [
+                (*name).to_owned(),
+                format!("room for {}", count(*room as usize, "block")),
+                verdict.to_owned(),
+            ]
         });
         table(f, "    ", rows)
     }
@@ -187,10 +232,19 @@ impl fmt::Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { image, instructions, traced, runs } = self;
         let advice = if *traced == 0 { "; build with line info to see them" } else { "" };
-        writeln!(f, "{image}: {traced} of {instructions} instructions come from your lines{advice}")?;
+        writeln!(
+            f,
+            "{image}: {traced} of {instructions} instructions come from your lines{advice}"
+        )?;
         for Run { line, source, code } in runs {
-            let place = line.as_ref().map_or("no line".to_owned(), |it| format!("{}:{}", it.file, it.number));
-            writeln!(f, "\n{}", format!("{place}  {}", source.as_deref().unwrap_or_default()).trim_end())?;
+            let place = line
+                .as_ref()
+                .map_or("no line".to_owned(), |it| format!("{}:{}", it.file, it.number));
+            writeln!(
+                f,
+                "\n{}",
+                format!("{place}  {}", source.as_deref().unwrap_or_default()).trim_end()
+            )?;
             code.iter().try_for_each(|code| writeln!(f, "    {code}"))?;
         }
         Ok(())

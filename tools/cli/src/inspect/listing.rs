@@ -32,9 +32,11 @@ impl Line {
         // Cargo's builds have the second form, where cukiln is a dependency.
         let is_cukilns = |(folder, _): (&str, _)| {
             let version = folder.strip_prefix("cukiln-");
-            folder.ends_with("crates/cukiln") || version.is_some_and(|it| it.starts_with(|it: char| it.is_ascii_digit()))
+            folder.ends_with("crates/cukiln")
+                || version.is_some_and(|it| it.starts_with(|it: char| it.is_ascii_digit()))
         };
-        let is_library = self.file.starts_with("/rustc/") || self.file.split_once("/src/").is_some_and(is_cukilns);
+        let is_library = self.file.starts_with("/rustc/")
+            || self.file.split_once("/src/").is_some_and(is_cukilns);
         self.number > 0 && !is_library
     }
 }
@@ -53,22 +55,31 @@ pub(super) fn is_instruction(code: &str) -> bool {
 /// The runs of the kernel whose body is at `code` in a module.
 pub(super) fn of_ptx(module: &[u8], code: Range<usize>) -> Vec<Run> {
     let text = String::from_utf8_lossy(module);
-    let declared = text.lines().filter_map(|it| it.trim().strip_prefix(".file")?.trim().split_once(' '));
-    let files: HashMap<_, _> = declared.filter_map(|(key, it)| Some((key, it.split('"').nth(1)?))).collect();
+    let declared =
+        text.lines().filter_map(|it| it.trim().strip_prefix(".file")?.trim().split_once(' '));
+    let files: HashMap<_, _> =
+        declared.filter_map(|(key, it)| Some((key, it.split('"').nth(1)?))).collect();
     // The user's line for each place that a `.loc` has named.
     let mut known = HashMap::new();
     let (body, mut runs, mut line) = (String::from_utf8_lossy(&module[code]), Vec::new(), None);
     for statement in body.lines().map(|it| it.split("//").next().unwrap_or(it).trim()) {
-        if let Some(fields) = statement.strip_prefix(".loc").filter(|it| it.starts_with(char::is_whitespace)) {
+        if let Some(fields) =
+            statement.strip_prefix(".loc").filter(|it| it.starts_with(char::is_whitespace))
+        {
             let place = fields.split(',').next().unwrap_or(fields).trim();
             let caller = fields.split_once("inlined_at").map(|(_, it)| it.trim());
             let own = || {
                 let mut words = place.split_whitespace();
-                Some(Line { file: (*files.get(words.next()?)?).to_owned(), number: words.next()?.parse().ok()? })
+                Some(Line {
+                    file: (*files.get(words.next()?)?).to_owned(),
+                    number: words.next()?.parse().ok()?,
+                })
             };
             line = own().filter(Line::is_users).or_else(|| known.get(caller?).cloned().flatten());
             known.insert(place, line.clone());
-        } else if is_instruction(statement) && !statement.starts_with('.') || statement.starts_with("$L__BB") {
+        } else if is_instruction(statement) && !statement.starts_with('.')
+            || statement.starts_with("$L__BB")
+        {
             add(&mut runs, &line, &statement.replace(" \t", " "));
         }
     }
@@ -77,11 +88,17 @@ pub(super) fn of_ptx(module: &[u8], code: Range<usize>) -> Vec<Run> {
 
 /// The runs of the kernel `entry`, and of the functions in its section.
 pub(super) fn of_cubin(cubin: &[u8], entry: &str) -> Result<Vec<Run>> {
-    let (nvdisasm, file) = (tools::find("nvdisasm", "cuda-nvdisasm")?, tempfile::NamedTempFile::new()?);
+    let (nvdisasm, file) =
+        (tools::find("nvdisasm", "cuda-nvdisasm")?, tempfile::NamedTempFile::new()?);
     std::fs::write(&file, cubin)?;
-    let output = Command::new(nvdisasm).args(["--print-code", "--print-line-info-inline"]).arg(file.path()).output()?;
+    let output = Command::new(nvdisasm)
+        .args(["--print-code", "--print-line-info-inline"])
+        .arg(file.path())
+        .output()?;
     if !output.status.success() {
-        return Err(format!("nvdisasm failed: {}", String::from_utf8_lossy(&output.stderr).trim()).into());
+        return Err(
+            format!("nvdisasm failed: {}", String::from_utf8_lossy(&output.stderr).trim()).into()
+        );
     }
     Ok(of_disassembly(&String::from_utf8_lossy(&output.stdout), entry))
 }
@@ -89,7 +106,8 @@ pub(super) fn of_cubin(cubin: &[u8], entry: &str) -> Result<Vec<Run>> {
 /// Ahead of an instruction, nvdisasm writes a comment for each frame, from the innermost.
 fn of_disassembly(text: &str, entry: &str) -> Vec<Run> {
     let start = format!(".text.{entry}:");
-    let section = text.lines().skip_while(|it| *it != start).skip(1).take_while(|it| !it.starts_with("//-"));
+    let section =
+        text.lines().skip_while(|it| *it != start).skip(1).take_while(|it| !it.starts_with("//-"));
     let (mut runs, mut line, mut frames) = (Vec::new(), None, Vec::new());
     for statement in section.map(str::trim) {
         if let Some(frame) = statement.strip_prefix("//## File \"") {

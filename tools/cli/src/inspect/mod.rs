@@ -118,7 +118,9 @@ pub fn show(paths: &[PathBuf], view: &View) -> Result {
     if let Some(dir) = &view.extract {
         extract(&contents, dir)?;
     }
-    let Some(name) = &view.one.kernel else { return output::print(&Report::of(&contents)?, view.json) };
+    let Some(name) = &view.one.kernel else {
+        return output::print(&Report::of(&contents)?, view.json);
+    };
     let binaries = paths.iter().zip(&files).filter(|_| view.lists_code());
     let roots = Vec::from_iter(binaries.flat_map(|(path, bytes)| view.sources.roots(path, bytes)));
     output::print(&kernel::Report::of(&contents, name, &view.one, &roots)?, view.json)

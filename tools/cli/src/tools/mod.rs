@@ -40,7 +40,10 @@ pub enum Job {
 /// A program of NVIDIA's, on `PATH` or else in an installed toolkit.
 pub(crate) fn find(name: &str, conda_package: &str) -> Result<PathBuf> {
     let toolkit = env::var_os("CUDA_HOME").map_or("/usr/local/cuda".into(), PathBuf::from);
-    let found = folders_of_path().chain([toolkit.join("bin")]).map(|it| it.join(name)).find(|it| it.is_file());
+    let found = folders_of_path()
+        .chain([toolkit.join("bin")])
+        .map(|it| it.join(name))
+        .find(|it| it.is_file());
     found.ok_or_else(|| {
         let source = format!("NVIDIA's CUDA toolkit, and as {conda_package} from conda-forge");
         format!("{name} is neither on PATH nor in $CUDA_HOME/bin; it comes with {source}").into()
@@ -62,9 +65,12 @@ impl Job {
         match self {
             Self::Debug if device() == "cpu" => (folders_of_path().map(|it| it.join("gdb")))
                 .find(|it| it.is_file())
-                .ok_or_else(|| "gdb is not on PATH; it is the package gdb of Debian and of conda-forge".into()),
+                .ok_or_else(|| {
+                    "gdb is not on PATH; it is the package gdb of Debian and of conda-forge".into()
+                }),
             Self::Debug => find("cuda-gdb", "cuda-gdb").map_err(|error| {
-                format!("{error}\nto debug on the CPU executor with gdb, set {DEVICE_VARIABLE}=cpu").into()
+                format!("{error}\nto debug on the CPU executor with gdb, set {DEVICE_VARIABLE}=cpu")
+                    .into()
             }),
             Self::Profile => find("ncu", "nsight-compute"),
             Self::Sanitize => find("compute-sanitizer", "cuda-sanitizer-api"),
@@ -81,7 +87,8 @@ impl Job {
             Self::Profile if lacks("--import-source") && lacks("--source-folders") => {
                 // It looks in each folder for a file whose path ends as the binary's does.
                 let folders = Vec::from_iter(roots.iter().map(|root| root.folder.as_os_str()));
-                tool.args(["--import-source=yes", "--source-folders"]).arg(folders.join(OsStr::new(",")))
+                tool.args(["--import-source=yes", "--source-folders"])
+                    .arg(folders.join(OsStr::new(",")))
             }
             // A fault that the tool finds fails the command.
             Self::Sanitize if lacks("--error-exitcode") => tool.arg("--error-exitcode=1"),
@@ -97,14 +104,15 @@ fn gdb_arguments(roots: &[Root]) -> Result<Vec<OsString>> {
     // A JSON string is a Python string too.
     let script = serde_json::to_string(include_str!("thread_indices.py"))?;
     // A kernel's code is loaded only once the program runs.
-    let mut commands = vec!["set breakpoint pending on".to_owned(), format!("python exec({script})")];
+    let mut commands =
+        vec!["set breakpoint pending on".to_owned(), format!("python exec({script})")];
     let mut arguments = vec![OsString::from("--quiet")];
     for Root { name, folder } in roots {
         if name.as_os_str().is_empty() {
             arguments.extend(["--directory".into(), folder.into()]);
         } else {
-            let [name, folder] =
-                [name, folder].map(|it| it.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""));
+            let [name, folder] = [name, folder]
+                .map(|it| it.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""));
             commands.push(format!("set substitute-path \"{name}\" \"{folder}\""));
         }
     }

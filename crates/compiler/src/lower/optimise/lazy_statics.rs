@@ -17,6 +17,13 @@ use crate::symbol::{self, ONCE, RUNTIME};
 const LARGEST_ANSWER: u64 = 16;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
+    if code.job.is_debug {
+        // Its calls are not inlined, so it shows no cache. But it is judged by the optimised code.
+        let has_value =
+            |name: &str| code.module.variable(name).is_some_and(|it| !it.is_declaration());
+        code.suspects.acquit(&code.module, has_value);
+        return Ok(());
+    }
     let mut functions = code.module.definitions();
     functions
         .retain(|it| symbol::owner(&it.name()).starts_with(ONCE) && it.name().ends_with("::call"));

@@ -7,6 +7,7 @@ pub(super) mod debugged_functions;
 pub(super) mod inlining_budget;
 pub(super) mod kernel_frames;
 pub(super) mod kernel_names;
+pub(super) mod late_inline_ptx;
 pub(super) mod late_locals;
 pub(super) mod lazy_statics;
 pub(super) mod maths;

@@ -72,7 +72,10 @@ mod tests {
     #[test]
     fn a_name_cannot_pass_for_a_field() {
         let node = r#"distinct !DIThing(name: "(a, type: !1) }", list: !{!2, !3}, type: !4)"#;
-        assert_eq!(["type", "list", "size"].map(|it| field(node, it)), [Some("!4"), Some("!{!2, !3}"), None]);
+        assert_eq!(
+            ["type", "list", "size"].map(|it| field(node, it)),
+            [Some("!4"), Some("!{!2, !3}"), None]
+        );
         assert_eq!(with_field(node, "type", "!55"), node.replace("!4", "!55"));
     }
 }

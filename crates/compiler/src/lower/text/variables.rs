@@ -8,8 +8,9 @@ use std::collections::HashMap;
 use super::metadata::{Nodes, definition, field, fields, with_field};
 use crate::debugging::is_debugged;
 use crate::error::Error;
-use crate::llvm::{Context, Function, Module};
+use crate::llvm::{Builder, Context, Function, Module, SourcePlace};
 use crate::shard::Shard;
+use crate::symbol::address_space;
 
 /// In PTX's DWARF, the address class of a pointer that may point to any memory.
 const GENERIC: &str = "12";
@@ -22,12 +23,18 @@ pub(in crate::lower) fn read<'c>(shard: &Shard, context: &'c Context) -> Result<
     let unit = *nodes.list("!llvm.dbg.cu").first().unwrap_or(&"");
 
     let (mut out, mut lines) = (String::new(), text.lines());
-    let mut functions = module.definitions().into_iter();
+    let (mut functions, mut indirect) = (module.definitions().into_iter(), Vec::new());
     while let Some(line) = lines.next() {
         if line.starts_with("define ") {
-            let body: Vec<_> = lines.by_ref().take_while(|line| *line != "}").collect();
+            let mut body: Vec<_> = lines.by_ref().take_while(|line| *line != "}").collect();
             let function = functions.next().expect("the text has them in their order");
-            out += &format!("{line}\n{}}}", rewrite_body(function, line, &body, &nodes));
+            // NVPTX cannot say where an optimised value moves.
+            body.retain(|line| is_debugged(function) || !line.trim_start().starts_with("#dbg_"));
+            let has_result = line.contains(" sret(");
+            indirect.extend(
+                body.iter().filter_map(|it| Indirect::of(function, has_result, it, &nodes)),
+            );
+            out += &format!("{line}\n{}\n}}", body.join("\n"));
         } else if let Some((name, node)) = definition(line) {
             out += &format!("{name} = {}", rewrite_node(name, node, unit, &statics));
         } else {
@@ -35,7 +42,9 @@ pub(in crate::lower) fn read<'c>(shard: &Shard, context: &'c Context) -> Result<
         }
         out.push('\n');
     }
-    Module::parse(context, "the shard", out.as_bytes())
+    let module = Module::parse(context, "the shard", out.as_bytes())?;
+    indirect.iter().for_each(|it| it.move_to_frame(&module));
+    Ok(module)
 }
 
 /// A static in GPU memory.
@@ -52,13 +61,14 @@ type Statics<'a> = HashMap<&'a str, Static<'a>>;
 fn statics<'a>(module: &Module<'_>, text: &'a str, nodes: &Nodes<'a>) -> Statics<'a> {
     let lines = text.lines().filter(|line| line.starts_with('@'));
     let described = module.variables().into_iter().zip(lines).filter_map(|(storage, line)| {
-        let (_, expression) = line.rsplit_once(", !dbg ").filter(|_| storage.address_space() > 0)?;
+        let (_, expression) =
+            line.rsplit_once(", !dbg ").filter(|_| storage.address_space() > 0)?;
         let variable = nodes.field(expression, "var")?;
         let parameters = nodes.field(nodes.field(variable, "type")?, "templateParams")?;
         let element = nodes.field(nodes.list(parameters).first()?, "type")?;
         let (bytes, each) = (module.size_of(storage.value_type()), nodes.bytes_of(element)?);
         let contents = match storage.address_space() {
-            crate::symbol::address_space::SHARED => format!(
+            address_space::SHARED => format!(
                 "!DICompositeType(tag: DW_TAG_array_type, baseType: {element}, size: {}, \
                  elements: !{{!DISubrange(count: {}, lowerBound: 0)}})",
                 bytes * 8,
@@ -91,39 +101,45 @@ fn rewrite_node(name: &str, node: &str, unit: &str, statics: &Statics<'_>) -> St
     }
 }
 
-/// Only a function that is not optimised keeps its variables: NVPTX cannot say where a value moves.
-fn rewrite_body(function: Function<'_>, head: &str, body: &[&str], nodes: &Nodes<'_>) -> String {
-    let is_record = |line: &&str| line.trim_start().starts_with("#dbg_");
-    if !is_debugged(function) {
-        return body.iter().filter(|line| !is_record(line)).flat_map(|line| [*line, "\n"]).collect();
-    }
-    let (mut copies, mut text) = (String::new(), body.join("\n") + "\n");
-    // A large argument comes by address, but NVPTX finds a variable only in its own frame.
-    for record in body.iter().copied().filter(is_record) {
-        let [address, variable, "!DIExpression()", _] = fields(record)[..] else { continue };
-        let number = address.strip_prefix("ptr %").and_then(|it| it.parse::<usize>().ok());
-        let Some(number) = number.filter(|it| *it < function.parameters().count()) else { continue };
-        let ty = nodes.field(variable, "type").unwrap_or_default();
-        let is_result = number == 0 && head.contains(" sret(");
-        let Some(bytes) = nodes.bytes_of(ty).filter(|_| !is_result && record.contains("#dbg_declare")) else { continue };
-        let align = nodes.field(ty, "align").and_then(|it| it.parse().ok()).map_or(16, |bits: u64| bits / 8);
-        let copy = format!("%argument.{number}");
-        if !copies.contains(&format!("{copy} ")) {
-            text = rename(&text, &format!("%{number}"), &copy);
-            copies += &format!(
-                "{copy} = alloca [{bytes} x i8], align {align}
-                 call void @llvm.memcpy.p0.p0.i64(ptr {copy}, ptr %{number}, i64 {bytes}, i1 false)\n"
-            );
-        }
-    }
-    copies + &text
+/// A variable that is an argument passed by address, as a large one is.
+struct Indirect {
+    function: String,
+    argument: usize,
+    bytes: u64,
+    align: u32,
 }
 
-fn rename(text: &str, old: &str, new: &str) -> String {
-    let mut parts = text.split(old);
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, part| {
-        let is_longer = part.starts_with(|it: char| it.is_ascii_digit());
-        text + if is_longer { old } else { new } + part
-    })
+impl Indirect {
+    /// The one that a line of `function` declares. A result is passed by address too, but must stay there.
+    fn of(function: Function<'_>, has_result: bool, line: &str, nodes: &Nodes<'_>) -> Option<Self> {
+        let record = line.trim_start().strip_prefix("#dbg_declare")?;
+        let [address, variable, "!DIExpression()", _] = fields(record)[..] else { return None };
+        // A shard's values have no names, and the arguments have the first numbers.
+        let argument = address.strip_prefix("ptr %")?.parse().ok()?;
+        let ty = nodes.field(variable, "type")?;
+        let align = nodes.field(ty, "align")?.parse::<u32>().ok()? / 8;
+        let is_argument =
+            (usize::from(has_result)..function.parameters().count()).contains(&argument);
+        is_argument.then_some(Self {
+            function: function.name(),
+            argument,
+            bytes: nodes.bytes_of(ty)?,
+            align,
+        })
+    }
+
+    /// NVPTX can describe a variable only in its function's own frame. The callee owns such an argument,
+    /// so it may work on a copy.
+    fn move_to_frame(&self, module: &Module<'_>) {
+        let function = module.function(&self.function).expect("the text had it");
+        let argument = function.parameters().nth(self.argument).expect("it was counted");
+        let first = function.instructions().next().expect("it has a body");
+        let copy =
+            Builder::before(first).alloca(module.context().bytes_type(self.bytes), self.align);
+        argument.redirect_uses(copy.value());
+        Builder::after(copy).memcpy(copy.value(), argument.value(), self.bytes, self.align);
+        // A breakpoint on the function stops after the code of its heading.
+        let heading = SourcePlace::of(function).map_or(0, |place| place.line);
+        copy.next().expect("that is the copying").set_line(heading);
+    }
 }
