@@ -34,12 +34,20 @@ fn path(scope: LLVMMetadataRef) -> String {
 }
 
 impl Instruction<'_> {
+    /// From the innermost.
+    fn locations(self) -> impl Iterator<Item = LLVMMetadataRef> {
+        let innermost = present(llvm!(LLVMInstructionGetDebugLoc(self.raw)));
+        std::iter::successors(innermost, |it| present(llvm!(LLVMDILocationGetInlinedAt(*it))))
+    }
+
+    /// Leaves it only its position in its own function.
+    pub(crate) fn drop_inlined_frames(self) {
+        llvm!(LLVMInstructionSetDebugLoc(self.raw, self.locations().last().unwrap_or(null_mut())));
+    }
+
     /// From its own function's to the innermost. It has none if it has no source position.
     pub(crate) fn frames(self) -> Vec<Frame> {
-        let innermost = present(llvm!(LLVMInstructionGetDebugLoc(self.raw)));
-        let locations =
-            std::iter::successors(innermost, |it| present(llvm!(LLVMDILocationGetInlinedAt(*it))));
-        let mut frames = Vec::from_iter(locations.map(|location| {
+        let mut frames = Vec::from_iter(self.locations().map(|location| {
             let scope = llvm!(LLVMDILocationGetScope(location));
             Frame {
                 function: function_name(self.module.context, scope),

@@ -170,7 +170,8 @@ pub static PASSES: &[Pass] = passes! {
         cyclic_statics [names];
         variable_order [cyclic_statics].dumps("final.ll");
         number_chains [inline_snippets];
-        back_end [number_chains, variable_order, static_addresses];
+        real_frames [inline_snippets];
+        back_end [number_chains, real_frames, variable_order, static_addresses];
     }
     text {
         traps [back_end].tuning();

@@ -12,7 +12,7 @@ use super::check::{launches, resources};
 use super::code::Code;
 use super::job::Job;
 use super::passes::{PASSES, Pass, end_of};
-use super::text::{line_tables, variables};
+use super::text::{debug_info, line_tables};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::llvm::Context;
@@ -103,7 +103,7 @@ impl<'a> Runner<'a> {
 fn read<'c>(job: Job<'c>, context: &'c Context) -> Result<Code<'c>, Error> {
     let machine = job.machine(0)?;
     let mut module = match job.is_debug {
-        true => variables::read(job.shard, context)?,
+        true => debug_info::read(job.shard, context)?,
         false => line_tables::read(job.shard, context)?,
     };
     if job.shard.kernels.debug && !job.is_debug {

@@ -61,7 +61,9 @@ mod kernels {
             1 => Shape::Block { width: own as u32, height: 2 },
             _ => Shape::Circle(0.5),
         };
+        let (shapes, missing) = (&[Shape::Empty, Shape::Circle(0.5)][..], char::from_u32(u32::MAX));
         let size = area(shape, frame); // at: call
+        assert!(missing.is_none() && area(shapes[own % 2], frame) < 0.0);
         let mut total = 0;
         squares.iter().for_each(|square| {
             total += square + u64::from(pair.0); // at: closure

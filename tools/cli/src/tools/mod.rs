@@ -102,7 +102,7 @@ impl Job {
 
 fn gdb_arguments(roots: &[Root]) -> Result<Vec<OsString>> {
     // A JSON string is a Python string too.
-    let script = serde_json::to_string(include_str!("thread_indices.py"))?;
+    let script = serde_json::to_string(include_str!("for_gdb.py"))?;
     // A kernel's code is loaded only once the program runs.
     let mut commands =
         vec!["set breakpoint pending on".to_owned(), format!("python exec({script})")];

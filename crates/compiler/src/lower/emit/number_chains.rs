@@ -13,7 +13,7 @@ const PTX_VERSION: u32 = 72;
 
 pub(in crate::lower) fn run(code: &mut Code<'_>) -> Result<(), Error> {
     let shard = &code.job.shard.kernels;
-    // A traced shard has only the user's lines already, and a debug build has the calls in its DWARF.
+    // A traced shard has only the user's lines already, and a debug build shows no inlined calls.
     if !shard.line_info || shard.places.is_some() || code.job.is_debug {
         return Ok(());
     }
