@@ -20,6 +20,7 @@ from harness import ROOT, claim, copy_sources, main, require
 
 # The first few also serve to catch the planted faults.
 KERNELS, FEW_KERNELS = 400, 120
+DEBUG_KERNELS = 40
 # They reach instructions that the simulator has no model of, or measure the GPU's own stack.
 GPU_ONLY = {"float_atomics", "half_conversions", "libdevice", "packed_halves", "special_functions", "stack"}
 TUNING_CASES = ["local_atomics", "one_shard", "read_ahead", "past_the_end", "wrapped_index", "neighbours"]
@@ -113,6 +114,9 @@ def prepare(path: Path) -> Checkout:
 
 def check_random(checkout: Checkout) -> None:
     default = store.read_lock()["cuda"]["default"]
+    with claim(f"in a debug build, {DEBUG_KERNELS} random kernels compute on the simulator what the host does"):
+        result = checkout.difftest("check", "--debug", f"--seed={KERNELS}", f"--kernels={DEBUG_KERNELS}")
+        require(not result.returncode, result.stdout + result.stderr)
     with claim(f"{KERNELS} random kernels compute on the simulator what the host does, and {FEW_KERNELS} assemble"):
         rest = [f"--seed={FEW_KERNELS}", f"--kernels={KERNELS - FEW_KERNELS}"]
         for arguments in (rest, ["--seed=0", f"--kernels={FEW_KERNELS}", f"--cuda={default}"]):

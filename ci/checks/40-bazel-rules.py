@@ -219,6 +219,27 @@ def check_refusals() -> None:
             require(result.returncode and message in result.stderr, f"no {message!r} in:\n{result.stderr}")
 
 
+def check_tool_configs() -> None:
+    """No tool starts without a GPU, so a script that prints its arguments stands for them."""
+    with claim("the tools' configs start them through `cukiln`"), tempfile.TemporaryDirectory() as folder:
+        for name in ("ncu", "compute-sanitizer"):
+            Path(folder, name).write_text('#!/bin/sh\necho "${0##*/} $CUKILN_DEVICE $*"\n')
+            Path(folder, name).chmod(0o755)
+        env = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}", "CUKILN_DEVICE": ""}
+        for config, start in {
+            "profile": f"ncu gpu --import-source=yes --source-folders {ROOT},",
+            "sanitize": "compute-sanitizer gpu --error-exitcode=1 ",
+        }.items():
+            HERE.bazel("run", f"--config={config}", f"--script_path={folder}/run", VECADD, "--", "input")
+            printed = store.run(f"{folder}/run", env=env, stdout=subprocess.PIPE)
+            require(printed.startswith(start) and printed.rstrip().endswith("/vecadd input"), printed)
+    with claim("--config=debug checks overflow in the kernel crate, and in no other"):
+        actions = HERE.bazel("aquery", "--config=debug", "--include_param_files", f"deps({VECADD})").split("\naction ")
+        checked = [action.partition("\n")[0] for action in actions if "-Coverflow-checks=on" in action]
+        require(len(checked) == 1 and "vecadd" in checked[0], f"these check it: {checked}")
+        require(any("--debug-crate=*" in action for action in actions), "extract is not told")
+
+
 def check_gpu_tests() -> None:
     with claim("without a GPU its tests are skipped in plain sight"):
         summary = HERE.bazel("test", "//examples:vecadd_test")
@@ -242,6 +263,9 @@ def check_gpu_tests() -> None:
         printed = cases["//tests/rules:passes"].findtext("system-out")
         expected = """gpu|sm_80|two "words"|cuda-oxide expected-kernels v1|<a & 'b' $HOME>|"""
         require(printed == expected, f"the test printed {printed!r}")
+        skipping = [*command, "--", "bash", "-c", "echo skipped: no tool; exit 77"]
+        result = subprocess.run(skipping, cwd=folder, capture_output=True, check=False)
+        require(result.returncode == 1 and b"0 passed, 0 failed, 3 skipped" in result.stdout, repr(result))
     with claim("the archive of all GPU tests is under 50 MiB"):
         [archive] = HERE.files("//:gpu_tests")
         with tarfile.open(archive) as contents:
@@ -258,6 +282,7 @@ def check() -> None:
     check_flags()
     check_setmaxnreg()
     check_refusals()
+    check_tool_configs()
     check_gpu_tests()
 
 

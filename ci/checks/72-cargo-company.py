@@ -103,10 +103,14 @@ def check_nvidia_tools(user: User, package: Path) -> None:
             (tools / name).chmod(0o755)
         shutil.copy(ROOT / "examples/vecadd.rs", package / "src/main.rs")
         env = {"PATH": f"{tools}{os.pathsep}{user.env['PATH']}", "CUKILN_DEVICE": "gpu:1"}
-        for command, added, reports_panics in [("profile", [], False), ("sanitize", ["--error-exitcode=1"], True)]:
+        for command, added, reports_panics in [
+            ("profile", f"--import-source=yes\n--source-folders\n{package},", False),
+            ("sanitize", "--error-exitcode=1", True),
+        ]:
             arguments = [command, "--bin=mixed", "--tool-arg", '--name=a "b"', "--", "input"]
-            *before, program, last = user.cargo(package, "cukiln", *arguments, **env).stdout.splitlines()
-            require([*before, last] == ["gpu:1", '--name=a "b"', *added, "input"], f"it got {before} and {last}")
+            printed = user.cargo(package, "cukiln", *arguments, **env).stdout
+            *_, own, program, last = printed.splitlines()
+            require(printed.startswith(f"gpu:1\n{added}") and [own, last] == ['--name=a "b"', "input"], printed)
             built = (package / program).read_bytes()
             require(b", inlined_at " in built, "its PTX has no inlined lines")
             has_mailbox = re.search(rb"\.global [^\n]* cukiln_panic_mailbox", built)

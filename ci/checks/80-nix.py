@@ -186,6 +186,11 @@ def check_nixpkgs(home: Path) -> None:
         kernels = sorted(kernel["name"] for kernel in bundles["bundle:prebuilt"]["kernels"])
         require(kernels == ["ease", "iota"], f"the bundle has the kernels {kernels}")
         require("-DBASE=2" in json.dumps(images), f"the crate's images are {images}")
+    with claim("`debugCrates` gives a debug build, which is linked with the C++ too"):
+        debugged = OFFLINE.build(*output("package", 'debugCrates = [ "*" ];'), cwd=demo) / "bin/demo"
+        require(run_on("cpu", debugged).stdout == "[4.0, 6.0]\n", "it gave another result")
+        marks = [b".nv_debug_info_reg_sass" in it.read_bytes() for it in (program, debugged)]
+        require(marks == [False, True], f"whether each has a cubin for a debugger: {marks}")
     with claim("the development shell gives cargo cukiln its LLVM, CUDA and driver"):
         results = OFFLINE.build(*output("inShell"), cwd=demo)
         require((results / "cpu").read_text() == "[4.0, 6.0]\n", "it gave another result")

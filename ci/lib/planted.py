@@ -310,7 +310,7 @@ FAULTS = [
 WITHOUT_FAULT = {
     # They find, name, link or check code, and change no instruction that runs.
     *(f"extract/{name}.rs" for name in ["argument_types", "gather", "kernels", "request", "shards", "sources"]),
-    *["extract/reach.rs", "extract/twins.rs"],
+    *["extract/instance_name.rs", "extract/reach.rs", "extract/twins.rs"],
     *(f"lower/legalise/{name}.rs" for name in ["refusal_markers", "retarget", "static_addresses"]),
     *["lower/check/refusals.rs", "lower/check/resources.rs", "lower/guard/loading.rs", "lower/emit/names.rs"],
     *["lower/check/launches.rs", "lower/runtime/libc.rs", "lower/runtime/libdevice.rs"],
@@ -323,6 +323,9 @@ WITHOUT_FAULT = {
     # They only set attributes that steer LLVM and the assembler.
     *["lower/legalise/formatting.rs", "lower/optimise/inlining_budget.rs", "lower/guard/registers.rs"],
     *["lower/optimise/aligned_locals.rs", "lower/tune/aligned_shared.rs"],
+    # They shape only a debug build, which has a run of the random kernels and a codegen case of its own.
+    *(f"lower/optimise/{name}.rs" for name in ["debugged_functions", "kernel_frames", "late_inline_ptx"]),
+    "lower/emit/real_frames.rs",
     # They only run LLVM's own passes.
     *["lower/legalise/prune.rs", "lower/optimise/simplify.rs", "lower/optimise/o3.rs"],
     *(f"lower/optimise/{name}.rs" for name in ["byte_loops", "late_locals", "single_latches"]),

@@ -55,9 +55,9 @@ run_test() {
     status=$?
     if ((status == 0)); then
       verdict=PASSED passed=$((passed + 1))
-    elif ((status == 77)); then
-      # As in Automake, a test says so when the host lacks something that it needs.
-      verdict=SKIPPED detail='<skipped message="exit status 77"/>' skipped=$((skipped + 1))
+    elif ((status == 77)) && grep -q '^skipped: ' "$scratch/log"; then
+      # The host lacks something that the test needs. The status is Automake's; alone, it may be a failure.
+      verdict=SKIPPED detail='<skipped message="the test skipped itself"/>' skipped=$((skipped + 1))
       cat "$scratch/log"
     else
       verdict=FAILED detail="<failure message=\"exit status $status\"/>" failed=$((failed + 1))

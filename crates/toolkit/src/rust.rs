@@ -40,9 +40,11 @@ impl Rust {
         let llvm = std::env::var_os("CUKILN_LLVM").map(real).or_else(own);
         let details = ask(&rustc, &["--version", "--verbose"])?;
         let commit = details.lines().find_map(|line| line.strip_prefix("commit-hash: "));
+        let sources = lib.join("rustlib/src/rust");
         Ok(Self {
             version: details.lines().next().unwrap_or_default().to_owned(),
-            std_sources: lib.join("rustlib/src/rust"),
+            // rustc follows this one link.
+            std_sources: fs::read_link(&sources).unwrap_or(sources),
             std_name: format!("/rustc/{}", commit.unwrap_or("unknown")),
             host: host.to_owned(),
             llvm: llvm.ok_or(Error::NoLlvm(lib))?,

@@ -102,7 +102,7 @@ impl Command {
             Self::Debug(arguments) => nvidia_tools::run(Job::Debug, arguments),
             Self::Profile(arguments) => nvidia_tools::run(Job::Profile, arguments),
             Self::Sanitize(arguments) => nvidia_tools::run(Job::Sanitize, arguments),
-            Self::Runner { job, arguments } => job.run(arguments),
+            Self::Runner { job, arguments } => nvidia_tools::start_tool(job, arguments),
             Self::Install(options) => return install::run(options),
             Self::Wheel { out, options } => wheel::run(out, options),
             Self::Clippy(options) => clippy(options),

@@ -3,12 +3,15 @@
 use std::os::unix::process::CommandExt;
 
 use clap::ValueEnum;
-use cukiln_cli::sources::Root;
-use cukiln_cli::tools::Job;
+use cukiln_cli::tools::{self, Job};
+use cukiln_io::files;
 
 use crate::Result;
 use crate::cargo::{self, Build};
 use crate::options::Options;
+
+/// Names the file that lists the sources for the runner. Cargo would print them all on its command line.
+const SOURCES_VARIABLE: &str = "CUKILN_CARGO_SOURCES";
 
 /// The arguments of each of the three.
 #[derive(clap::Args)]
@@ -35,13 +38,20 @@ pub fn run(job: Job, Arguments { tool_arg, mut options }: Arguments) -> Result {
     let this = std::env::current_exe()?;
     let mut runner =
         Vec::from([&this.to_string_lossy(), "cukiln", "runner", name.get_name()].map(String::from));
-    for Root { name, folder } in build.sources()? {
-        runner.push(format!("--source={}={}", name.display(), folder.display()));
-    }
     runner.extend(tool_arg.iter().map(|argument| format!("--tool-arg={argument}")));
     runner.push("--".to_owned());
     // A JSON array of strings is a TOML array too.
     let setting =
         format!("target.{}.runner={}", build.settings.rust.host, serde_json::to_string(&runner)?);
-    Err(cargo::Error::Start(build.command(&["--config", &setting])?.exec()).into())
+    let sources = build.settings.dir.join("sources.json");
+    files::write_json(&sources, &build.sources()?)?;
+    let mut cargo = build.command(&["--config", &setting])?;
+    Err(cargo::Error::Start(cargo.env(SOURCES_VARIABLE, sources).exec()).into())
+}
+
+/// The runner's part.
+pub fn start_tool(job: Job, mut arguments: tools::Arguments) -> Result {
+    let sources = files::read(std::env::var_os(SOURCES_VARIABLE).unwrap_or_default())?;
+    arguments.sources.source = serde_json::from_slice(&sources)?;
+    job.run(arguments)
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use cukiln_toolkit::Rust;
 
 /// A folder of sources.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Root {
     /// What stands for it in the binary. Empty for a workspace's root.
     pub name: PathBuf,

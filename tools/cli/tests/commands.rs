@@ -84,6 +84,7 @@ impl Crate {
                 arch,
                 fma: true,
                 line_info: false,
+                debug: false,
                 kernels,
                 omitted,
                 shard_digest,

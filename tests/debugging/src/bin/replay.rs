@@ -4,11 +4,12 @@
 //! |---|---|
 //! | `$ cukiln debug subject` | Starts a session. A word that is a `NAME` stands for its path. |
 //! | `(cuda-gdb) next`, `(gdb) next` | A command for that session's debugger |
+//! | `needs VARIABLE` | On the first line: what the environment must have |
 //! | `# Why` | A comment |
 //! | Any other | Part of a line that the last command prints, after those above. `…` is any text. |
 //!
 //! `@first` is the number of the line with `// at: first` in `subject.rs`. Of a Markdown file, only the
-//! `console` blocks count. If a tool is missing the exit status is 77, which an archive's runner takes for a skip.
+//! `console` blocks count. If a tool or that variable is missing, the exit status is 77, which an archive's runner takes for a skip.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -83,7 +84,9 @@ fn has(line: &str, pattern: &str) -> bool {
 
 /// Prints the session as it went, and returns how many expected lines were missing.
 fn check(session: &[Step<'_>], output: &str) -> usize {
-    let (mut outputs, mut missing) = (output.split(SEPARATOR), 0);
+    // Cargo prints the command line, which has the separator too.
+    let separator = format!("{SEPARATOR}\n");
+    let (mut outputs, mut missing) = (output.split(&separator), 0);
     for Step { command, expected } in session {
         let output = outputs.next().unwrap_or_default();
         println!("> {command}\n{}", output.trim());
@@ -107,11 +110,18 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let paths = pairs.iter().filter_map(|pair| pair.split_once('=')).collect();
     let text = fs::read_to_string(path)?;
     let text = if path.ends_with(".md") { console_blocks(&text) } else { with_line_numbers(&text) };
+    let needs = text.strip_prefix("needs ").and_then(|rest| rest.split_once('\n'));
+    if let Some((variable, _)) =
+        needs.filter(|(variable, _)| env::var_os(variable.trim()).is_none())
+    {
+        println!("skipped: this needs {variable}");
+        return Ok(ExitCode::from(SKIPPED));
+    }
     let (mut expected, mut missing) = (0, 0);
-    for session in sessions(&text)? {
+    for session in sessions(needs.map_or(&text, |(_, rest)| rest))? {
         let output = output_of(&session, &paths)?;
         if missing == 0 && output.starts_with("error: ") && output.contains(" on PATH") {
-            println!("{output}");
+            println!("skipped: {output}");
             return Ok(ExitCode::from(SKIPPED));
         }
         expected += session.iter().map(|step| step.expected.len()).sum::<usize>();

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
 from dataclasses import dataclass
-
 
 import gdb
 
@@ -16,17 +17,18 @@ class Index(gdb.Function):  # type: ignore[misc]
 
     def __init__(self, level: str, axis: str) -> None:
         super().__init__(f"{level}Idx_{axis}")
-        self.level, self.axis = level, axis
+        self.level, self.axis = level, "xyz".index(axis)
 
     def invoke(self) -> int:
+        with contextlib.suppress(gdb.error):
+            # cuda-gdb has `threadIdx` only in C. It answers this as `thread (5,0,0)`.
+            focus = gdb.execute(f"cuda {self.level}", to_string=True)
+            if coordinates := re.findall(r"\d+", focus):
+                return int(coordinates[self.axis])
         frame = gdb.selected_frame()
-        if not frame.architecture().name().startswith("i386"):
-            # cuda-gdb has these variables only in C.
-            with gdb.with_parameter("language", "c"):
-                return int(gdb.parse_and_eval(f"{self.level}Idx.{self.axis}"))
         while frame is not None:
             if frame.name() == RUNNER:
-                return int(frame.read_var(self.level)["xyz".index(self.axis)])
+                return int(frame.read_var(self.level)[self.axis])
             frame = frame.older()
         raise gdb.GdbError("this is no thread of a kernel, or cukiln was built without full debug info")
 

@@ -19,8 +19,9 @@ pub struct Arguments {
     /// An argument for the tool, such as --kernel-name=step; it may be repeated
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     tool_arg: Vec<String>,
+    /// Where the tool is to look for sources.
     #[command(flatten)]
-    sources: sources::Arguments,
+    pub sources: sources::Arguments,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,

@@ -3,8 +3,7 @@
 //! rustc gives such a variable a way through the closure's memory, but cuda-gdb 13.0 evaluates `DW_OP_deref`
 //! in the host's. So the code goes that way as it starts, and keeps the address in its frame.
 
-use super::GENERIC;
-use super::metadata::{Nodes, fields};
+use super::metadata::{GENERIC, Nodes, fields};
 
 /// The `DILocalVariable` that a line declares with such a way, and the lines to put in its place.
 /// `number` is unique in the function.

@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 
+/// In PTX's DWARF, the address class of a pointer that may point to any memory.
+pub(super) const GENERIC: &str = "12";
+
 /// Each node's text, by its name, such as `!7`.
 pub(super) struct Nodes<'a>(HashMap<&'a str, &'a str>);
 

@@ -12,14 +12,11 @@ mod statics;
 use std::collections::HashMap;
 
 use self::arguments::Indirect;
-use self::metadata::{Nodes, definition, field, with_field};
+use self::metadata::{GENERIC, Nodes, definition, field, with_field};
 use crate::debugging::is_debugged;
 use crate::error::Error;
 use crate::llvm::{Context, Function, Module};
 use crate::shard::Shard;
-
-/// In PTX's DWARF, the address class of a pointer that may point to any memory.
-const GENERIC: &str = "12";
 
 struct Rewriter<'a> {
     nodes: Nodes<'a>,
