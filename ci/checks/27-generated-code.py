@@ -131,8 +131,9 @@ def check_programs(checkout: Checkout) -> dict[str, Path]:
         names.remove("panic_messages")
         built = checkout.build("programs", "--workspace", *(f"--bin={name}" for name in names))
         programs = {name: built[name] for name in names}
-        with_lines = ["panic", "panic_messages"]
-        built = checkout.build("line-info", "--line-info", "--workspace", *(f"--bin={name}" for name in with_lines))
+        with_lines = ["panic", "panic_messages", "subject"]
+        options = ["--line-info", "--debug-crates=subject", "--workspace"]
+        built = checkout.build("line-info", *options, *(f"--bin={name}" for name in with_lines))
         programs |= {name: built[name] for name in with_lines}
         for name, program in programs.items():
             for result in checkout.simulate(program):

@@ -30,7 +30,21 @@ cukiln.path = {}
 
 [workspace]
 """
-VARIABLES = ["input", "frame", "bias", "own", "pair", "squares", "window", "found", "shape", "total", "EDGES", "GAIN"]
+VARIABLES = [
+    "input",
+    "frame",
+    "bias",
+    "own",
+    "pair",
+    "squares",
+    "window",
+    "found",
+    "shape",
+    "total",
+    "factor",
+    "EDGES",
+    "GAIN",
+]
 
 
 def prepare(home: Path) -> tuple[User, Path]:

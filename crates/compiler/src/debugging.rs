@@ -4,7 +4,7 @@
 //! dependencies can run on a GPU only once their constants are folded.
 
 use crate::llvm::{Function, Module};
-use crate::symbol;
+use crate::symbol::{self, BODY_PREFIX};
 
 /// The string attribute of such a function.
 const ATTRIBUTE: &str = "cukiln-debug";
@@ -40,9 +40,11 @@ impl DebugCrates {
     /// The functions must still have rustc's symbols.
     pub(crate) fn label(&self, module: &Module<'_>) {
         for function in module.definitions() {
-            let is_chosen =
-                symbol::defining_crate(&function.name()).is_some_and(|name| self.has(&name));
-            if is_chosen && !holds_inline_ptx(function) {
+            let name = function.name();
+            // The symbol of a `#[no_mangle]` function names no crate.
+            let home = symbol::defining_crate(&name).or_else(|| function.crate_name());
+            let is_generated = name.starts_with(BODY_PREFIX) || holds_inline_ptx(function);
+            if home.is_some_and(|home| self.has(&home)) && !is_generated {
                 function.set_string_attribute(ATTRIBUTE, "");
             }
         }

@@ -29,9 +29,14 @@ pub fn run(job: Job, Arguments { tool_arg, mut options }: Arguments) -> Result {
     job.tool()?;
     options.line_info |= job != Job::Debug;
     options.no_panic_reports |= job == Job::Profile;
+    let is_debug_asked = !options.debug_crates.is_empty();
     let mut build = Build::prepare("run", options)?;
-    if job == Job::Debug && build.settings.debug_crates.is_empty() {
-        build.settings.debug_crates.push("*".to_owned());
+    let debug_crates = &mut build.settings.debug_crates;
+    match job {
+        Job::Debug if debug_crates.is_empty() => debug_crates.push("*".to_owned()),
+        // Those of Cargo.toml would make it a profile of other code.
+        Job::Profile if !is_debug_asked => debug_crates.clear(),
+        _ => {}
     }
 
     let name = job.to_possible_value().ok_or("the job has no name")?;

@@ -28,7 +28,8 @@ pub struct Arguments {
 
 impl Root {
     fn parse(text: &str) -> Self {
-        let (name, folder) = text.split_once('=').unwrap_or(("", text));
+        let (name, folder) =
+            text.split_once('=').filter(|_| !Path::new(text).is_dir()).unwrap_or(("", text));
         Self { name: name.into(), folder: folder.into() }
     }
 
@@ -63,15 +64,17 @@ impl Arguments {
 fn standard_library(binary: &[u8]) -> Option<Root> {
     const PREFIX: &[u8] = b"/rustc/";
     const COMMIT_LEN: usize = 40;
-    let mut windows = binary.windows(PREFIX.len() + COMMIT_LEN);
-    let name = windows.find(|it| {
-        it.strip_prefix(PREFIX).is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit))
-    })?;
-    let name = Path::new(str::from_utf8(name).ok()?);
-    let installed = || {
-        let rust = Rust::from_env().ok().filter(|rust| Path::new(&rust.std_name) == name)?;
-        Some(rust.std_sources.join("library"))
-    };
-    let folder = env::var_os("RUST_SRC_PATH").map(PathBuf::from).or_else(installed)?;
-    folder.is_dir().then(|| Root { name: name.join("library"), folder })
+    let is_name =
+        |it: &&[u8]| it.strip_prefix(PREFIX).is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit));
+    let named =
+        binary.windows(PREFIX.len() + COMMIT_LEN).find(is_name).map(String::from_utf8_lossy);
+    // A program such as Python names no Rust, and loads its kernels later.
+    let rust =
+        Rust::from_env().ok().filter(|rust| named.as_ref().is_none_or(|it| *it == rust.std_name));
+    let name =
+        Path::new(named.as_deref().or(rust.as_ref().map(|it| &*it.std_name))?).join("library");
+    let folder = env::var_os("RUST_SRC_PATH")
+        .map(PathBuf::from)
+        .or(rust.map(|it| it.std_sources.join("library")))?;
+    folder.is_dir().then_some(Root { name, folder })
 }

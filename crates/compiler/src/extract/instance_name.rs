@@ -75,28 +75,31 @@ impl Reader<'_> {
         }
     }
 
+    /// C++ has no place for the generic arguments within `<A as B>::f<T>::{closure}`, so all come last.
     fn path_or_number(&mut self) -> Option<String> {
-        let end = self.0.find(|it: char| !it.is_alphanumeric() && !"_:{}-".contains(it))?;
-        let (word, rest) = self.0.split_at(end);
-        self.0 = rest;
-        if word.is_empty() || word == "fn" {
-            None
-        } else if word.parse::<i128>().is_ok() {
-            Some(format!("Li{}E", word.replace('-', "n")))
-        } else {
-            let arguments = if rest.starts_with('<') { Some(self.list("<", ">")?) } else { None };
-            let path = word.trim_end_matches(':').replace(['{', '}'], "");
-            // A closure in a generic function is `f<T>::{closure}`. The function's arguments come last.
-            let inner = if self.0.starts_with("::") { self.inner_path() } else { String::new() };
-            Some(name(&(path + &inner), arguments.as_deref()))
+        let (mut path, mut arguments) = (String::new(), String::new());
+        if self.eat("<") {
+            arguments = self.argument()?;
+            if self.eat("as ") {
+                self.argument()?;
+            }
+            self.eat(">::").then_some(())?;
         }
-    }
-
-    fn inner_path(&mut self) -> String {
-        let end = self.0.find([',', '>', ')', ']', ';', '<']).unwrap_or(self.0.len());
-        let (inner, rest) = self.0.split_at(end);
-        self.0 = rest;
-        inner.replace(['{', '}'], "")
+        loop {
+            let end = self.0.find(|it: char| !it.is_alphanumeric() && !"_:{}-".contains(it))?;
+            path += &self.0[..end].trim_end_matches(':').replace(['{', '}'], "");
+            self.0 = self.0[end..].trim_start();
+            if !self.0.starts_with('<') {
+                break;
+            }
+            arguments += &self.list("<", ">")?;
+        }
+        if path.starts_with(|it: char| it.is_ascii_digit() || it == '-') {
+            Some(format!("Li{}E", path.replace('-', "n")))
+        } else {
+            let is_path = !["", "dyn", "extern", "fn", "for", "unsafe"].contains(&&*path);
+            is_path.then(|| name(&path, Some(&*arguments).filter(|it| !it.is_empty())))
+        }
     }
 }
 
@@ -116,6 +119,11 @@ mod tests {
             ("<((), b::C<u8>)>", "N5tupleIN4unitEN1b1CIN2u8EEEEE"),
             // <a::g::closure<u8>>
             ("<a::g<u8>::{closure}>", "N1a1g7closureIN2u8EEE"),
+            // <g::closure<a::S>, g::closure<a::S, u8>>
+            (
+                "<<a::S>::g::{closure}, <a::S as a::T<i8>>::g<u8>::{closure}>",
+                "N1g7closureIN1a1SEEEN1g7closureIN1a1SEN2u8EEE",
+            ),
         ] {
             assert_eq!(
                 InstanceNames::default().take("a::f", arguments),

@@ -36,6 +36,20 @@ impl<'m> Node<'m> {
         llvm!(LLVMGetMetadataKind(self.raw))
     }
 
+    /// For a composite type or a subprogram: the outermost of its scopes.
+    fn crate_name(self) -> Option<String> {
+        // A type, a namespace and a subprogram all start with a file, a scope and a name.
+        let operand = |node: Node<'m>, index: usize| node.operands().get(index).copied().flatten();
+        let is_scope = |node: &Node<'m>| {
+            [api::LLVMDICompositeTypeMetadataKind, api::LLVMDINamespaceMetadataKind]
+                .contains(&node.kind())
+        };
+        let scopes = std::iter::successors(Some(self), |node| operand(*node, 1).filter(is_scope));
+        let root = scopes.last().filter(|root| root.kind() == api::LLVMDINamespaceMetadataKind)?;
+        let name = llvm!(LLVMMetadataAsValue(root.module.context.raw, operand(root, 2)?.raw));
+        Some(copy_text(|len| llvm!(LLVMGetMDString(name, len))))
+    }
+
     /// For an `MDNode`: a subprogram, a tuple or a type.
     fn operands(self) -> Vec<Option<Self>> {
         let value = llvm!(LLVMMetadataAsValue(self.module.context.raw, self.raw));
@@ -89,18 +103,7 @@ impl<'m> DebugType<'m> {
 
     /// The crate that defines a struct or an enum: the outermost of its scopes.
     pub(crate) fn crate_name(self) -> Option<String> {
-        // A type and a namespace both start with a file, a scope and a name.
-        let operand = |node: Node<'m>, index: usize| node.operands().get(index).copied().flatten();
-        let is_scope = |node: &Node<'m>| {
-            [api::LLVMDICompositeTypeMetadataKind, api::LLVMDINamespaceMetadataKind]
-                .contains(&node.kind())
-        };
-        let scopes = std::iter::successors(Some(self.0).filter(is_scope), |node| {
-            operand(*node, 1).filter(is_scope)
-        });
-        let root = scopes.last().filter(|root| root.kind() == api::LLVMDINamespaceMetadataKind)?;
-        let name = llvm!(LLVMMetadataAsValue(root.module.context.raw, operand(root, 2)?.raw));
-        Some(copy_text(|len| llvm!(LLVMGetMDString(name, len))))
+        (self.0.kind() == api::LLVMDICompositeTypeMetadataKind).then(|| self.0.crate_name())?
     }
 
     /// Whether it is declared inside another type.
@@ -161,6 +164,11 @@ impl Variable<'_> {
 }
 
 impl Function<'_> {
+    /// The crate that defines it, by its debug info.
+    pub(crate) fn crate_name(self) -> Option<String> {
+        Node::subprogram_of(self)?.crate_name()
+    }
+
     /// For a function into which `other` is about to be inlined for good.
     pub(crate) fn take_subprogram(self, other: Self) {
         llvm!(LLVMSetSubprogram(self.raw, llvm!(LLVMGetSubprogram(other.raw_in(self.module)))));

@@ -40,6 +40,12 @@ fn area(shape: Shape, frame: Frame) -> f32 {
     plain * scale // at: area
 }
 
+#[unsafe(no_mangle)]
+fn scaled(value: u32, bias: i16) -> u32 {
+    let factor = u32::from(bias.unsigned_abs());
+    value * factor // at: unmangled
+}
+
 #[cuda_module]
 mod kernels {
     use super::*;
@@ -68,7 +74,11 @@ mod kernels {
         squares.iter().for_each(|square| {
             total += square + u64::from(pair.0); // at: closure
         });
-        let extra = found.map_or(GAIN[1], |value| *value) + u32::from(side == Side::Left);
+        // Its captures come by address, and the first lies at that address.
+        let extra = found.map_or(GAIN[1], move |value| {
+            window[0] * squares[0] as u32 + scaled(*value, bias) // at: moved
+        });
+        let extra = extra + u32::from(side == Side::Left);
         if let Some(element) = output.get_mut(index) {
             *element = size + (total + u64::from(extra)) as f32 + f32::from(bias); // at: last
         }
@@ -120,7 +130,7 @@ fn main() -> Result<(), cukiln::Error> {
 
     let frame = Frame { origin: Point { x: 1.5, y: -2.0 }, weights: [5, 6, 7, 8] };
     module.survey(config, &input, frame, -4, &mut floats)?;
-    assert_eq!(floats.to_vec()?[37], 74.0 * -14.0 + (14.0 + 3.0 * 37.0 + 114.0) - 4.0);
+    assert_eq!(floats.to_vec()?[37], 74.0 * -14.0 + (14.0 + 3.0 * 37.0 + 5.0 * 114.0) - 4.0);
     module.mirror(config, &mut words)?;
     module.apply(config, |word: u32| word + 1, &mut words)?;
     module.apply(config, |float: f32| float * 0.5, &mut floats)?;

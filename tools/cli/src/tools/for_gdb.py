@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from dataclasses import dataclass
 
@@ -20,12 +19,11 @@ class Index(gdb.Function):  # type: ignore[misc]
         self.level, self.axis = level, "xyz".index(axis)
 
     def invoke(self) -> int:
-        with contextlib.suppress(gdb.error):
+        frame = gdb.selected_frame()
+        if not frame.architecture().name().startswith("i386"):
             # cuda-gdb has `threadIdx` only in C. It answers this as `thread (5,0,0)`.
             focus = gdb.execute(f"cuda {self.level}", to_string=True)
-            if coordinates := re.findall(r"\d+", focus):
-                return int(coordinates[self.axis])
-        frame = gdb.selected_frame()
+            return int(re.findall(r"\d+", focus)[self.axis])
         while frame is not None:
             if frame.name() == RUNNER:
                 return int(frame.read_var(self.level)[self.axis])

@@ -81,7 +81,9 @@ impl Job {
     /// Replaces this process with the tool.
     pub fn run(self, Arguments { tool_arg, sources, command }: Arguments) -> Result {
         let mut tool = Command::new(self.tool()?);
-        let roots = sources.roots(command[0].as_ref(), &files::read(&command[0])?);
+        // The program may be on `PATH`. If it is nowhere, the tool says so.
+        let roots =
+            sources.roots(command[0].as_ref(), &files::read(&command[0]).unwrap_or_default());
         let lacks = |option: &str| !tool_arg.iter().any(|it| it.starts_with(option));
         match self {
             Self::Debug => tool.args(gdb_arguments(&roots)?),

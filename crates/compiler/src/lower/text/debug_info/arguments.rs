@@ -11,27 +11,25 @@ pub(super) struct Indirect {
     align: u32,
 }
 
+/// The number of the argument that a debug record's address is. A shard's values have no names, and the
+/// arguments have the first numbers.
+pub(super) fn number_of(address: &str, function: Function<'_>) -> Option<usize> {
+    let number = address.strip_prefix("ptr %")?.parse().ok();
+    number.filter(|it| *it < function.parameters().count())
+}
+
 impl Indirect {
-    /// The one that a line of `function` declares. A result is passed by address too, but must stay there.
-    pub(super) fn of(
-        function: Function<'_>,
-        has_result: bool,
-        line: &str,
-        nodes: &Nodes<'_>,
-    ) -> Option<Self> {
+    /// The one that a line of `function` declares.
+    pub(super) fn of(function: Function<'_>, line: &str, nodes: &Nodes<'_>) -> Option<Self> {
         let record = line.trim_start().strip_prefix("#dbg_declare")?;
         let [address, variable, "!DIExpression()", _] = fields(record)[..] else { return None };
-        // A shard's values have no names, and the arguments have the first numbers.
-        let argument = address.strip_prefix("ptr %")?.parse().ok()?;
-        let ty = nodes.field(variable, "type")?;
-        let align = nodes.field(ty, "align")?.parse::<u32>().ok()? / 8;
-        let is_argument =
-            (usize::from(has_result)..function.parameters().count()).contains(&argument);
-        is_argument.then_some(Self {
+        // A closure's first capture has its argument's address too, but is only a part of it.
+        let ty = nodes.field(variable, "arg").and(nodes.field(variable, "type"))?;
+        Some(Self {
             function: function.name(),
-            argument,
+            argument: number_of(address, function)?,
             bytes: nodes.bytes_of(ty)?,
-            align,
+            align: nodes.field(ty, "align")?.parse::<u32>().ok()? / 8,
         })
     }
 

@@ -48,7 +48,7 @@ pub(in crate::lower) fn read<'c>(shard: &Shard, context: &'c Context) -> Result<
         out += &if line.starts_with("define ") {
             let function = functions.next().expect("the text has them in their order");
             let body = lines.by_ref().take_while(|line| *line != "}");
-            format!("{line}\n{}}}\n", rewriter.body(function, line.contains(" sret("), body))
+            format!("{line}\n{}}}\n", rewriter.body(function, body))
         } else if let Some((name, node)) = definition(line) {
             format!("{name} = {}\n", rewriter.node(name, node))
         } else {
@@ -61,19 +61,14 @@ pub(in crate::lower) fn read<'c>(shard: &Shard, context: &'c Context) -> Result<
 }
 
 impl<'a> Rewriter<'a> {
-    fn body(
-        &mut self,
-        function: Function<'_>,
-        has_result: bool,
-        lines: impl Iterator<Item = &'a str>,
-    ) -> String {
+    fn body(&mut self, function: Function<'_>, lines: impl Iterator<Item = &'a str>) -> String {
         let (mut out, is_debugged) = (String::new(), is_debugged(function));
         let is_closure = function.name().contains("{closure}");
         // NVPTX cannot say where an optimised value moves.
         let kept = lines.filter(|line| is_debugged || !line.trim_start().starts_with("#dbg_"));
         for (number, line) in kept.enumerate() {
-            self.indirect.extend(Indirect::of(function, has_result, line, &self.nodes));
-            match captures::rewrite(line, number).filter(|_| is_closure) {
+            self.indirect.extend(Indirect::of(function, line, &self.nodes));
+            match captures::rewrite(function, line, number, &self.nodes).filter(|_| is_closure) {
                 Some((variable, lines)) => {
                     self.types.insert(variable, captures::reference_to(variable, &self.nodes));
                     out += &lines;
