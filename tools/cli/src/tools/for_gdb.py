@@ -37,8 +37,9 @@ class Instead:
 
     value: gdb.Value
 
-    def to_string(self) -> gdb.Value:
-        return self.value
+    def to_string(self) -> str:
+        # Given the value itself, gdb would leave out each address in it.
+        return str(self.value.format_string())
 
 
 def printer(value: gdb.Value) -> Instead | None:
