@@ -4,13 +4,15 @@
 //! dependencies can run on a GPU only once their constants are folded.
 
 use crate::llvm::{Function, Module};
-use crate::symbol::{self, BODY_PREFIX};
+use crate::symbol::{self, BODY_PREFIX, PROBES_ATTRIBUTE};
 
 /// The string attribute of such a function.
 const ATTRIBUTE: &str = "cukiln-debug";
 
+/// A dependency that probes the CPU never is: only its optimised code shows that its static is a cache.
 pub(crate) fn is_debugged(function: Function<'_>) -> bool {
     function.string_attribute(ATTRIBUTE).is_some()
+        && function.string_attribute(PROBES_ATTRIBUTE).is_none()
 }
 
 /// Whether it is the function that `ptx_asm!` defines, whose immediates must be folded into its text.
