@@ -39,9 +39,10 @@ impl DebugCrates {
         self.0.iter().any(|it| it == name)
     }
 
-    /// The functions must still have rustc's symbols.
-    pub(crate) fn label(&self, module: &Module<'_>) {
-        for function in module.definitions() {
+    /// The functions must still have rustc's symbols. Those that are `probing` the CPU stay optimised, so that
+    /// their caches fold.
+    pub(crate) fn label<'m>(&self, module: &'m Module<'m>, probing: &[Function<'m>]) {
+        for function in module.definitions().into_iter().filter(|it| !probing.contains(it)) {
             let name = function.name();
             // The symbol of a `#[no_mangle]` function names no crate.
             let home = symbol::defining_crate(&name).or_else(|| function.crate_name());

@@ -7,6 +7,11 @@
 // LACKS: ld.relaxed
 // LACKS: bra
 
+// A debug build folds the cache too, and does not trap at it.
+// RUN: --arch sm_90 --debug-crate *
+// HAS: .debug_info
+// LACKS: trap;
+
 use std::arch::x86_64::*;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;

@@ -94,7 +94,7 @@ fn extract_found(
 
     kernels::name_bodies(&module, &found);
     if is_debug {
-        debugged.label(&module);
+        debugged.label(&module, &probes::probing_functions(&module));
     }
     twins::merge(&mut module, sources);
     let globals = memory::place(&mut module, is_debug);

@@ -38,16 +38,7 @@ pub(super) fn unanswer(module: &Module<'_>) {
 /// do run. So then there are no labels.
 pub(super) fn label_probing_crates(module: &Module<'_>, kernel_crates: &[String]) {
     let functions = module.definitions();
-    let direct = functions.iter().copied().filter(|function| function.calls().any(is_probe));
-    let is_library = |function: Function<'_>| {
-        let name = symbol::defining_crate(&function.name());
-        name.is_none_or(|name| ["core", "std", "std_detect"].contains(&&*name))
-    };
-    let probing = Reach::search(direct, |function| {
-        let callers = is_library(function).then(|| function.call_sites()).into_iter().flatten();
-        callers.map(|call| call.function())
-    });
-    let others = probing.order.into_iter().filter(|function| !is_library(*function));
+    let others = probing_functions(module).into_iter();
     let mut crates: HashSet<_> =
         others.filter_map(|it| symbol::defining_crate(&it.name())).collect();
     crates.retain(|name| !kernel_crates.contains(name));
@@ -66,4 +57,18 @@ pub(super) fn label_probing_crates(module: &Module<'_>, kernel_crates: &[String]
             .filter(is_theirs)
             .for_each(|it| it.set_string_attribute(PROBES_ATTRIBUTE, ""));
     }
+}
+
+/// The functions outside the standard library that probe the CPU, themselves or through it.
+pub(super) fn probing_functions<'m>(module: &'m Module<'m>) -> Vec<Function<'m>> {
+    let direct = module.definitions().into_iter().filter(|function| function.calls().any(is_probe));
+    let is_library = |function: Function<'_>| {
+        let name = symbol::defining_crate(&function.name());
+        name.is_none_or(|name| ["core", "std", "std_detect"].contains(&&*name))
+    };
+    let probing = Reach::search(direct, |function| {
+        let callers = is_library(function).then(|| function.call_sites()).into_iter().flatten();
+        callers.map(|call| call.function())
+    });
+    probing.order.into_iter().filter(|function| !is_library(*function)).collect()
 }
