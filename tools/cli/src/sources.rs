@@ -76,5 +76,11 @@ fn standard_library(binary: &[u8]) -> Option<Root> {
     let folder = env::var_os("RUST_SRC_PATH")
         .map(PathBuf::from)
         .or(rust.map(|it| it.std_sources.join("library")))?;
-    folder.is_dir().then_some(Root { name, folder })
+    let mut root = folder.is_dir().then_some(Root { name, folder })?;
+    // In the precompiled library `/rustc/COMMIT` is the compiler's folder, which gdb replaces only whole.
+    if root.folder.ends_with("library") {
+        root.name.pop();
+        root.folder.pop();
+    }
+    Some(root)
 }
