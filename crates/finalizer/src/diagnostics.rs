@@ -118,9 +118,9 @@ impl Remark {
         self.kernels.iter().map(remark).collect()
     }
 
-    /// Whether it says that `wgmma` or `setmaxnreg` is slower than it could be.
-    pub fn is_about_speed(&self) -> bool {
-        !self.is_error && self.message.starts_with("(C75")
+    /// Whether it says that `wgmma` or `setmaxnreg` is slower than it could be, or that C++ has no DWARF.
+    pub fn is_usual_for_debug_builds(&self) -> bool {
+        !self.is_error && ["(C75", ".debug_"].iter().any(|it| self.message.starts_with(it))
     }
 
     /// What to do, if the assembler dropped an instruction that the code relies on.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use cukiln_formats::arch::Arch;
 use cukiln_formats::manifest::{Image, ImageKind, ImageRecord};
 use cukiln_formats::module::{Language, Module};
-use cukiln_formats::sidecar::{self, Options};
+use cukiln_formats::sidecar::{self, DebugInfo, Options};
 use cukiln_formats::stage::{Kernel, Lowered, VERSION};
 
 use crate::{Error, Tool};
@@ -88,6 +88,13 @@ impl Link {
 
     pub(crate) fn no_kernel(&self) -> Error {
         Error::NoKernel(self.modules.iter().map(|module| module.path.clone()).collect(), self.arch)
+    }
+
+    /// Beside a debug build of Rust, C++ has only lines: a PTX image can hold one module's DWARF.
+    pub(crate) fn options_of_cpp(&self) -> Options {
+        let options = self.combined_options();
+        let is_beside_debug = self.lowered.as_ref().is_some_and(|it| it.debug);
+        if is_beside_debug { options.with_debug_policy(DebugInfo::LineTables) } else { options }
     }
 
     pub(crate) fn combined_options(&self) -> Options {

@@ -163,7 +163,8 @@ impl<'a> Plan<'a> {
         let texts = joined.as_deref().map_or(texts, |bytes| vec![generated(JOINED, bytes)]);
         let remarks = diagnostics::remarks(log, &program(&texts)?, link).into_iter();
         let is_debug_build = link.lowered.as_ref().is_some_and(|it| it.debug);
-        let remarks = remarks.filter(|remark| !(is_debug_build && remark.is_about_speed()));
+        let remarks =
+            remarks.filter(|remark| !(is_debug_build && remark.is_usual_for_debug_builds()));
         remarks.map(|remark| remark.into_warning(self.ptxas.is_none(), is_for_debugging)).collect()
     }
 

@@ -28,7 +28,7 @@ pub fn options(link: &Link) -> Result<Vec<String>, Error> {
         "-default-device".to_owned(),
         format!("-fmad={}", options.fma_contraction_enabled()),
     ];
-    list.extend(debug_option(options, "-G"));
+    list.extend(debug_option(link.options_of_cpp(), "-G"));
     list.extend(defines(&link.defines)?);
     Ok(list)
 }
